@@ -1,0 +1,1 @@
+"""The air: channel models, the radio process and the MQTT broker that carries it."""

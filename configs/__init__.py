@@ -1,0 +1,1 @@
+"""Data that ships with the package: scenarios, studies, radio profiles and trained weights."""

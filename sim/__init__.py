@@ -1,0 +1,1 @@
+"""The world, its faults, the drivers that run it and the process supervisor."""

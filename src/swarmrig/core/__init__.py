@@ -1,0 +1,1 @@
+"""What every node shares: the grid, navigation, the mission and the agent API."""

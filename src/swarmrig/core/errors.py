@@ -1,0 +1,32 @@
+"""The three ways a command can fail, told apart by whose mistake it was."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BadInput(ValueError):
+    """The user's file or option is wrong. The message names the place and what is accepted."""
+
+
+class RigFailure(RuntimeError):
+    """The rig broke: a process died, a batch was altered, a deadline passed."""
+
+
+class AgentFailure(RigFailure):
+    """An agent raised, hung or returned something that is no decision."""
+
+    def __init__(self, node: str, tick: int, problem: str) -> None:
+        super().__init__(node, tick, problem)
+        self.node, self.tick, self.problem = node, tick, problem
+
+    def __str__(self) -> str:
+        return f"{self.node} failed in tick {self.tick}: {self.problem}"
+
+
+def suggest(word: str, accepted: Iterable[str]) -> str:
+    """The end of a message about an unknown word: its likely meaning, or else what is accepted."""
+    words = list(accepted)
+    if close := get_close_matches(word.lower(), words, n=1):
+        return f"did you mean {close[0]}?"
+    shown = words if len(words) <= 24 else [*words[:3], "...", *words[-2:]]
+    return "accepted: " + ", ".join(shown)

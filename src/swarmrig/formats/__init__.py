@@ -1,0 +1,1 @@
+"""Files in and out: scenarios, recordings, maps and mission files."""

@@ -1,0 +1,1 @@
+"""The browser view and the pictures of a run."""

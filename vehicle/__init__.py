@@ -1,0 +1,1 @@
+"""What flies: the onboard agents, their learners and the autopilot adapters."""
