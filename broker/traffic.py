@@ -36,6 +36,7 @@ DROP_REASONS = (
     "blocked",
 )
 """Recordings store a reason's place in this list, so new ones go at the end."""
+REASON = {name: place for place, name in enumerate(DROP_REASONS)}
 
 
 class Offers(NamedTuple):
@@ -50,7 +51,7 @@ class Arrivals(NamedTuple):
     """What reaches the nodes at the start of one tick."""
 
     frames: list[Frame]
-    """Each frame once, however many hear it. A corrupted copy has an entry of its own."""
+    """Each frame once, however many hear it (it may be none). A corrupted copy has an entry of its own."""
     origins: Ints
     """A row for each of `frames`: serial number, sender, sending tick."""
     starts: Ints
