@@ -13,6 +13,11 @@ _HOMES = {
     "core.grid": ["HEADINGS", "STEPS", "State"],
     "core.mission": ["Mission", "Vehicle"],
     "core.navigator": ["Navigator"],
+    "formats.loading": ["load_scenario"],
+    "formats.preparing": ["prepare"],
+    "formats.record": ["Summary", "Watcher"],
+    "formats.recording": ["Recording", "load_run"],
+    "sim.launch": ["run"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 __all__ = sorted(_HOME_OF)

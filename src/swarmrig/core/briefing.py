@@ -54,7 +54,8 @@ class Briefing:
         own = dict(frozen(plain))
         mission = dict(own["mission"])
         mission |= {"no_fly": frozenset(mission["no_fly"]), "fleet": tuple(Vehicle(*v) for v in mission["fleet"])}
-        return cls(**own | {"mission": Mission(**mission), "key": bytes.fromhex(own["key"])})
+        own |= {"mission": Mission(**mission), "key": bytes.fromhex(own["key"])}
+        return cls(**own)
 
 
 def frozen(value: Any) -> Any:

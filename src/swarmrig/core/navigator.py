@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import Any
 
 from swarmrig.core.airspace import Airspace
 from swarmrig.core.fields import ENGINE, Field
@@ -25,10 +26,11 @@ class Navigator:
 
     def distance(self, start: Pose | Cell, goal: Cell, arrive: Heading | None = None) -> float:
         """The length of the shortest path, or infinity. From a bare cell, the best heading is assumed."""
-        if not hasattr(start, "cell"):
-            return min(self._distance(start[0], start[1], heading, goal, arrive) for heading in range(8))
-        x, y = start.cell
-        return self._distance(x, y, HEADING_NUMBER[start.heading], goal, arrive)
+        place: Any = start
+        if not hasattr(place, "cell"):
+            return min(self._distance(place[0], place[1], heading, goal, arrive) for heading in range(8))
+        x, y = place.cell
+        return self._distance(x, y, HEADING_NUMBER[place.heading], goal, arrive)
 
     def nearest(self, start: Pose, goals: Iterable[Cell]) -> Cell | None:
         """The goal with the shortest path, the lowest cell among equals. None if there is no goal."""

@@ -1,0 +1,68 @@
+"""Flying a scenario: the one door for the command line, for studies and for Python."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from swarmrig.core.agent import Agent
+from swarmrig.core.errors import BadInput
+from swarmrig.formats.loading import ScenarioSource, load_scenario
+from swarmrig.formats.preparing import prepare
+from swarmrig.formats.record import Summary, Watcher
+from swarmrig.formats.recording import Filer, Recorder, claim_folder
+from swarmrig.formats.setup import Setup
+from swarmrig.sim.loop import BetweenTicks, Pace, fly
+from swarmrig.sim.modes import RigOptions, choose_rig
+
+
+def run(
+    scenario: ScenarioSource = "standard",
+    overrides: Mapping[str, Any] | None = None,
+    *,
+    faults: Iterable[str] = (),
+    agent: type[Agent] | None = None,
+    mode: Literal["inproc", "lockstep", "realtime"] = "inproc",
+    broker: str = "auto",
+    speed: float | None = None,
+    out: str | Path | None = None,
+    watchers: Sequence[Watcher] = (),
+) -> Summary:
+    """Fly a scenario and return its summary. With `out`, the run is recorded in that folder.
+
+    `agent` is a class for the vehicles to fly in `inproc`, such as one from a notebook. Bad input raises `BadInput`.
+    """
+    if agent:
+        overrides = {"strategy": f"{agent.__module__}:{agent.__name__}", **(overrides or {})}
+    setup = prepare(load_scenario(scenario, overrides, faults))
+    options = RigOptions(mode, broker, speed, agent)
+    return launch(setup, options, out=None if out is None else Path(out), record=out is not None, watchers=watchers)
+
+
+def launch(
+    setup: Setup,
+    options: RigOptions,
+    *,
+    out: Path | None = None,
+    record: bool = False,
+    watchers: Sequence[Watcher] = (),
+    between_ticks: BetweenTicks | None = None,
+) -> Summary:
+    """`record` without `out` makes a folder under runs/. The summary names it as `folder`.
+
+    `between_ticks` takes over the pacing.
+    """
+    if options.speed is not None and not 0 < options.speed < math.inf:
+        raise BadInput(f"--speed is {options.speed}; accepted: more than 0, where 1 is real time")
+    if between_ticks is None and options.speed and options.mode != "realtime":
+        between_ticks = Pace(options.speed)
+    rig = choose_rig(setup, options, record or any(watcher.wants_beliefs for watcher in watchers))
+    if not (record or out):
+        return fly(setup, rig, watchers, between_ticks)
+    folder = claim_folder(out)
+    try:
+        return fly(setup, rig, [*[Recorder(folder)] * record, Filer(folder), *watchers], between_ticks)
+    finally:
+        with suppress(OSError):
+            folder.rmdir()  # only if the run was refused, and left it empty

@@ -1,0 +1,141 @@
+"""One run from start to summary, in any mode. However it ends, the rig is taken down and every watcher is told."""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from types import FrameType
+
+from swarmrig.core.errors import BadInput, RigFailure
+from swarmrig.formats.record import Summary, Watcher
+from swarmrig.formats.setup import Setup
+from swarmrig.sim.flight import Flight
+from swarmrig.sim.inproc import local_channel
+from swarmrig.sim.rig import Crew, Rig
+
+BetweenTicks = Callable[[Flight], None]
+"""Called before each tick. It may wait, to pace or pause the run, and it may add faults to the flight."""
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM ended the run, after its recording was closed."""
+
+    def __init__(self, summary: Summary) -> None:
+        super().__init__()
+        self.summary = summary
+
+
+class Pace:
+    """Holds a run to `speed` times real time. A slow tick is not made up for by a rush."""
+
+    def __init__(self, speed: float) -> None:
+        self.speed, self._due = speed, 0.0
+
+    def __call__(self, flight: Flight) -> None:
+        now = time.monotonic()
+        time.sleep(max(self._due - now, 0))
+        self._due = max(self._due, now) + flight.setup.scenario.tick_s / self.speed
+
+
+def fly(
+    setup: Setup,
+    rig: AbstractContextManager[Rig],
+    watchers: Sequence[Watcher] = (),
+    between_ticks: BetweenTicks | None = None,
+) -> Summary:
+    """A failure of the rig or an agent is the outcome `error`, with its message under `error`."""
+    return _Loop(setup, watchers, between_ticks).run(rig)
+
+
+class _Loop:
+    def __init__(self, setup: Setup, watchers: Sequence[Watcher], between_ticks: BetweenTicks | None) -> None:
+        self._setup, self._watchers, self._between_ticks = setup, watchers, between_ticks
+        self._started: list[Watcher] = []
+        self._flight: Flight | None = None
+        self._figures: dict[str, float] = {"loop_seconds": 0.0}
+        self._mid_change = self._stop_asked = False
+
+    def run(self, rig: AbstractContextManager[Rig]) -> Summary:
+        problem: BaseException | None = None
+        with _handling_interrupts(self._on_interrupt):
+            try:
+                with rig as (air, crew):
+                    self._fly(self._begin(Flight(self._setup, air)), crew)
+            except (BadInput, RigFailure, KeyboardInterrupt) as error:
+                if isinstance(error, BadInput) and not self._started:
+                    raise
+                problem = error
+            self._mid_change = True
+            summary = self._end(problem)
+        if isinstance(problem, KeyboardInterrupt):
+            raise Interrupted(summary)
+        return summary
+
+    def _begin(self, flight: Flight) -> Flight:
+        self._flight, self._mid_change = flight, True
+        start = flight.record()
+        for watcher in self._watchers:
+            watcher.start(self._setup)
+            self._started.append(watcher)
+            watcher.watch(start)
+        return flight
+
+    def _fly(self, flight: Flight, crew: Crew) -> None:
+        watchers, between_ticks = self._watchers, self._between_ticks
+        with_beliefs = any(watcher.wants_beliefs for watcher in watchers)
+        began = time.perf_counter()
+        try:
+            while flight.outcome is None:
+                self._mid_change = False
+                if self._stop_asked:
+                    raise KeyboardInterrupt
+                if between_ticks:
+                    between_ticks(flight)
+                turn = flight.observe(crew.rearrange)
+                decisions = crew.decide(turn)
+                beliefs = crew.beliefs(turn) if with_beliefs else None
+                self._mid_change = True
+                flight.apply(decisions)
+                if watchers:
+                    record = flight.record(beliefs)
+                    for watcher in watchers:
+                        watcher.watch(record)
+        finally:
+            self._mid_change = True
+            self._figures = {**crew.figures(), "loop_seconds": round(time.perf_counter() - began, 6)}
+
+    def _end(self, problem: BaseException | None) -> Summary:
+        # A rig that never came up leaves a recording too.
+        flight = self._flight or self._begin(Flight(self._setup, local_channel(self._setup)))
+        summary, unfinished = flight.summary(), flight.unfinished()
+        summary |= self._figures
+        if isinstance(problem, KeyboardInterrupt):
+            summary["outcome"] = "interrupted"
+        elif problem:
+            summary |= {"outcome": "error", "error": str(problem)}
+        for watcher in self._started:
+            try:
+                watcher.finish(summary, unfinished)
+            except RigFailure as error:
+                summary |= {"outcome": "error", "error": summary.get("error", str(error))}
+        return summary
+
+    def _on_interrupt(self, _signal: int, _frame: FrameType | None) -> None:
+        """A tick that is being applied is finished first, so that the summary and the recording agree."""
+        self._stop_asked = True
+        if not self._mid_change:
+            self._mid_change = True
+            raise KeyboardInterrupt
+
+
+@contextmanager
+def _handling_interrupts(handler: Callable[[int, FrameType | None], None]) -> Iterator[None]:
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
+    before = {number: signal.signal(number, handler) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, previous in before.items():
+            signal.signal(number, previous)

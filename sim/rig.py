@@ -1,0 +1,28 @@
+"""What a mode gives the loop: the air, and a crew that turns each turn into decisions."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, Protocol
+
+from swarmrig.broker.traffic import Air
+from swarmrig.core.agent import Belief, Decision
+from swarmrig.sim.flight import Turn
+from swarmrig.sim.schedule import Changes
+
+
+class Crew(Protocol):
+    def rearrange(self, tick: int, changes: Changes) -> None:
+        """Kill, start, stop and continue nodes and the broker, before this tick begins."""
+
+    def decide(self, turn: Turn) -> Sequence[Decision]:
+        """A checked decision for each node of the turn. Raises `AgentFailure` or `RigFailure`."""
+
+    def beliefs(self, turn: Turn) -> Mapping[int, Belief]:
+        """What the nodes that have a belief held after deciding this turn."""
+
+    def figures(self) -> dict[str, Any]:
+        """What this mode adds to the summary."""
+
+
+class Rig(NamedTuple):
+    air: Air
+    crew: Crew

@@ -1,0 +1,140 @@
+"""Which faults are in force in a tick, and what that asks of the nodes and the broker."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from swarmrig.core.faults import Fault
+from swarmrig.core.mission import Mission
+from swarmrig.formats.record import Event, Status
+
+_INSTANT = ("restart", "new_area", "new_no_fly")
+
+
+class Changes(NamedTuple):
+    """What a driver does between two ticks, in this order. A node that reboots is both killed and started."""
+
+    killed: Sequence[int] = ()
+    broker_up: bool | None = None
+    """None where the broker stays as it is."""
+    thawed: Sequence[int] = ()
+    started: Sequence[int] = ()
+    frozen: Sequence[int] = ()
+
+
+class Schedule:
+    def __init__(self, mission: Mission) -> None:
+        self._mission = mission
+        self.faults: list[Fault] = []
+        """As they were given. An event's `fault` is a place in this list."""
+        self.last_tick = 0
+        """Nothing that is scheduled begins or ends after this tick."""
+        self.last_new_area_tick = 0
+        self._beginning: dict[int, list[int]] = {}
+        self._ending: dict[int, list[int]] = {}
+        self._in_force: dict[int, Fault] = {}
+        self._flat_at: dict[int, list[int]] = {}
+        for node, vehicle in enumerate(mission.fleet):
+            if vehicle.endurance_ticks:
+                self._flat_at.setdefault(vehicle.endurance_ticks + 1, []).append(node)
+        self._flat: set[int] = set()
+        self._broker_up = True
+        self._held_back: set[int] = set()
+
+    def add(self, faults: Iterable[Fault]) -> None:
+        for number, fault in enumerate(faults, len(self.faults)):
+            self.faults.append(fault)
+            self._beginning.setdefault(fault.at, []).append(number)
+            if fault.until:
+                self._ending.setdefault(fault.until, []).append(number)
+            self.last_tick = max(self.last_tick, fault.until or fault.at)
+            if fault.kind == "new_area":
+                self.last_new_area_tick = max(self.last_new_area_tick, fault.at)
+
+    def is_eventful(self, tick: int) -> bool:
+        return tick in self._beginning or tick in self._ending or tick in self._flat_at or bool(self._held_back)
+
+    def beginning(self, tick: int) -> list[Fault]:
+        return [self.faults[number] for number in self._beginning.get(tick, ())]
+
+    def advance(self, tick: int) -> list[Event]:
+        """Begin and end this tick's faults. A restart ends the kills before it."""
+        restarting = {fault.node for fault in self.beginning(tick) if fault.kind == "restart"}
+        ended = [
+            number
+            for number, fault in self._in_force.items()
+            if fault.until == tick or (fault.kind == "kill" and fault.node in restarting)
+        ]
+        events = [Event("fault_over", self._in_force.pop(number).node, fault=number) for number in ended]
+        for number in self._beginning.get(tick, ()):
+            fault = self.faults[number]
+            events.append(Event("fault", fault.node, fault=number))
+            if fault.kind not in _INSTANT:
+                self._in_force[number] = fault
+        self._flat.update(self._flat_at.get(tick, ()))
+        return events
+
+    def rearrange(
+        self, tick: int, before: Sequence[int], may_return: Callable[[int, Sequence[int]], bool]
+    ) -> tuple[Changes, dict[int, Status]]:
+        """The changes since the statuses `before`. `may_return` is given a node and those already let back."""
+        number = self._mission.node_number
+        wanted = {number[f.node]: Status.FROZEN for f in self._in_force.values() if f.kind == "freeze" and f.node}
+        wanted |= {number[f.node]: Status.DEAD for f in self._in_force.values() if f.kind == "kill" and f.node}
+        wanted |= dict.fromkeys(self._flat, Status.DEAD)
+        rebooting = {number[fault.node] for fault in self.beginning(tick) if fault.kind == "restart" and fault.node}
+        killed, thawed, started, frozen = list[int](), list[int](), list[int](), list[int]()
+        statuses, self._held_back = {}, set()
+        for node, was in enumerate(before):
+            status = wanted.get(node, Status.AWAKE)
+            if was == Status.DEAD != status and not may_return(node, started):
+                self._held_back.add(node)
+                continue
+            if was != Status.DEAD and (status == Status.DEAD or node in rebooting):
+                killed.append(node)
+                was = Status.DEAD
+            if was == Status.DEAD != status:
+                started.append(node)
+            elif was == Status.FROZEN and status == Status.AWAKE:
+                thawed.append(node)
+            if status == Status.FROZEN != was:
+                frozen.append(node)
+            statuses[node] = status
+        broker_up = all(fault.kind != "broker" for fault in self._in_force.values())
+        broker_change, self._broker_up = None if broker_up == self._broker_up else broker_up, broker_up
+        return Changes(killed, broker_change, thawed, started, frozen), statuses
+
+    def describe(self, changes: Changes) -> list[Event]:
+        names = self._mission.nodes
+        kinds = {"thawed": changes.thawed, "restarted": changes.started, "frozen": changes.frozen}
+        deaths = [Event("battery_flat" if node in self._flat else "killed", names[node]) for node in changes.killed]
+        return deaths + [Event(kind, names[node]) for kind, nodes in kinds.items() for node in nodes]
+
+    def in_force(self, tick: int) -> list[Fault]:
+        """Oldest first, with a kill for each node that is dead for another reason."""
+        also_dead = sorted(self._flat | self._held_back)
+        return [*self._in_force.values(), *(Fault("kill", tick, node=self._mission.nodes[node]) for node in also_dead)]
+
+    def drifts(self) -> Mapping[int, tuple[int, int]]:
+        number = self._mission.node_number
+        return {number[f.node]: f.offset for f in self._in_force.values() if f.node and f.offset}
+
+    def has_pending(self, tick: int) -> bool:
+        """Whether some fault is still to begin or end after this tick."""
+        return tick < self.last_tick or bool(self._held_back)
+
+    def is_anyone_due_back(self, tick: int) -> bool:
+        """With every vehicle dead: whether one will live again."""
+        for vehicle in self._mission.fleet:
+            own = [fault for fault in self.faults if fault.node == vehicle.name]
+            restarts = [fault.at for fault in own if fault.kind == "restart"]
+            spans = [
+                (fault.at, min([fault.until or math.inf, *(at for at in restarts if at > fault.at)]))
+                for fault in own
+                if fault.kind == "kill"
+            ]
+            flat_at = (vehicle.endurance_ticks or math.inf) + 1
+            for _, back in spans:
+                if tick < back < flat_at and not any(first <= back < last for first, last in spans):
+                    return True
+        return False

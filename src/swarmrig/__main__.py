@@ -1,0 +1,3 @@
+from swarmrig.cli.main import main
+
+main()

@@ -1,0 +1,46 @@
+"""The arguments and output that several commands share."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stdout
+from typing import Annotated, Any
+
+import typer
+
+from swarmrig.formats.loading import load_scenario
+from swarmrig.formats.reading import parse_setting
+from swarmrig.formats.scenario import Scenario
+
+ScenarioArgument = Annotated[
+    str, typer.Argument(metavar="[SCENARIO]", help="A scenario file, or the name of a built-in one.")
+]
+SetOption = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a key, such as radio.loss=0.5.")
+]
+FaultOption = Annotated[
+    list[str] | None, typer.Option("--fault", metavar="FAULT", help="Add a fault, such as kill:uav1@10.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
+
+EXIT_STATUS = {"complete": 0, "timeout": 1, "lost": 1, "error": 3, "interrupted": 130}
+
+
+def scenario_from(source: str, settings: list[str] | None, faults: list[str] | None = None) -> Scenario:
+    return load_scenario(source, dict(map(parse_setting, settings or ())), faults or ())
+
+
+@contextmanager
+def json_output(wanted: bool) -> Iterator[Callable[[Mapping[str, Any]], None]]:
+    """Yields what prints the one object. Whatever else is printed, here or by a child, goes to stderr."""
+    if not wanted:
+        yield lambda _: None
+        return
+    sys.stdout.flush()
+    with os.fdopen(os.dup(1), "w") as real, redirect_stdout(sys.stderr):
+        os.dup2(2, 1)
+        try:
+            yield lambda result: print(json.dumps(result), file=real, flush=True)
+        finally:
+            os.dup2(real.fileno(), 1)

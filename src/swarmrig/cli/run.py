@@ -1,0 +1,57 @@
+"""`swarmrig run`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from swarmrig.cli.options import (
+    EXIT_STATUS,
+    FaultOption,
+    JsonOption,
+    ScenarioArgument,
+    SetOption,
+    json_output,
+    scenario_from,
+)
+from swarmrig.cli.terminal import print_summary, progress_watcher
+from swarmrig.formats.loading import load_scenario
+from swarmrig.formats.preparing import prepare
+from swarmrig.sim.launch import launch
+from swarmrig.sim.loop import Interrupted
+from swarmrig.sim.modes import RigOptions
+
+
+def command(
+    source: ScenarioArgument = "standard",
+    settings: SetOption = None,
+    faults: FaultOption = None,
+    vehicles: Annotated[
+        int | None,
+        typer.Option("--vehicles", "-n", help="The fleet's size. As many listed starts are kept."),
+    ] = None,
+    mode: Annotated[Literal["inproc", "lockstep", "realtime"], typer.Option(help="What runs where.")] = "lockstep",
+    broker: Annotated[str, typer.Option(help="auto, embedded, mosquitto or a broker's URL.")] = "auto",
+    speed: Annotated[float | None, typer.Option(help="Pace the run: 1 is real time. Unpaced without it.")] = None,
+    out: Annotated[Path | None, typer.Option(help="A new folder for the run. The default is under runs/.")] = None,
+    record: Annotated[bool, typer.Option(help="Keep a recording of the run.")] = True,
+    as_json: JsonOption = False,
+) -> None:
+    """Fly a scenario. Exits 0 if the mission is complete, 1 if it failed, 2 on bad input and 3 if the run broke."""
+    scenario = scenario_from(source, settings, faults)
+    if vehicles not in (None, scenario.fleet.count):
+        scenario = load_scenario(scenario, {"fleet.vehicles": vehicles})
+    setup = prepare(scenario)
+    with json_output(as_json) as print_json:
+        watchers = [] if as_json else progress_watcher(paced=speed is not None or mode != "inproc")
+        try:
+            summary = launch(setup, RigOptions(mode, broker, speed), out=out, record=record, watchers=watchers)
+        except Interrupted as interrupted:
+            summary = interrupted.summary
+        print_json(summary)
+    if not as_json:
+        print_summary(summary, setup)
+    if "error" in summary:
+        print(f"swarmrig: {summary.error}", file=sys.stderr)
+    raise typer.Exit(EXIT_STATUS[summary.outcome])

@@ -1,0 +1,164 @@
+"""A run in the terminal: a live map with progress, and the summary after it."""
+
+import math
+import time
+from collections import deque
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+from rich.text import Text
+
+from swarmrig.core.grid import Cell
+from swarmrig.formats.record import Event, Status, Summary, TickRecord, Watcher
+from swarmrig.formats.setup import Setup
+
+_ARROWS = "↑↗→↘↓↙←↖"
+_COLOURS = ("cyan", "magenta", "blue", "bright_cyan", "bright_magenta", "bright_blue")
+_EVENTS_SHOWN = 3
+_ROWS_BELOW_MAP = 4 + _EVENTS_SHOWN
+
+
+def progress_watcher(paced: bool) -> list[Watcher]:
+    """A map on a terminal, and in a log a line now and then. A run that is over in a blink needs neither."""
+    console = Console()
+    return [LiveMap(console)] if console.is_terminal else [ProgressLines(console)] * paced
+
+
+class _Throttled(Watcher):
+    def __init__(self, console: Console, every_s: float) -> None:
+        self._console, self._every_s, self._due = console, every_s, 0.0
+
+    def _is_due(self) -> bool:
+        if (now := time.monotonic()) < self._due:
+            return False
+        self._due = now + self._every_s
+        return True
+
+
+class ProgressLines(_Throttled):
+    def __init__(self, console: Console) -> None:
+        super().__init__(console, every_s=2.0)
+
+    def watch(self, record: TickRecord) -> None:
+        if self._is_due():
+            self._console.print(_progress(record), soft_wrap=True)
+
+
+class LiveMap(_Throttled):
+    def __init__(self, console: Console) -> None:
+        super().__init__(console, every_s=0.1)
+        self._live = Live(console=console, auto_refresh=False)
+        self._recent: deque[str] = deque(maxlen=_EVENTS_SHOWN)
+
+    def start(self, setup: Setup) -> None:
+        self._mission, self._airspace = setup.mission, setup.mission.airspace
+        columns, rows = self._console.width // 2, max(self._console.height - _ROWS_BELOW_MAP, 8)
+        self._scale = math.ceil(max(self._airspace.width / columns, self._airspace.height / rows))
+        self._open, self._visited = set(setup.mission.areas), set[Cell]()
+        self._blocked = dict[Cell, int]()
+        for cell in setup.mission.no_fly:
+            self._block(cell)
+        self._live.start()
+
+    def watch(self, record: TickRecord) -> None:
+        self._last = record
+        for event in record.events:
+            self._note(record.tick, event)
+        if self._is_due():
+            self._draw()
+
+    def finish(self, summary: Summary, unfinished: TickRecord | None) -> None:
+        self._draw()
+        self._live.stop()
+
+    def _note(self, tick: int, event: Event) -> None:
+        if event.cell and event.kind == "visited":
+            self._open.discard(event.cell)
+            self._visited.add(event.cell)
+        elif event.cell and event.kind == "new_area":
+            self._open.add(event.cell)
+        elif event.cell and event.kind == "new_no_fly":
+            self._block(event.cell)
+        if event.kind not in ("fault", "fault_over", "reported"):
+            words = (event.node, event.kind.replace("_", " "), event.cell and str(list(event.cell)))
+            self._recent.append(f"tick {tick}: " + " ".join(filter(None, words)))
+
+    def _spot(self, cell: Cell) -> Cell:
+        margin = self._airspace.margin
+        return (cell[0] + margin) // self._scale, (cell[1] + margin) // self._scale
+
+    def _block(self, cell: Cell) -> None:
+        spot = self._spot(cell)
+        self._blocked[spot] = self._blocked.get(spot, 0) + 1
+
+    def _draw(self) -> None:
+        record, totals = self._last, self._last.totals
+        marks = {spot: ("██" if 2 * n >= self._scale**2 else "░░", "grey42") for spot, n in self._blocked.items()}
+        marks |= {self._spot(cell): ("○ ", "green") for cell in self._visited}
+        marks |= {self._spot(cell): ("● ", "yellow") for cell in self._open}
+        marks[self._spot(self._mission.ground)] = ("⌂ ", "bold")
+        for node, (x, y) in enumerate(record.cells().tolist()[:-1]):
+            glyph = "x" if record.statuses[node] == Status.DEAD else _ARROWS[record.headings[node]]
+            marks[self._spot((x, y))] = (f"{glyph}{node + 1 if node < 9 else ' '}", f"bold {_COLOURS[node % 6]}")
+        picture = Text(no_wrap=True)
+        for y in reversed(range(math.ceil(self._airspace.height / self._scale))):
+            for x in range(math.ceil(self._airspace.width / self._scale)):
+                picture.append(*marks.get((x, y), ("· ", "grey30")))
+            picture.append("\n")
+        picture.append("● to visit  ○ visited  █ no-fly  ⌂ ground  ↑ vehicle  x dead", "dim")
+        bar = [ProgressBar(totals.areas_total, totals.areas_visited, width=60)] * (totals.areas_total > 0)
+        parts = Group(picture, *bar, Text(""), _progress(record), Text("\n".join(self._recent), "dim"))
+        self._live.update(parts, refresh=True)
+
+
+def _progress(record: TickRecord) -> Text:
+    totals = record.totals
+    live = sum(status != Status.DEAD for status in record.statuses[:-1])
+    areas = f"{totals.areas_visited}/{totals.areas_total} areas, " if totals.areas_total else ""
+    frames = f"frames {totals.frames_sent} sent, {totals.frames_delivered} heard"
+    return Text(f"tick {record.tick}: {areas}{live} flying, distance {totals.distance:.0f}, {frames}")
+
+
+def print_summary(summary: Summary, setup: Setup) -> None:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="dim")
+    table.add_column(overflow="fold")
+    for label, value in _rows(summary, setup).items():
+        table.add_row(Text(label), Text(value))
+    style = "bold green" if summary.outcome == "complete" else "bold red"
+    console = Console()
+    console.print(Text.assemble((summary.outcome, style), f" after {summary.ticks} ticks"))
+    console.print(table)
+
+
+def _rows(summary: Summary, setup: Setup) -> dict[str, str]:
+    scenario, rows = setup.scenario, {}
+    if summary.areas_total:
+        rows["areas"] = (
+            f"{summary.areas_visited} of {summary.areas_total} visited, {summary.duplicate_visits} repeat visits, "
+            f"{summary.areas_reported} known to the ground station"
+        )
+        rows["cost"] = f"{summary.cost:.1f}"
+    kilometres, minutes = summary.distance * scenario.world.cell_m / 1000, summary.ticks * scenario.tick_s / 60
+    rows["flown"] = (
+        f"{kilometres:.2f} km in {minutes:.1f} min "
+        f"({summary.distance:.1f} cells, the longest flight {summary.longest_flight:.1f})"
+    )
+    for key in ("no_fly_entries", "refused_moves"):
+        if summary[key]:
+            rows[key.replace("_", " ")] = str(summary[key])
+    rows["frames"] = f"{summary.frames_sent} sent ({summary.bytes_sent} bytes), {summary.frames_delivered} delivered"
+    rows["dropped"] = ", ".join(f"{n} {reason}" for reason, n in summary.frames_dropped.items() if n) or "none"
+    rows["ground contact"] = f"{summary.ground_contact:.0%} of the time"
+    rows |= {key.replace("_", " "): str(value) for key, value in summary.items() if key not in _TOLD_ABOVE}
+    return rows | {name: f"{value:g}" for name, value in summary.metrics.items() if name not in rows}
+
+
+_TOLD_ABOVE = {
+    *("outcome", "error", "ticks", "cost", "distance", "longest_flight", "no_fly_entries", "refused_moves"),
+    *("areas_total", "areas_visited", "areas_reported", "duplicate_visits", "report_delay", "metrics"),
+    *("frames_sent", "frames_delivered", "frames_dropped", "bytes_sent", "bytes_per_node", "ground_contact"),
+    "loop_seconds",
+}

@@ -1,0 +1,96 @@
+"""From a path, a built-in name or a dict, with overrides, to a checked `Scenario`."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from swarmrig import configs
+from swarmrig.core.errors import BadInput, suggest
+from swarmrig.core.strategies import agent_file
+from swarmrig.formats.fault_table import FaultTable, parse_short_form
+from swarmrig.formats.reading import read_toml, validated
+from swarmrig.formats.scenario import Scenario
+
+ScenarioSource = Scenario | Mapping[str, Any] | str | Path
+
+_BUILT_IN = Path(configs.__file__).parent / "scenarios"
+
+
+def built_in_scenarios() -> dict[str, Path]:
+    paths = sorted(_BUILT_IN.rglob("*.toml"))
+    return {path.relative_to(_BUILT_IN).with_suffix("").as_posix(): path for path in paths}
+
+
+def load_scenario(
+    source: ScenarioSource = "standard", overrides: Mapping[str, Any] | None = None, faults: Iterable[str] = ()
+) -> Scenario:
+    """`overrides` maps dotted keys to values, and `faults` adds short forms.
+
+    A path inside a file counts from that file's folder, and any other from the working directory.
+    """
+    label, data = _read(source)
+    overrides = overrides or {}
+    for key, value in overrides.items():
+        data = _with(data, key, _anchored(value, key, Path()))
+    if short_forms := [_short_form(text) for text in faults]:
+        listed = data.get("faults", ())
+        data["faults"] = [*listed, *short_forms] if isinstance(listed, list | tuple) else listed
+
+    def blame(key: str) -> str:
+        overridden = (given for given in overrides if f"{given}.".startswith(key.partition("[")[0] + "."))
+        return next((f"{label} with --set {given}" for given in overridden if key), label)
+
+    scenario = validated(Scenario, data, blame)
+    scenario._source = label
+    return scenario
+
+
+def _read(source: ScenarioSource) -> tuple[str, dict[str, Any]]:
+    if isinstance(source, Scenario):
+        return source.source, source.to_plain()
+    if isinstance(source, Mapping):
+        return "the scenario", _anchored(source, "", Path())
+    path = Path(source)
+    if not path.is_file():
+        built_in = built_in_scenarios()
+        if str(source) in built_in:
+            path = built_in[str(source)]
+        elif not path.exists():
+            raise BadInput(f"{source} is neither a file nor a built-in scenario; {suggest(str(source), built_in)}")
+    return str(source), _anchored(read_toml(path), "", path.parent)
+
+
+def _short_form(text: str) -> FaultTable:
+    return validated(FaultTable, parse_short_form(text), lambda _: f"--fault {text}")
+
+
+def _with(table: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
+    """A copy with the dotted key set. A number in the key picks an item of a list, from 1: `faults.1.at`."""
+
+    def put(inside: Any, parts: list[str]) -> Any:
+        if not parts:
+            return value
+        name, *rest = parts
+        if isinstance(inside, Mapping):
+            return {**inside, name: put(inside.get(name, {}), rest)}
+        if isinstance(inside, list | tuple) and name.isdecimal() and 1 <= int(name) <= len(inside):
+            return [put(item, rest) if number == int(name) else item for number, item in enumerate(inside, 1)]
+        raise BadInput(f"--set {key}: what comes before .{name} is no table, nor a list with such an item")
+
+    return put(table, key.split("."))
+
+
+def _anchored(value: Any, key: str, folder: Path) -> Any:
+    """The value with the paths in it made absolute, so that it means the same in any process and folder."""
+    if isinstance(value, Mapping) and not key.startswith("params"):
+        return {name: _anchored(item, f"{key}.{name}".removeprefix("."), folder) for name, item in value.items()}
+    if key == "include" and isinstance(value, list | tuple):
+        return [_anchored(item, key, folder) for item in value]
+    if not isinstance(value, str | Path):
+        return value
+    text = str(value)
+    if key in ("strategy", "ground.agent") and (path := agent_file(text)):
+        return f"{(folder / path.expanduser()).absolute()}:{text.rpartition(':')[2]}"
+    if key in ("world.map", "include") or (key.startswith("radio.") and Path(text).suffix):
+        return str((folder / Path(text).expanduser()).absolute())
+    return text

@@ -1,0 +1,198 @@
+"""A run's folder: `run.mcap`, the resolved `scenario.toml` and `summary.json`.
+
+The MCAP file stands alone. It is flushed several times a second, so one that was cut off opens up to that point.
+"""
+
+import json
+import struct
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import msgpack
+from mcap.exceptions import McapError
+from mcap.records import Channel, Message, Metadata
+from mcap.stream_reader import StreamReader
+from mcap.writer import IndexType, Writer
+from zstandard import ZstdError
+
+from swarmrig.core.errors import BadInput, RigFailure
+from swarmrig.formats.reading import validated
+from swarmrig.formats.record import Summary, TickRecord, Watcher
+from swarmrig.formats.scenario import Scenario
+from swarmrig.formats.setup import Setup
+from swarmrig.formats.tick_codec import TickDecoder, TickEncoder
+
+RECORDING_FORMAT = 1
+RECORDING_FILE, SCENARIO_FILE, SUMMARY_FILE = "run.mcap", "scenario.toml", "summary.json"
+
+_PROFILE = "swarmrig"
+_TOPICS = ("scenario", "tick", "unfinished", "summary")
+_FLUSH_EVERY_S = 0.25
+_CUT_OFF = (McapError, ZstdError, struct.error, ValueError)
+
+
+def claim_folder(wanted: Path | None, parent: Path = Path("runs")) -> Path:
+    """A folder that holds nothing yet: the one asked for, or a new one named after the time."""
+    try:
+        if wanted is not None:
+            wanted.mkdir(parents=True, exist_ok=True)
+            if any(wanted.iterdir()):
+                raise BadInput(f"{wanted} is not empty, and nothing overwrites earlier results; name a new folder")
+            return wanted
+        stamp = time.strftime("%Y%m%d-%H%M%S")
+        for number in count(1):
+            folder = parent / (stamp if number == 1 else f"{stamp}-{number}")
+            with suppress(FileExistsError):
+                folder.mkdir(parents=True)
+                break
+            if not parent.is_dir():
+                raise NotADirectoryError(0, "Not a directory")
+        return folder
+    except OSError as error:
+        raise BadInput(f"{wanted or parent}: cannot make this folder: {error.strerror}") from None
+
+
+@contextmanager
+def _writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RigFailure(f"cannot write to {folder}: {error.strerror}") from None
+
+
+class Filer(Watcher):
+    """Keeps the scenario that repeats the run, and its summary."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def start(self, setup: Setup) -> None:
+        self._setup = setup
+        self._write(SCENARIO_FILE, setup.scenario.to_toml(), "x")
+
+    def watch(self, record: TickRecord) -> None:
+        if record.added_faults:
+            self._setup = self._setup.with_faults(record.added_faults)
+            self._write(SCENARIO_FILE, self._setup.scenario.to_toml(), "w")
+
+    def finish(self, summary: Summary, unfinished: TickRecord | None) -> None:
+        if unfinished:
+            self.watch(unfinished)
+        summary["folder"] = str(self._folder)
+        self._write(SUMMARY_FILE, json.dumps(summary, indent=2) + "\n", "w")
+
+    def _write(self, name: str, text: str, mode: str) -> None:
+        with _writing(self._folder), (self._folder / name).open(mode, encoding="utf-8") as file:
+            file.write(text)
+
+
+class Recorder(Watcher):
+    wants_beliefs = True
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._encoder = folder, TickEncoder()
+        self._flush_at, self._time_ns = 0.0, 0
+
+    def start(self, setup: Setup) -> None:
+        self._tick_ns = round(setup.scenario.tick_s * 1e9)
+        with _writing(self._folder):
+            self._file = (self._folder / RECORDING_FILE).open("xb")
+            self._writer = writer = Writer(self._file, index_types=IndexType.CHUNK | IndexType.METADATA)
+            writer.start(profile=_PROFILE)
+            writer.add_metadata(_PROFILE, {"format": str(RECORDING_FORMAT)})
+            self._channels = {topic: writer.register_channel(topic, "msgpack", schema_id=0) for topic in _TOPICS}
+        self._add("scenario", msgpack.packb(setup.scenario.to_plain()))
+
+    def watch(self, record: TickRecord) -> None:
+        self._time_ns = min(record.tick * self._tick_ns, 2**63)
+        self._add("tick", self._encoder.encode(record))
+
+    def finish(self, summary: Summary, unfinished: TickRecord | None) -> None:
+        with _writing(self._folder), self._file:
+            if unfinished:
+                self._add("unfinished", self._encoder.encode(unfinished))
+            self._add("summary", msgpack.packb(summary))
+            self._writer.finish()
+
+    def _add(self, topic: str, data: bytes) -> None:
+        try:
+            self._writer.add_message(self._channels[topic], self._time_ns, data, self._time_ns)
+            if (now := time.monotonic()) > self._flush_at:
+                self._writer.flush()
+                self._flush_at = now + _FLUSH_EVERY_S * (topic == "tick")
+        except OSError:
+            with _writing(self._folder):
+                raise
+
+
+class Recording:
+    """A recorded run. `ticks()` reads as it goes, so a long one need not fit in memory."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path / RECORDING_FILE if path.is_dir() else path
+        if not self.path.is_file():
+            raise BadInput(f"{path} holds no recording; give the folder of a run that was not made with --no-record")
+        stored = next((data for topic, data in self._messages() if topic == "scenario"), None)
+        if stored is None:
+            raise BadInput(f"{self.path} is no Swarmrig recording, or was cut off before its first tick")
+        self.setup = Setup(validated(Scenario, msgpack.unpackb(stored), lambda _: str(self.path)))
+        """As the run began. Faults that were added in flight are in each tick's `added_faults`."""
+
+    def ticks(self) -> Iterator[TickRecord]:
+        return self._records("tick")
+
+    def unfinished(self) -> TickRecord | None:
+        """The inputs of the tick in which the run broke, if it did."""
+        return next(self._records("unfinished"), None)
+
+    @property
+    def is_cut_off(self) -> bool:
+        return "digest" not in self.summary
+
+    @cached_property
+    def summary(self) -> Summary:
+        """For a recording that was cut off: the outcome `interrupted`, and the totals of its last tick."""
+        last_tick = None
+        for topic, data in self._messages():
+            if topic == "summary":
+                return Summary(msgpack.unpackb(data))
+            last_tick = data if topic == "tick" else last_tick
+        summary = Summary(outcome="interrupted", error="the recording is incomplete: it was cut off", ticks=0)
+        if last_tick:
+            summary["ticks"], totals = TickDecoder.progress(last_tick)
+            summary |= totals.figures()
+        return summary
+
+    def _records(self, wanted: str) -> Iterator[TickRecord]:
+        decoder = TickDecoder(self.setup.mission.nodes)
+        for topic, data in self._messages():
+            if topic in ("tick", wanted):
+                record = decoder.decode(data)
+                if topic == wanted:
+                    yield record
+
+    def _messages(self) -> Iterator[tuple[str, bytes]]:
+        topics: dict[int, str] = {}
+        for record in self._mcap_records():
+            if isinstance(record, Message):
+                yield topics[record.channel_id], record.data
+            elif isinstance(record, Channel):
+                topics[record.id] = record.topic
+            elif isinstance(record, Metadata) and (found := record.metadata.get("format")) != str(RECORDING_FORMAT):
+                raise BadInput(
+                    f"{self.path} is in recording format {found}, and this Swarmrig reads format {RECORDING_FORMAT}; "
+                    "upgrade Swarmrig"
+                )
+
+    def _mcap_records(self) -> Iterator[Any]:
+        with self.path.open("rb") as file, suppress(*_CUT_OFF):
+            yield from StreamReader(file, validate_crcs=True, record_size_limit=self.path.stat().st_size).records
+
+
+def load_run(folder: str | Path) -> Recording:
+    return Recording(Path(folder))
