@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import msgpack
 
-from swarmrig.broker.traffic import EVERYONE, Air, Arrivals, Ints, Offers
+from swarmrig.broker.traffic import EVERYONE, Air, Arrivals, Offers
 from swarmrig.core.agent import Belief, Decision, Frame, Observation
 from swarmrig.core.errors import BadInput
 from swarmrig.core.faults import Fault
-from swarmrig.core.grid import Cell, Heading
+from swarmrig.core.grid import Cell
 from swarmrig.formats.layout import Layout, check_on_grid
 from swarmrig.formats.reach import cuts_off
 from swarmrig.formats.record import NO_DROPS, Event, Remark, Summary, TickRecord, Totals
@@ -19,10 +19,6 @@ from swarmrig.sim.formation import Referee
 from swarmrig.sim.schedule import Changes, Schedule
 from swarmrig.sim.survey import Survey
 from swarmrig.sim.world import World
-
-_Played = tuple[
-    Arrivals | None, Sequence[int], Sequence[Observation], Sequence[Heading | None], Sequence[Remark], Offers, Ints
-]
 
 
 class Turn(NamedTuple):
@@ -55,7 +51,7 @@ class Flight:
         self._observations: Sequence[Observation] = ()
         self._digest, self._pack = sha256(), msgpack.Packer().pack
         self._events = self.survey.note_presence(0, self.world.live)
-        self._played: _Played = (None, (), (), (), (), Offers([], [], []), NO_DROPS)
+        self._played: tuple[Any, ...] = (None, (), (), (), (), Offers([], [], []), NO_DROPS)
         self._close_tick(())
 
     def add_faults(self, faults: Iterable[Fault]) -> None:
@@ -104,7 +100,7 @@ class Flight:
 
     def record(self, beliefs: Mapping[int, Belief] | None = None) -> TickRecord:
         """The tick that was just applied. Ask once: each added fault is handed over a single time."""
-        return TickRecord(self.tick, *self._standing(), *self._played, beliefs)
+        return TickRecord._make((self.tick, *self._standing(), *self._played, beliefs))
 
     def unfinished(self) -> TickRecord | None:
         """The inputs of a tick that was observed and not applied."""

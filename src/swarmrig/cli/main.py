@@ -24,6 +24,7 @@ COMMANDS = {
     "train": "Learn a strategy's weights.",
     "reproduce": "Rerun the experiments of the two papers.",
     "import": "Make a scenario from mission, zone and point files.",
+    "compile": "Compile the Numba kernels now, so that no run has to.",
     "bundle": "Pack what a board needs to fly an agent.",
 }
 """Each is the function `command` of the module of that name, which is imported only if it is the one called."""

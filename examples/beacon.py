@@ -1,0 +1,35 @@
+"""A load test for the radio: wander between nearby waypoints, read the inbox, and broadcast 40 bytes every tick.
+
+swarmrig run --set strategy=examples/beacon.py:Beacon --set fleet.motion=rotor --set world.areas=[] --set max_ticks=50
+"""
+
+import struct
+
+from swarmrig import STEPS, Agent, Decision, Packet
+
+HEADING_OF = {step: heading for heading, step in STEPS.items()}
+BEACON = struct.Struct("<Iii28x")
+
+
+class Beacon(Agent):
+    def __init__(self, briefing):
+        super().__init__(briefing)
+        self.goal = briefing.home
+        self.heard, self.latest = 0, None
+
+    def step(self, observation, inbox):
+        for frame in inbox:
+            self.heard += 1
+            self.latest = frame.payload
+        x, y = observation.cell
+        while self.goal == observation.cell:
+            width, height = self.briefing.mission.size
+            self.goal = self.near(x, width), self.near(y, height)
+        goal_x, goal_y = self.goal
+        move = HEADING_OF[(goal_x > x) - (goal_x < x), (goal_y > y) - (goal_y < y)]
+        return Decision(move, [Packet(BEACON.pack(observation.tick, x, y))])
+
+    def near(self, here, side):
+        """A coordinate within ten cells, mirrored back in at the edges."""
+        there = (here + int(21 * self.briefing.rng.random()) - 10) % (2 * side)
+        return there if there < side else 2 * side - 1 - there
