@@ -1,5 +1,6 @@
 """One run from start to summary, in any mode. However it ends, the rig is taken down and every watcher is told."""
 
+import gc
 import signal
 import threading
 import time
@@ -60,7 +61,7 @@ class _Loop:
         problem: BaseException | None = None
         with _handling_interrupts(self._on_interrupt):
             try:
-                with rig as (air, crew):
+                with rig as (air, crew), _collecting_rarely(len(self._setup.mission.nodes)):
                     self._fly(self._begin(Flight(self._setup, air)), crew)
             except (BadInput, RigFailure, KeyboardInterrupt) as error:
                 if isinstance(error, BadInput) and not self._started:
@@ -127,6 +128,17 @@ class _Loop:
         if not self._mid_change:
             self._mid_change = True
             raise KeyboardInterrupt
+
+
+@contextmanager
+def _collecting_rarely(nodes: int) -> Iterator[None]:
+    """A tick makes a dozen objects per node and frees them in the next. Searching those for cycles halves its speed."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(thresholds[0] and thresholds[0] + 50 * nodes, *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 @contextmanager
