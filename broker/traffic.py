@@ -5,6 +5,7 @@ order of tick, sender and the frame's place in its sender's list.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -61,9 +62,8 @@ class Arrivals(NamedTuple):
     """Rows of serial number, receiver and reason, for frames that were due and did not arrive."""
 
     def inboxes(self) -> list[list[Frame]]:
-        heard = list(map(self.frames.__getitem__, self.picks.tolist()))
-        starts = self.starts.tolist()
-        return [heard[start:end] for start, end in zip(starts, starts[1:], strict=False)]  # noqa: RUF007
+        heard = np.fromiter(self.frames, object, len(self.frames)).take(self.picks).tolist()
+        return [heard[start:end] for start, end in pairwise(self.starts.tolist())]
 
 
 class Air(Protocol):

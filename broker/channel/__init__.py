@@ -78,6 +78,8 @@ class Channel:
         frames, refusals = self._admitted(frames)
         collisions: list[batches.Numbers] = []
         if self._airtime:
+            if self._links.broker_down:  # they never reach the radio, so they cannot wait in its queues
+                frames, refusals = [], refusals + [(frame.serial, REASON["broker"]) for frame in frames]
             refusals += self._airtime.enqueue(tick, frames)
             finished = self._airtime.run(tick, places)
             frames = [frame for frame, _ in finished]

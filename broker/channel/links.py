@@ -68,6 +68,7 @@ class Links:
         for rank, fault in enumerate(faults, 1):
             self._alter(fault, rank)
         self.blackouts = [fault.region for fault in faults if fault.kind == "blackout" and fault.region]
+        self.broker_down = any(fault.kind == "broker" for fault in faults)
         self.all_hear = bool((nodes["cannot_hear"] == CLEAR).all())
         self.duplicate, self.corrupt = self._chances(faults, "duplicate"), self._chances(faults, "corrupt")
         rules = self.settings[0]
