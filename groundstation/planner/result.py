@@ -1,13 +1,14 @@
 """What the planner hands back."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from swarmrig.core.airspace import Airspace
-from swarmrig.core.grid import Cell, Motion, State
+from swarmrig.core.compiled import accelerate
+from swarmrig.core.grid import Cell, State
 from swarmrig.core.mission import mission_cost
-from swarmrig.core.navigator import navigator_for
+from swarmrig.core.navigator import Navigator
+from swarmrig.groundstation.planner.task import Flyer
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,10 @@ class Plan:
     """The moves, and so the ticks, of the vehicle that flies longest."""
     left: dict[Cell, str]
     """The areas that are in no route, and why."""
+    stranded: tuple[str, ...]
+    """The vehicles that cannot get home or are outside the airspace. The plan does not move them."""
     seconds: float = field(compare=False)
-    starts: Mapping[str, State] = field(repr=False)
-    homes: Mapping[str, Cell] = field(repr=False)
-    motions: Mapping[str, Motion] = field(repr=False)
+    fleet: tuple[Flyer, ...] = field(repr=False)
     airspace: Airspace = field(repr=False)
 
     @property
@@ -32,12 +33,30 @@ class Plan:
     @cached_property
     def paths(self) -> dict[str, list[State]]:
         """Every state of each vehicle from its start on, as its navigator will fly them."""
+        accelerate()
         paths = {}
-        for name, route in self.routes.items():
-            navigator = navigator_for(self.airspace, self.motions[name])
-            path = paths[name] = [self.starts[name]]
-            for cell, heading in route:
-                path += navigator.path(path[-1], cell, heading)
-            if name in self.homes:
-                path += navigator.path(path[-1], self.homes[name])
+        for name, motion, start, _, home in self.fleet:
+            path = paths[name] = [start]
+            goals = [*self.routes[name], *([(home, None)] if home else [])]
+            for cell, heading in goals if name not in self.stranded else ():
+                # A shared navigator would hold on to a field for every leg, and none is needed twice.
+                path += Navigator(self.airspace, motion).path(path[-1], cell, heading)
         return paths
+
+
+@dataclass(frozen=True)
+class MatrixPlan:
+    routes: list[list[int]]
+    """Each vehicle's places from its start on, and its start again if it leaves and returns."""
+    lengths: list[float]
+    left: list[int]
+    """The places that fit in no route."""
+    seconds: float = field(compare=False)
+
+    @property
+    def distance(self) -> float:
+        return sum(self.lengths)
+
+    @property
+    def makespan(self) -> float:
+        return max(self.lengths)

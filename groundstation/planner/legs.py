@@ -1,0 +1,187 @@
+"""The table of legs for a mission, with no needless work in it.
+
+A fixed-wing needs 64 lengths for a pair of areas, but good routes only join near neighbours. So each area's searches
+stop just beyond its nearest few, and every other leg is a guess: a rotor's distance and something for turning. When
+the best routes use a guess, it is measured. The area-to-area part depends on the map and the mission's areas alone,
+so it is kept between plans, and is the same whether it was kept or not.
+"""
+
+from functools import lru_cache
+
+import numpy as np
+
+from swarmrig.core.airspace import Airspace
+from swarmrig.core.grid import HEADING_NUMBER, Cell, Motion
+from swarmrig.groundstation.planner.kernels.tours import BLOCK, PAIR
+from swarmrig.groundstation.planner.kernels.units import CELL, GUESS, NO_WAY, TOO_LONG
+from swarmrig.groundstation.planner.problem import Table, nearest
+from swarmrig.groundstation.planner.ruler import Floats, Ints, Ruler
+from swarmrig.groundstation.planner.task import Task
+
+_DIRECT = 96  # how many of the nearest sites get a rotor's distance round the obstacles
+_TURNING = 3  # cells that a guess adds to a rotor's distance: more than a good leg takes, so that guesses do not tempt
+_ABOUT_TURN = 9  # cells that it adds where the search has shown the headings to be awkward
+_ROOM = 4
+_VEHICLE_BLOCKS = 8192  # shared among the vehicles' starts, and again their homes: 4 MB
+
+
+class _Atlas:
+    """The legs between a mission's areas for one kind of vehicle. A row is measured when it is first needed."""
+
+    def __init__(self, airspace: Airspace, motion: Motion, cells: tuple[Cell, ...], neighbours: int) -> None:
+        self.number = {cell: number for number, cell in enumerate(cells)}
+        self._places = np.array([airspace.index(cell) for cell in cells], np.int64)
+        self._neighbours = min(neighbours, len(cells) - 1) if motion == "fixed-wing" else 0
+        self._done = np.zeros(len(cells), np.bool_)
+        self.pairs = np.zeros((len(cells), len(cells)), PAIR)
+        self.blocks = np.zeros((len(cells), self._neighbours), BLOCK)
+
+    def complete(self, ruler: Ruler, needed: Ints) -> None:
+        rows = needed[~self._done[needed]]
+        if not len(rows):
+            return
+        pairs = np.zeros((len(rows), len(self._places)), PAIR)
+        direct = pairs["base"] = ruler.direct(self._places[rows], self._places, _DIRECT)
+        if self._neighbours:
+            near = nearest(direct, self._neighbours + 1)[:, 1:]
+            limits, guesses = _reach(direct, near, _ROOM, len(self._places) <= self._neighbours + 1)
+            bases, self.blocks[rows] = _split(
+                ruler.outbound(self._places[rows], None, self._places[near], limits, guesses)
+            )
+            pairs["base"] = _with_turning(direct, ruler.safe_headings[self._places] > 0)
+            each = np.arange(len(rows))[:, None]
+            pairs["base"][each, near] = bases
+            pairs["block"][each, near] = 1 + rows[:, None] * self._neighbours + np.arange(self._neighbours)
+        self.pairs[rows] = pairs
+        self._done[rows] = True
+
+
+_atlas = lru_cache(maxsize=4)(_Atlas)
+
+
+def forget_tables() -> None:
+    """Drop what is kept between plans, for a timing from cold."""
+    _atlas.cache_clear()
+
+
+def _reach(direct: Ints, near: Ints, room: int, everything: bool) -> tuple[Floats, Floats]:
+    """How far each row's searches must go to find its near sites, and the guess for a leg that they do not find."""
+    lengths = np.take_along_axis(direct, near, axis=1)
+    cells = np.where(lengths < TOO_LONG, lengths / CELL, 0.0)
+    limits = np.full(len(near), np.inf) if everything else cells.max(axis=1) + room
+    return limits, cells + _ABOUT_TURN
+
+
+def _with_turning(direct: Ints, possible: np.ndarray | bool = True) -> Ints:
+    return np.where((direct < TOO_LONG) & possible, direct + _TURNING * (CELL + 1) | GUESS, NO_WAY)
+
+
+def _split(lengths: Ints) -> tuple[Ints, np.ndarray]:
+    """Each leg's least length, and a block of what each pair of headings adds to that."""
+    bases = lengths.min(axis=(2, 3))
+    extras = np.empty((*bases.shape, 8, 8), np.int64)
+    np.subtract(lengths, bases[:, :, None, None], out=extras)
+    return bases, extras.reshape(*bases.shape, 64).view(BLOCK)[..., 0]
+
+
+class MapTable(Table):
+    """`known` are the task's areas and all others that a later task may have."""
+
+    def __init__(self, task: Task, ruler: Ruler, known: tuple[Cell, ...], neighbours: int) -> None:
+        airspace, areas = task.airspace, task.areas
+        _, motions, starts, _, homes = zip(*task.flyers, strict=True)
+        present = sorted(set(motions))  # a fixed-wing comes first, so that its blocks keep the atlas's numbers
+        super().__init__(len(present), len(areas) + len(starts))
+        self.kinds = np.array([present.index(motion) for motion in motions], np.int64)
+        self.turns = np.array([motion == "fixed-wing" for motion in motions])
+        self._ruler, self._areas, self._neighbours = ruler, len(areas), neighbours
+        self._origins = np.array([airspace.index(cell) for cell in (*areas, *(s.cell for s in starts))], np.int64)
+        self._homes = np.array([airspace.index(cell) for cell in homes if cell], np.int64)
+        self._headings = np.array([HEADING_NUMBER[start.heading] for start in starts], np.int64)
+        self._idle = [ruler.way_home(flyer.start, flyer.motion, flyer.home) for flyer in task.flyers]
+        self._searched: dict[int, float] = {}
+        for kind, motion in enumerate(present):
+            atlas = _atlas(airspace, motion, known, neighbours)
+            rows = np.array([atlas.number[area] for area in areas], np.int64)
+            atlas.complete(self._ruler, rows)
+            self.pairs[kind, : len(areas), : len(areas)] = atlas.pairs.take(rows, 0).take(rows, 1)
+            self.blocks = np.concatenate([self.blocks, atlas.blocks.ravel()])
+        for kind in range(len(present)):
+            vehicles, share = np.flatnonzero(self.kinds == kind), max(_VEHICLE_BLOCKS // len(starts), neighbours)
+            self._add_starts(kind, vehicles, share)
+            if len(self._homes):
+                self._add_homes(kind, vehicles, share)
+
+    def _add_starts(self, kind: int, vehicles: Ints, share: int) -> None:
+        count, ruler = self._areas, self._ruler
+        sites, bases, places = count + vehicles, self.pairs["base"][kind], self._origins[:count]
+        bases[count:, :count] = NO_WAY
+        direct = bases[sites, :count] = ruler.direct(self._origins[sites], places, share)
+        if self.turns[vehicles[0]]:
+            bases[sites, :count] = _with_turning(direct, ruler.safe_headings[places] > 0)
+            near = nearest(direct, share)
+            reach = _reach(direct, near, _ABOUT_TURN, share >= count)
+            lengths = ruler.outbound(self._origins[sites], self._headings[vehicles], places[near], *reach)
+            self._store(sites[:, None], near, lengths)
+
+    def _add_homes(self, kind: int, vehicles: Ints, share: int) -> None:
+        count, turns = self._areas, self.turns[vehicles[0]]
+        sites, bases = count + vehicles, self.pairs["base"][kind]
+        direct = self._ruler.direct(self._homes[vehicles], self._origins, share + len(self._homes), inbound=True)
+        bases[:, sites] = (_with_turning(direct) if turns else direct).T
+        if turns:
+            near = nearest(direct[:, :count], share)
+            self._measure_homeward(vehicles, near, *_reach(direct, near, _ABOUT_TURN, share >= count))
+        bases[sites, sites] = [self._idle[vehicle] for vehicle in vehicles]
+
+    def _measure_homeward(self, vehicles: Ints, origins: Ints, limits: Floats, guesses: Floats) -> None:
+        lengths = self._ruler.inbound(self._homes[vehicles], self._origins[origins], limits, guesses)
+        self._store(origins, self._areas + vehicles[:, None], lengths)
+
+    def _store(self, rows: Ints, columns: Ints, lengths: Ints) -> None:
+        bases, blocks = _split(lengths)
+        self.pairs["base"][0, rows, columns] = bases
+        self.pairs["block"][0, rows, columns] = len(self.blocks) + np.arange(bases.size).reshape(bases.shape)
+        self.blocks = np.concatenate([self.blocks, blocks.ravel()])
+
+    def sharpen(self, vehicle: int, origin: int, goal: int, guess: int) -> None:
+        if not self.turns[vehicle]:
+            self._sharpen_direct(vehicle, origin, goal)
+            return
+        # A site's searches only ever widen, so that a leg once measured stays measured.
+        key = -goal if goal >= self._areas else origin
+        limit = self._searched[key] = max(self._searched.get(key, 0.0), 1.2 * guess / CELL + _ROOM)
+        self._sharpen_turning(vehicle, origin, goal, np.array([limit]))
+
+    def _sharpen_direct(self, vehicle: int, origin: int, goal: int) -> None:
+        bases, count, places = self.pairs["base"][self.kinds[vehicle]], self._areas, self._origins
+        if goal >= count:
+            bases[:count, goal] = self._ruler.direct(self._homes[[vehicle]], places[:count], count, inbound=True)[0]
+            return
+        bases[origin, :count] = self._ruler.direct(places[[origin]], places[:count], count)[0]
+        if bases[origin, goal] >= TOO_LONG:
+            bases[:, goal] = self._ruler.direct(places[[goal]], places, len(places), inbound=True)[0]
+
+    def _sharpen_turning(self, vehicle: int, origin: int, goal: int, limits: Floats) -> None:
+        """The search is paid for, so the legs to the neighbours of its far end are taken from it too."""
+        bases, count = self.pairs["base"][0], self._areas
+        far = origin if goal >= count else goal
+        around = nearest(bases[None, far, :count], self._neighbours)[0]
+        sites = np.array([[far, *(site for site in around if site not in (origin, goal))]], np.int64)
+        guesses = np.zeros(sites.shape)
+        if goal >= count:
+            self._measure_homeward(np.array([vehicle]), sites, limits, guesses)
+            return
+        headings = self._headings[[vehicle]] if origin >= count else None
+        lengths = self._ruler.outbound(self._origins[[origin]], headings, self._origins[sites], limits, guesses)
+        self._store(np.array([[origin]]), sites, lengths)
+        if bases[origin, goal] >= TOO_LONG:
+            self._rule_out(origin, headings, goal)
+
+    def _rule_out(self, origin: int, headings: Ints | None, goal: int) -> None:
+        """A leg has proved impossible. Find all others with one of its ends, rather than learn them one by one."""
+        bases, places, whole = self.pairs["base"][0], self._origins[None], np.array([np.inf])
+        onward = self._ruler.outbound(self._origins[[origin]], headings, places, whole, np.zeros(places.shape))
+        bases[origin, np.flatnonzero(onward[0, : self._areas].min(axis=(1, 2)) >= TOO_LONG)] = NO_WAY
+        inward = self._ruler.inbound(self._origins[[goal]], places, whole, np.zeros(places.shape))
+        bases[inward[0].min(axis=(1, 2)) >= TOO_LONG, goal] = NO_WAY

@@ -1,0 +1,244 @@
+"""The multiple ant colony system: colonies search side by side, and compare their best routes after each round.
+
+Only at the end of a round do they share anything or does the table change, so the result of a given seed and number
+of iterations does not depend on how the threads were scheduled, or on whether there were any.
+"""
+
+import math
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swarmrig.core.streams import derive
+from swarmrig.groundstation.planner.effort import Effort
+from swarmrig.groundstation.planner.kernels.colony import SCRATCH_ROWS, forage, trace
+from swarmrig.groundstation.planner.kernels.tours import NOWHERE, STOP, TALLY
+from swarmrig.groundstation.planner.kernels.units import NO_WAY, TOO_LONG
+from swarmrig.groundstation.planner.problem import Problem, nearest
+
+Order = NDArray[np.uint32]
+
+_COLONIES = 2
+_FIRST_ITERATIONS, _REPLAN_ITERATIONS = 20, 8
+_TRIALS_PER_CALL = 400  # about a millisecond between looks at the clock
+_WORTHWHILE = 0.01
+
+K = dict(
+    lin=3,
+    quad=1,
+    seen=8,
+    blink=0.01,
+    strings=4,
+    length=8,
+    slack=1.5,
+    rejoin=0.4,
+    tries=2,
+    more=0.3,
+    explore=3,
+    floor=1.0,
+    faint=1e-3,
+    rho=0.1,
+    ants=1,
+    alpha=0.5,
+    per=4,
+    cool=0.5,
+    accept=1,
+    below=0.3,
+    hot=0.5,
+    cold=0.02,
+    trials=2,
+    rounds=8,
+    adopt=0.5,
+    near=24,
+)
+STATS = {}
+
+
+class Solution(NamedTuple):
+    rank: tuple[int, int, int]
+    """Areas left, the makespan if that is the objective, and the total length."""
+    left: list[int]
+    routes: list[list[tuple[int, int]]]
+    """Each vehicle's areas and arrival headings."""
+    totals: list[int]
+
+
+class _Layout:
+    """What all colonies share and none changes: the candidate lists, and the stops before any route is laid."""
+
+    def __init__(self, problem: Problem) -> None:
+        areas, vehicles = problem.areas, problem.vehicles
+        sites = areas + vehicles
+        lengths = problem.table.pairs["base"][:, :, :areas].min(axis=0)
+        np.fill_diagonal(lengths, 2 * NO_WAY)
+        near = nearest(lengths, min(K["near"], max(areas - 1, 0)))
+        self.near_areas = near.astype(np.uint32)
+        self.near_starts = np.ascontiguousarray((areas + nearest(lengths[areas:].T, 2)[:, [0, -1]]).astype(np.uint32))
+        self.from_start = lengths[areas:].min(axis=0)
+        typical = np.take_along_axis(lengths[:areas], near[:areas, :3], axis=1)
+        typical = typical[typical < TOO_LONG]
+        self.scale = max(int(typical.sum()) / max(typical.size, 1), problem.load_unit)
+        self.stops = stops = np.zeros(sites + vehicles, STOP)
+        numbers, starts, ends = np.arange(sites), stops[areas:sites], stops[sites:]
+        stops["column"][:sites], stops["row"][:sites], ends["column"] = numbers, numbers * sites, numbers[areas:]
+        starts["route"] = ends["route"] = numbers[areas:]
+        starts["prev"] = ends["next"] = NOWHERE
+        starts["limit"], starts["table"], starts["turns"] = problem.limits, problem.kinds * sites**2, problem.turns
+
+
+class _Colony:
+    def __init__(self, problem: Problem, layout: _Layout, seed: int, order: Order) -> None:
+        self.problem, self.layout = problem, layout
+        self.stops, self.saved = layout.stops.copy(), np.empty_like(layout.stops)
+        self.kept, self.best = order.copy(), order.copy()
+        self.trails = np.zeros((len(order), len(order)), np.float32)
+        self.scratch = np.zeros((SCRATCH_ROWS, len(self.stops) + 64), np.uint32)
+        self.appeal = np.zeros(64)
+        self.tallies: NDArray[Any] = np.zeros(1, TALLY)
+        self.tally = tally = self.tallies[0]
+        tally["areas"], tally["vehicles"], tally["state"] = problem.areas, problem.vehicles, seed
+        tally["load_mask"], tally["load_unit"], tally["scale"] = problem.load_mask, problem.load_unit, layout.scale
+        tally["target"] = 0.0 if problem.makespan else math.inf
+        tally["P"][:20] = list(K.values())[:20]
+        self.trials = int(K["trials"] * problem.areas) + 20
+        self.done = 0
+        self.forget_best()
+
+    @property
+    def rank(self) -> tuple[int, int, int]:
+        return int(self.tally["best_left"]), int(self.tally["best_span"]), int(self.tally["best_total"])
+
+    def forget_best(self) -> None:
+        self.tally["best_left"] = len(self.stops)
+
+    def run(self, shares: Sequence[float] | NDArray[np.float64], order: Order | None = None) -> None:
+        """Iterate once for each share, which says how far through the whole search that iteration is."""
+        heats = self.layout.scale * K["hot"] * (K["cold"] / K["hot"]) ** np.asarray(shares, np.float64)
+        self.done += len(heats)
+        table, layout = self.problem.table, self.layout
+        forage(
+            *(self.stops, self.saved, table.pairs.ravel(), table.blocks, self.tallies),
+            *(layout.near_areas, layout.near_starts, self.trails, self.kept if order is None else order, self.best),
+            *(self.scratch, self.appeal, heats, self.trials),
+        )
+
+    def settle(self, order: Order, deadline: float = math.inf) -> Solution | None:
+        """Make these routes true: measure every guess in them, and mend what that breaks. None if time runs out."""
+        problem, order = self.problem, order.copy()
+        headings, lengths = np.zeros((2, len(self.stops)), np.int64)
+        while True:
+            self.forget_best()
+            self.run([], order)
+            lengths[:] = 0
+            trace(self.stops, problem.table.pairs.ravel(), problem.table.blocks, problem.areas, headings, lengths)
+            guessed = np.flatnonzero(lengths & problem.guess_mask).tolist()
+            if not guessed:
+                break
+            STATS["sharp"] = STATS.get("sharp", 0) + len(guessed)
+            for number in guessed:
+                if time.perf_counter() > deadline:
+                    return None
+                stop = self.stops[number]
+                vehicle = int(stop["route"]) - problem.areas
+                problem.table.sharpen(vehicle, int(stop["prev"]), int(stop["column"]), int(lengths[number]))
+        routes: list[list[tuple[int, int]]] = [[] for _ in range(problem.vehicles)]
+        for number, heading in zip(
+            order[self.rank[0] :].tolist(), headings[order[self.rank[0] :]].tolist(), strict=True
+        ):
+            if number >= problem.areas:
+                route = routes[number - problem.areas]
+            else:
+                route.append((number, heading))
+        return Solution(
+            self.rank, order[: self.rank[0]].tolist(), routes, self.stops["total"][problem.areas : len(order)].tolist()
+        )
+
+
+class _Search:
+    def __init__(self, problem: Problem, effort: Effort, seed: int, previous: list[list[int]] | None) -> None:
+        layout = _Layout(problem)
+        order = _first_order(layout, previous or [[]] * problem.vehicles)
+        self.judge, *self.colonies = (
+            _Colony(problem, layout, int.from_bytes(derive(seed, "colony", number)), order)
+            for number in range(1 + (1 if effort.is_open else _COLONIES))
+        )
+        self.effort, self.stopped, self.settling = effort, False, 0.0
+        quick = _REPLAN_ITERATIONS if previous else _FIRST_ITERATIONS
+        self.iterations = quick if effort.is_open else effort.iterations or math.inf
+        self.rounds = 1 if effort.is_open else int(min(K["rounds"], self.iterations))
+        self.incumbent = self.judge.settle(order) if previous and any(previous) else None
+        for colony in self.colonies:
+            colony.run([])
+        self.began = time.perf_counter()
+
+    def run(self) -> Solution:
+        champion = self.incumbent
+        with ThreadPoolExecutor() as pool:
+            try:
+                for round_ in range(1, self.rounds + 1):
+                    others = [pool.submit(self._work, colony, round_) for colony in self.colonies[1:]]
+                    self._work(self.colonies[0], round_)
+                    for other in others:
+                        other.result()
+                    champion = self._compare(champion, round_)
+            finally:
+                self.stopped = True
+        self.effort.report(1.0)
+        STATS["ants"] = self.colonies[0].tally["P"][21:].tolist()
+        assert champion
+        return champion
+
+    def _work(self, colony: _Colony, round_: int) -> None:
+        span, until = max(self.effort.deadline - self.settling - self.began, 1e-9), round_ / self.rounds
+        while not self.stopped:
+            share = max(colony.done / self.iterations, (time.perf_counter() - self.began) / span)
+            if share >= until:
+                return
+            count = max(_TRIALS_PER_CALL // colony.trials, 1)
+            shares = share + np.arange(1, count + 1) / self.iterations
+            colony.run(shares[: max(np.count_nonzero(shares <= until), 1)])
+            if colony is self.colonies[0]:
+                self.effort.report(share)
+
+    def _compare(self, champion: Solution | None, round_: int) -> Solution | None:
+        began = time.perf_counter()
+        if champion and began > self.effort.deadline + self.settling:
+            return champion
+        leader = min(self.colonies, key=lambda colony: colony.rank)
+        found = self.judge.settle(leader.best, self.effort.deadline if champion else math.inf)
+        for colony in self.colonies:
+            colony.forget_best()  # it may have rested on a guess that has now been measured
+            if round_ >= K["adopt"] * self.rounds:
+                colony.kept[:] = leader.kept
+        self.settling = 2 * (time.perf_counter() - began)
+        return found if found and (not champion or found.rank < champion.rank) else champion
+
+
+def solve(problem: Problem, effort: Effort, seed: int, previous: list[list[int]] | None) -> Solution:
+    """The best routes found, for a problem with at least one area. `previous` lists each vehicle's areas so far."""
+    search = _Search(problem, effort, seed, previous)
+    found = search.run()
+    return _steadied(found, search.incumbent) if search.incumbent else found
+
+
+def _first_order(layout: _Layout, routes: list[list[int]]) -> Order:
+    """These routes, and before them the other areas: the nearest first, since batteries may not last for all."""
+    areas = len(layout.from_start)
+    routed = [stop for vehicle, route in enumerate(routes) for stop in (areas + vehicle, *route)]
+    loose = np.array(sorted(set(range(areas)).difference(routed)), np.int64)
+    return np.concatenate([loose[np.argsort(layout.from_start[loose], kind="stable")], routed]).astype(np.uint32)
+
+
+def _steadied(found: Solution, old: Solution) -> Solution:
+    """The old routes wherever the new ones gain too little to be worth sending."""
+    measure = 1 if old.rank[1] > found.rank[1] else 2
+    if found.rank[0] == old.rank[0] and found.rank[measure] > (1 - _WORTHWHILE) * old.rank[measure]:
+        return old
+    for vehicle, (route, before) in enumerate(zip(found.routes, old.routes, strict=True)):
+        if found.totals[vehicle] == old.totals[vehicle] and dict(route).keys() == dict(before).keys():
+            found.routes[vehicle] = before
+    return found

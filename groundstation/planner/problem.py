@@ -1,0 +1,69 @@
+"""What the ant colony system is asked, with no map in it.
+
+Sites are numbered: the areas, then the vehicles. As a row of the table a vehicle's site is its start, and as a column
+it is where its route ends.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swarmrig.core.errors import BadInput
+from swarmrig.groundstation.planner.kernels.tours import BLOCK, PAIR
+from swarmrig.groundstation.planner.ruler import Ints
+
+MOST_SITES = 6000  # the tables then take some 2 GB
+
+
+def check_size(areas: int, vehicles: int) -> None:
+    if areas + vehicles > MOST_SITES:
+        raise BadInput(
+            f"{areas:,} areas and {vehicles:,} vehicles are too many to plan for; accepted: {MOST_SITES:,} in all"
+        )
+
+
+class Table:
+    """The legs between all sites, for each kind of vehicle."""
+
+    def __init__(self, kinds: int, sites: int) -> None:
+        self.pairs: NDArray[Any] = np.zeros((kinds, sites, sites), PAIR)
+        self.blocks: NDArray[Any] = np.zeros(1, BLOCK)
+
+    def sharpen(self, vehicle: int, origin: int, goal: int, guess: int) -> None:
+        """Measure further for a leg that is only a guess. A plain table has none."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    table: Table
+    kinds: Ints
+    """Each vehicle's part of the table."""
+    turns: NDArray[np.bool_]
+    """Whether each vehicle's legs depend on its heading."""
+    limits: Ints
+    """The most load that each vehicle may take."""
+    load_mask: int
+    """The bits of a length that are its load."""
+    load_unit: float
+    guess_mask: int
+    """The bit of a length that marks it as a guess."""
+    makespan: bool
+
+    @property
+    def vehicles(self) -> int:
+        return len(self.kinds)
+
+    @property
+    def areas(self) -> int:
+        return self.table.pairs.shape[1] - self.vehicles
+
+
+def nearest(lengths: Ints, count: int) -> Ints:
+    """The columns of each row's `count` shortest lengths, shortest first, and among equals the lowest first."""
+    columns = lengths.shape[1]
+    keys = np.minimum(lengths, np.iinfo(np.int64).max // max(columns, 1) - 1) * columns + np.arange(columns)
+    if count < columns:
+        keys.partition(count, axis=1)
+    return np.sort(keys[:, :count], axis=1) % max(columns, 1)

@@ -1,0 +1,41 @@
+"""A planning task on a map, as both planners take it, and their answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from swarmrig.core.airspace import Airspace
+from swarmrig.core.grid import Cell, Motion, State
+
+UNREACHABLE = "no vehicle can reach it"
+NO_VEHICLE = "no vehicle is able to fly"
+OUT_OF_RANGE = "it is beyond the range of every battery"
+NO_BATTERY_LEFT = "the batteries are spent on other areas"
+NO_ROUTE = "no vehicle can fly to it and finish its route"
+
+
+class Flyer(NamedTuple):
+    name: str
+    motion: Motion
+    start: State
+    battery: int
+    """The moves that it has left."""
+    home: Cell | None
+    """Where it must end, if anywhere."""
+
+
+@dataclass(frozen=True)
+class Task:
+    airspace: Airspace
+    areas: Sequence[Cell]
+    """In the airspace, and under no start."""
+    flyers: Sequence[Flyer]
+    """At least one. Each can get home if it has one."""
+
+
+class Answer(NamedTuple):
+    routes: list[list[tuple[int, int]]]
+    """For each flyer, the numbers of its areas and of their arrival headings."""
+    totals: list[int]
+    """Each route's length, as `kernels.units` has it."""
+    left: dict[int, str]

@@ -1,0 +1,137 @@
+"""`swarmrig plan`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from swarmrig.cli.options import JsonOption, ScenarioArgument, SetOption, json_output, scenario_from
+from swarmrig.core.errors import BadInput
+from swarmrig.formats.preparing import prepare
+from swarmrig.formats.setup import Setup
+
+if TYPE_CHECKING:
+    from swarmrig.groundstation.planner import Plan
+
+_PICTURES = (".png", ".svg", ".pdf")
+_LOG_EVERY_S = 5.0
+_AREAS_SHOWN = 12
+
+
+def command(
+    source: ScenarioArgument = "standard",
+    settings: SetOption = None,
+    planner: Annotated[
+        Literal["macs", "macs-thesis"] | None, typer.Option(help="The default is the scenario's ground.planner.")
+    ] = None,
+    seconds: Annotated[float | None, typer.Option("--time", metavar="SECONDS", help="Stop after this long.")] = None,
+    iterations: Annotated[
+        int | None, typer.Option(help="Stop after this many, which repeats exactly. 500 unless --time is given.")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(help="Draw the plan in a new .png, .svg or .pdf file.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Plan routes without flying them. Exits 0 if they cover every area, 1 if some are left and 2 on bad input."""
+    if plot:
+        _check_picture(plot)
+    setup = prepare(scenario_from(source, settings))
+    with json_output(as_json) as print_json:
+        made = _planned(setup, planner or setup.scenario.ground.planner, seconds, iterations)
+        if as_json:
+            print_json(_plain(made))
+        else:
+            _print(made, setup)
+        if plot:
+            from swarmrig.groundstation.planner.picture import draw  # matplotlib is slow to import
+
+            try:
+                draw(made, plot)
+            except OSError as error:
+                raise BadInput(f"--plot {plot}: {error.strerror}") from None
+    raise typer.Exit(1 if made.left or made.stranded else 0)
+
+
+def _check_picture(path: Path) -> None:
+    if path.suffix.lower() not in _PICTURES:
+        raise BadInput(f"--plot {path}: the name must end in one of {', '.join(_PICTURES)}")
+    if path.exists():
+        raise BadInput(f"--plot {path}: that file exists; give a new name")
+    if not path.parent.is_dir():
+        raise BadInput(f"--plot {path}: there is no folder {path.parent}")
+
+
+def _planned(setup: Setup, planner: str, seconds: float | None, iterations: int | None) -> "Plan":
+    from swarmrig.groundstation.planner import THOROUGH_ITERATIONS, plan, warm_up  # `--help` does without them
+
+    if seconds is None and iterations is None:
+        iterations = THOROUGH_ITERATIONS
+    console = Console(stderr=True)
+    columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal, refresh_per_second=4
+    ) as bar:
+        task, logged_at = bar.add_task("loading the planner", total=None), 0.0
+
+        def show(share: float) -> None:
+            nonlocal logged_at
+            bar.update(task, description="planning", completed=share, total=1)
+            if not console.is_terminal and (now := bar.tasks[0].elapsed or 0.0) > logged_at + _LOG_EVERY_S:
+                logged_at = now
+                console.print(f"planning: {share:.0%}")
+
+        warm_up(planner)
+        bar.reset(task, description="measuring legs")
+        seed = setup.scenario.seed
+        return plan(
+            setup.mission,
+            setup.starts,
+            planner=planner,
+            seconds=seconds,
+            iterations=iterations,
+            seed=seed,
+            progress=show,
+        )
+
+
+def _plain(plan: "Plan") -> dict[str, Any]:
+    def listed(states_of: dict[str, Any]) -> dict[str, Any]:
+        return {name: [[*cell, heading] for cell, heading in states] for name, states in states_of.items()}
+
+    return {
+        "distance": plan.distance,
+        "cost": plan.cost,
+        "makespan": plan.makespan,
+        "seconds": plan.seconds,
+        "left": [{"area": area, "reason": reason} for area, reason in plan.left.items()],
+        "stranded": plan.stranded,
+        "routes": listed(plan.routes),
+        "paths": listed(plan.paths),
+    }
+
+
+def _print(plan: "Plan", setup: Setup) -> None:
+    console, scenario, total = Console(highlight=False), setup.scenario, len(setup.mission.areas)
+    covered = Text(f"{total - len(plan.left)} of {total} areas", "bold red" if plan.left else "bold green")
+    console.print(covered, f"planned in {plan.seconds:.2f} s")
+    console.print(
+        f"distance {plan.distance:.1f} cells ({plan.distance * scenario.world.cell_m / 1000:.2f} km), cost "
+        f"{plan.cost:.1f}, longest flight {plan.makespan} ticks ({plan.makespan * scenario.tick_s / 60:.1f} min)",
+        soft_wrap=True,
+    )
+    table = Table("vehicle", "areas", "ticks", "route", box=None, pad_edge=False, header_style="dim")
+    for name, route in plan.routes.items():
+        stops = "cannot get home" if name in plan.stranded else _some([stop.cell for stop in route])
+        table.add_row(name, str(len(route)), str(len(plan.paths[name]) - 1), Text(stops))
+    console.print(table)
+    for reason in dict.fromkeys(plan.left.values()):
+        areas = [area for area, why in plan.left.items() if why == reason]
+        console.print(Text(f"{len(areas)} left ({reason}): {_some(areas)}", "red"), soft_wrap=True)
+
+
+def _some(cells: list[tuple[int, int]]) -> str:
+    more = f" and {len(cells) - _AREAS_SHOWN} more" if len(cells) > _AREAS_SHOWN else ""
+    return " ".join(f"{x},{y}" for x, y in cells[:_AREAS_SHOWN]) + more
