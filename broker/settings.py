@@ -88,7 +88,7 @@ class Radio(Table):
             keys["delivery_table"] = measured.delivery_table(keys["delivery_table"], folder)
         if "loss_trace" in keys:
             keys = {"loss": 0.0} | keys | {"loss_trace": measured.loss_trace(keys["loss_trace"], folder)}
-        return self.model_validate(keys)
+        return self.model_validate(dict(type(self)()) | keys)  # defaults are spelt out, in case one ever changes
 
     @property
     def hard_range_m(self) -> float:
