@@ -2,20 +2,22 @@
 
 import json
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import tomli_w
-from pydantic import AfterValidator, Field, PrivateAttr, field_validator
+from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_validator
 
 from swarmrig.broker.settings import Radio
+from swarmrig.core.earth import EarthGrid
 from swarmrig.core.errors import suggest
-from swarmrig.core.grid import Heading, Motion, Rules
+from swarmrig.core.grid import Cell, Heading, Motion, Rules
 from swarmrig.core.mission import Completion, Objective
 from swarmrig.core.strategies import STRATEGIES
 from swarmrig.core.table import Point, Positive, Table, Whole
 from swarmrig.formats import limits
 from swarmrig.formats.fault_table import FaultTable
 from swarmrig.formats.formation import FormationTable
+from swarmrig.formats.geo.site import MAX_SITE_M, Degrees, SiteTable
 
 SCENARIO_FORMAT = 1
 
@@ -59,6 +61,12 @@ class WorldTable(Table):
     margin: Annotated[Whole, _count(0, limits.MAX_MARGIN_CELLS)] | None = None
     rules: Rules = "strict"
     map: str | None = None
+    origin: Degrees | None = Field(default=None, description="[latitude, longitude] of cell [0, 0], in degrees")
+
+    @property
+    def earth(self) -> EarthGrid | None:
+        """Where the cells are, if the world sits on the Earth."""
+        return EarthGrid(self.origin, self.cell_m) if self.origin else None
 
 
 class FleetTable(Table):
@@ -107,6 +115,7 @@ class Scenario(Table):
     ground: GroundTable = Field(default_factory=GroundTable)
     radio: Radio = Field(default_factory=Radio)
     formation: FormationTable | None = None
+    site: SiteTable | None = None
     params: dict[str, Any] = Field(default_factory=dict)
     faults: Annotated[tuple[FaultTable, ...], Field(max_length=limits.MAX_FAULTS)] = ()
 
@@ -126,6 +135,25 @@ class Scenario(Table):
             return json.loads(json.dumps(params))
         except TypeError as error:
             raise ValueError(f"only numbers, text, true, false, lists and tables fit here ({error})") from None
+
+    @model_validator(mode="after")
+    def _sits_on_the_earth(self) -> Self:
+        world, site = self.world, self.site
+        if site and not world.origin:
+            raise ValueError("[site] needs world.origin, the [latitude, longitude] of cell [0, 0]")
+        if site and site.imported_cell_m not in (None, world.cell_m):
+            raise ValueError(
+                f"world.cell_m is {world.cell_m:g}, but the site's areas were laid out on cells of "
+                f"{site.imported_cell_m:g} m and would move; import it again with --cell-m {world.cell_m:g}"
+            )
+        if world.origin and (max(world.size) + 2 * (world.margin or 0)) * world.cell_m > 2 * MAX_SITE_M:
+            raise ValueError(f"a world with an origin is at most {2 * MAX_SITE_M // 1000} km wide; lower world.cell_m")
+        return self
+
+    def zone_cells(self, size: tuple[int, int], margin: int) -> tuple[Cell, ...]:
+        """The cells that the site's zones and fences make no-fly."""
+        earth = self.world.earth
+        return self.site.no_fly_cells(earth, size, margin) if self.site and earth else ()
 
     @property
     def source(self) -> str:

@@ -1,0 +1,93 @@
+"""Zones as shapely geometry: in degrees with x the longitude, where they are cut to a site, and in a grid's cells."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyproj
+import shapely
+from numpy.typing import ArrayLike
+
+from swarmrig.core.earth import EarthGrid, LatLon
+
+Geometry = Any
+Bounds = tuple[float, float, float, float]
+"""West, south, east, north."""
+
+WGS84 = pyproj.Geod(ellps="WGS84")
+_CIRCLE_ERROR_M = 0.05
+_STRAIGHT_DEGREES = 0.002  # an edge this long bends by a millimetre when it is projected
+
+
+def polygon(rings: Sequence[ArrayLike]) -> Geometry:
+    """An outline and its holes, each of [latitude, longitude], closed or not. Longitudes may come out past 180."""
+    outline, *holes = (_unwrapped(np.asarray(ring, float)[:, ::-1]) for ring in rings)
+    middle = (outline[:, 0].min() + outline[:, 0].max()) / 2
+    holes = [hole + np.array([360 * round((middle - hole[0, 0]) / 360), 0]) for hole in holes]
+    whole = shapely.Polygon(outline, holes)
+    if whole.is_valid:
+        return whole
+    solid, *gaps = (_enclosed(ring) for ring in (outline, *holes))
+    return solid.difference(shapely.union_all(gaps))
+
+
+def circle(center: LatLon, radius_m: float, *, inner: bool = False) -> Geometry:
+    """A polygon that holds the whole circle or, if `inner`, lies wholly in it."""
+    corners = min(max(32, math.ceil(math.pi * math.sqrt(radius_m / (2 * _CIRCLE_ERROR_M)))), 2048)
+    reach = radius_m if inner else radius_m / math.cos(math.pi / corners)
+    longitudes, latitudes, _ = WGS84.fwd(*np.broadcast_arrays(*center[::-1], np.arange(corners) * 360 / corners, reach))
+    return polygon([np.column_stack([latitudes, longitudes])])
+
+
+def window(grid: EarthGrid, bounds: Bounds) -> Geometry:
+    """A box in degrees round a box of cells."""
+    edge = shapely.segmentize(shapely.box(*bounds), max(bounds[2] - bounds[0], bounds[3] - bounds[1]) / 64)
+    return polygon([grid.to_degrees(shapely.get_coordinates(edge))]).envelope
+
+
+def within(shape: Geometry, box: Geometry) -> Geometry:
+    """The part of the shape in a box, on whichever side of the 180th meridian each was written."""
+    if shape.is_empty:
+        return shape
+    (west, _, east, _), (box_west, _, box_east, _) = shape.bounds, box.bounds
+    turns = range(math.ceil((box_west - east) / 360), math.floor((box_east - west) / 360) + 1)
+    copies = [shapely.transform(shape, lambda points, turn=turn: points + np.array([360 * turn, 0])) for turn in turns]
+    pieces = [copy if box.covers(copy) else copy.intersection(box) for copy in copies]
+    return pieces[0] if len(pieces) == 1 and pieces[0].geom_type == "Polygon" else merged(pieces)
+
+
+def merged(shapes: Sequence[Geometry]) -> Geometry:
+    """The union of whatever has an area."""
+    return shapely.union_all([part for shape in shapes for part in parts(shape)] or [shapely.Polygon()])
+
+
+def parts(shape: Geometry) -> list[Geometry]:
+    return [part for part in shapely.get_parts(shapely.get_parts(shape)) if part.area > 0]
+
+
+def in_cells(shape: Geometry, grid: EarthGrid) -> Geometry:
+    """A shape near the grid, with its edges bent as the projection bends them."""
+    flat = shapely.transform(shapely.segmentize(shape, _STRAIGHT_DEGREES), lambda xy: grid.to_cells(xy[:, ::-1]))
+    return flat if flat.is_valid else merged([shapely.make_valid(flat)])
+
+
+def rings_of(part: Geometry) -> list[list[LatLon]]:
+    """The outline and then the holes, unclosed, as [latitude, longitude] to a tenth of a millimetre."""
+    return [[rounded((y, x)) for x, y in ring.coords[:-1]] for ring in (part.exterior, *part.interiors)]
+
+
+def rounded(place: Sequence[float], digits: int = 9) -> LatLon:
+    return round(float(place[0]), digits), round(math.remainder(place[1], 360), digits)
+
+
+def _unwrapped(ring: Any) -> Any:
+    """An edge takes the short way round the Earth, but for one from -180 to 180, which goes all the way."""
+    steps = np.diff(ring[:, 0], prepend=ring[0, 0])
+    crossings = np.where((abs(steps) > 180) & (abs(steps) < 360), -np.sign(steps), 0)
+    return np.column_stack([ring[:, 0] + 360 * crossings.cumsum(), ring[:, 1]])
+
+
+def _enclosed(ring: Any) -> Geometry:
+    """All that a ring encloses, also where it crosses itself: the middle of a five-pointed star is inside."""
+    return merged([shapely.polygonize([shapely.union_all(shapely.LineString([*ring, ring[0]]))])])
