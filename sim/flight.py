@@ -100,7 +100,7 @@ class Flight:
 
     def record(self, beliefs: Mapping[int, Belief] | None = None) -> TickRecord:
         """The tick that was just applied. Ask once: each added fault is handed over a single time."""
-        return TickRecord._make((self.tick, *self._standing(), *self._played, beliefs))
+        return tuple.__new__(TickRecord, (self.tick, *self._standing(), *self._played, beliefs))
 
     def unfinished(self) -> TickRecord | None:
         """The inputs of a tick that was observed and not applied."""
@@ -110,8 +110,9 @@ class Flight:
 
     def totals(self) -> Totals:
         world, survey = self.world, self.survey
-        counts = len(world.areas), len(survey.visited_at), len(survey.reported), world.no_fly_entries
-        return Totals(world.distance, *counts, self._frames_sent, self._frames_delivered)
+        areas = len(world.areas), len(survey.visited_at), len(survey.reported)
+        frames = self._frames_sent, self._frames_delivered
+        return tuple.__new__(Totals, (world.distance, *areas, world.no_fly_entries, *frames))
 
     def summary(self) -> Summary:
         world = self.world
@@ -175,7 +176,7 @@ class Flight:
             done = tick >= schedule.last_new_area_tick and bool(world.areas or self.referee) and self.survey.is_done()
         if done:
             return "complete"
-        if not world.live and not schedule.is_anyone_due_back(tick):
+        if not world.live and not any(schedule.is_due_back(node, tick) for node in range(world.ground)):
             return "lost"
         if tick < self._max_ticks:
             return None

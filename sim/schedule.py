@@ -123,18 +123,17 @@ class Schedule:
         """Whether some fault is still to begin or end after this tick."""
         return tick < self.last_tick or bool(self._held_back)
 
-    def is_anyone_due_back(self, tick: int) -> bool:
-        """With every vehicle dead: whether one will live again."""
-        for vehicle in self._mission.fleet:
-            own = [fault for fault in self.faults if fault.node == vehicle.name]
-            restarts = [fault.at for fault in own if fault.kind == "restart"]
-            spans = [
-                (fault.at, min([fault.until or math.inf, *(at for at in restarts if at > fault.at)]))
-                for fault in own
-                if fault.kind == "kill"
-            ]
-            flat_at = (vehicle.endurance_ticks or math.inf) + 1
-            for _, back in spans:
-                if tick < back < flat_at and not any(first <= back < last for first, last in spans):
-                    return True
-        return False
+    def is_due_back(self, node: int, tick: int) -> bool:
+        """Whether a vehicle that is dead in this tick will live again."""
+        name, _, endurance_ticks = self._mission.fleet[node]
+        own = [fault for fault in self.faults if fault.node == name]
+        restarts = [fault.at for fault in own if fault.kind == "restart"]
+        spans = [
+            (fault.at, min([fault.until or math.inf, *(at for at in restarts if at > fault.at)]))
+            for fault in own
+            if fault.kind == "kill"
+        ]
+        flat_at = (endurance_ticks or math.inf) + 1
+        return node in self._held_back or any(
+            tick < back < flat_at and not any(first <= back < last for first, last in spans) for _, back in spans
+        )

@@ -1,6 +1,7 @@
 """`swarmrig run`."""
 
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -36,6 +37,9 @@ def command(
     speed: Annotated[float | None, typer.Option(help="Pace the run: 1 is real time. Unpaced without it.")] = None,
     out: Annotated[Path | None, typer.Option(help="A new folder for the run. The default is under runs/.")] = None,
     record: Annotated[bool, typer.Option(help="Keep a recording of the run.")] = True,
+    view: Annotated[bool, typer.Option("--view", help="Serve a live view of the run, and print its address.")] = False,
+    paused: Annotated[bool, typer.Option("--paused", help="Serve the live view, and wait for Play.")] = False,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="The live view's port. The default is a free one.")] = 0,
     as_json: JsonOption = False,
 ) -> None:
     """Fly a scenario. Exits 0 if the mission is complete, 1 if it failed, 2 on bad input and 3 if the run broke."""
@@ -43,15 +47,22 @@ def command(
     if vehicles not in (None, scenario.fleet.count):
         scenario = load_scenario(scenario, {"fleet.vehicles": vehicles})
     setup = prepare(scenario)
-    with json_output(as_json) as print_json:
+    options = RigOptions(mode, broker, speed)
+    with json_output(as_json) as print_json, ExitStack() as stack:
         watchers = [] if as_json else progress_watcher(paced=speed is not None or mode != "inproc")
+        between_ticks = None
+        if view or paused:
+            from swarmrig.view.live import live_view  # the web stack is slow to import
+
+            live = stack.enter_context(live_view(setup, options, paused=paused, port=port))
+            watchers, between_ticks = [*watchers, live], live.between_ticks
         try:
-            summary = launch(setup, RigOptions(mode, broker, speed), out=out, record=record, watchers=watchers)
+            summary = launch(setup, options, out=out, record=record, watchers=watchers, between_ticks=between_ticks)
         except Interrupted as interrupted:
             summary = interrupted.summary
         print_json(summary)
-    if not as_json:
-        print_summary(summary, setup)
-    if "error" in summary:
-        print(f"swarmrig: {summary.error}", file=sys.stderr)
+        if not as_json:
+            print_summary(summary, setup)
+        if "error" in summary:
+            print(f"swarmrig: {summary.error}", file=sys.stderr)
     raise typer.Exit(EXIT_STATUS[summary.outcome])

@@ -1,11 +1,13 @@
 """A run's folder: `run.mcap`, the resolved `scenario.toml` and `summary.json`.
 
-The MCAP file stands alone. It is flushed several times a second, so one that was cut off opens up to that point.
+The MCAP file stands alone. It is written several times a second, so one that was cut off opens up to that point.
 """
 
 import json
 import struct
+import threading
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -25,14 +27,14 @@ from swarmrig.formats.reading import validated
 from swarmrig.formats.record import Summary, TickRecord, Watcher
 from swarmrig.formats.scenario import Scenario
 from swarmrig.formats.setup import Setup
-from swarmrig.formats.tick_codec import TickDecoder, TickEncoder
+from swarmrig.formats.tick_codec import TickDecoder, TickEncoder, progress, unpack_ticks
 
 RECORDING_FORMAT = 1
 RECORDING_FILE, SCENARIO_FILE, SUMMARY_FILE = "run.mcap", "scenario.toml", "summary.json"
 
 _PROFILE = "swarmrig"
-_TOPICS = ("scenario", "tick", "unfinished", "summary")
-_FLUSH_EVERY_S = 0.25
+_TOPICS = ("scenario", "ticks", "unfinished", "summary")
+_WRITE_EVERY_S = 0.2
 _CUT_OFF = (McapError, ZstdError, struct.error, ValueError)
 
 
@@ -92,11 +94,17 @@ class Filer(Watcher):
 
 
 class Recorder(Watcher):
+    """Ticks are encoded as they come. A thread compresses and writes them, also while the run is paused or stuck."""
+
     wants_beliefs = True
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._encoder = folder, TickEncoder()
-        self._flush_at, self._time_ns = 0.0, 0
+        self._folder, self._encode = folder, TickEncoder().encode
+        self._pending: deque[tuple[int, bytes]] = deque()
+        self._time_ns = 0
+        self._over = threading.Event()
+        self._failure: RigFailure | None = None
+        self._scribe = threading.Thread(target=self._write_now_and_then, name="recorder", daemon=True)
 
     def start(self, setup: Setup) -> None:
         self._tick_ns = round(setup.scenario.tick_s * 1e9)
@@ -106,28 +114,42 @@ class Recorder(Watcher):
             writer.start(profile=_PROFILE)
             writer.add_metadata(_PROFILE, {"format": str(RECORDING_FORMAT)})
             self._channels = {topic: writer.register_channel(topic, "msgpack", schema_id=0) for topic in _TOPICS}
-        self._add("scenario", msgpack.packb(setup.scenario.to_plain()))
+            self._write("scenario", msgpack.packb(setup.scenario.to_plain()))
+        self._scribe.start()
 
     def watch(self, record: TickRecord) -> None:
-        self._time_ns = min(record.tick * self._tick_ns, 2**63)
-        self._add("tick", self._encoder.encode(record))
+        if self._failure:
+            raise self._failure
+        self._pending.append((record.tick, self._encode(record)))
 
     def finish(self, summary: Summary, unfinished: TickRecord | None) -> None:
+        self._over.set()
+        self._scribe.join()
         with _writing(self._folder), self._file:
+            if self._failure:
+                raise self._failure
+            self._write_pending()
             if unfinished:
-                self._add("unfinished", self._encoder.encode(unfinished))
-            self._add("summary", msgpack.packb(summary))
+                self._write("unfinished", self._encode(unfinished))
+            self._write("summary", msgpack.packb(summary))
             self._writer.finish()
 
-    def _add(self, topic: str, data: bytes) -> None:
+    def _write_now_and_then(self) -> None:
         try:
-            self._writer.add_message(self._channels[topic], self._time_ns, data, self._time_ns)
-            if (now := time.monotonic()) > self._flush_at:
-                self._writer.flush()
-                self._flush_at = now + _FLUSH_EVERY_S * (topic == "tick")
-        except OSError:
             with _writing(self._folder):
-                raise
+                while not self._over.wait(_WRITE_EVERY_S):
+                    self._write_pending()
+        except RigFailure as failure:
+            self._failure = failure
+
+    def _write_pending(self) -> None:
+        if batch := [self._pending.popleft() for _ in range(len(self._pending))]:
+            self._time_ns = min(batch[0][0] * self._tick_ns, 2**63)
+            self._write("ticks", b"".join([data for _, data in batch]))
+
+    def _write(self, topic: str, data: bytes) -> None:
+        self._writer.add_message(self._channels[topic], self._time_ns, data, self._time_ns)
+        self._writer.flush()
 
 
 class Recording:
@@ -144,7 +166,7 @@ class Recording:
         """As the run began. Faults that were added in flight are in each tick's `added_faults`."""
 
     def ticks(self) -> Iterator[TickRecord]:
-        return self._records("tick")
+        return self._records("ticks")
 
     def unfinished(self) -> TickRecord | None:
         """The inputs of the tick in which the run broke, if it did."""
@@ -157,24 +179,24 @@ class Recording:
     @cached_property
     def summary(self) -> Summary:
         """For a recording that was cut off: the outcome `interrupted`, and the totals of its last tick."""
-        last_tick = None
+        last_ticks = None
         for topic, data in self._messages():
             if topic == "summary":
                 return Summary(msgpack.unpackb(data))
-            last_tick = data if topic == "tick" else last_tick
+            last_ticks = data if topic == "ticks" else last_ticks
         summary = Summary(outcome="interrupted", error="the recording is incomplete: it was cut off", ticks=0)
-        if last_tick:
-            summary["ticks"], totals = TickDecoder.progress(last_tick)
+        if last_ticks:
+            summary["ticks"], totals = progress(list(unpack_ticks(last_ticks))[-1])
             summary |= totals.figures()
         return summary
 
     def _records(self, wanted: str) -> Iterator[TickRecord]:
         decoder = TickDecoder(self.setup.mission.nodes)
         for topic, data in self._messages():
-            if topic in ("tick", wanted):
-                record = decoder.decode(data)
-                if topic == wanted:
-                    yield record
+            if topic in ("ticks", wanted):
+                for record in map(decoder.decode, unpack_ticks(data)):
+                    if topic == wanted:
+                        yield record
 
     def _messages(self) -> Iterator[tuple[str, bytes]]:
         topics: dict[int, str] = {}

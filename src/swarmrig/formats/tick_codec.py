@@ -1,11 +1,13 @@
 """A tick's record as a msgpack message, in recording format 1. docs/recordings.md describes the fields.
 
-Two things are left out where the reader already has them: the payload of an arriving frame, which was stored when it
-was sent, and each part of a belief that has not changed.
+What the reader already has is left out: the payload of an arriving frame, which was stored when it was sent, and the
+list of awake nodes and each part of a belief while they do not change.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
+from itertools import repeat
+from operator import itemgetter
 from typing import Any, cast
 
 import msgpack
@@ -14,23 +16,29 @@ import numpy as np
 from swarmrig.broker.traffic import Arrivals, Ints, Offers
 from swarmrig.core.agent import Belief, Frame, Notice, Observation
 from swarmrig.core.faults import Fault
+from swarmrig.core.grid import HEADINGS_IN
 from swarmrig.core.plain import plain
 from swarmrig.formats.record import Event, Remark, TickRecord, Totals
 
 _WINDOW = 1 << 16
 """How many of the latest payloads an arrival may refer back to."""
+_PAYLOAD = itemgetter(1)
+_MASK_OF = {moves: mask for mask, moves in enumerate(HEADINGS_IN)}.__getitem__
 
 
 class _Codec:
     def __init__(self) -> None:
         self._payloads: list[bytes] = []
         self._first_serial = 0
+        self._latest: Sequence[bytes] = []
+        self._awake: Sequence[int] = ()
 
     def _remember(self, payloads: Sequence[bytes]) -> None:
         if len(self._payloads) > 2 * _WINDOW:
             self._first_serial += len(self._payloads) - _WINDOW
             del self._payloads[:-_WINDOW]
         self._payloads += payloads
+        self._latest = payloads
 
 
 class TickEncoder(_Codec):
@@ -40,25 +48,40 @@ class TickEncoder(_Codec):
         self._beliefs: dict[int, dict[str, bytes]] = {}
 
     def encode(self, record: TickRecord) -> bytes:
-        arrivals = record.arrivals
+        faults, arrivals, awake, observations, moves, remarks, offers, drops, beliefs = record[6:]
+        heard = None
+        if arrivals:
+            _, origins, starts, picks, lost = arrivals
+            heard = self._strangers(arrivals), origins.tobytes(), starts.tobytes(), picks.tobytes(), lost.tobytes()
         message = (
-            *record[:6],
-            [asdict(fault) for fault in record.added_faults],
-            arrivals and (self._strangers(arrivals), *map(np.ndarray.tobytes, arrivals[1:])),
-            *record[8:13],
-            record.drops.tobytes(),
-            record.beliefs and [(node, self._changes(node, belief)) for node, belief in record.beliefs.items()],
+            record[:6],
+            faults and [asdict(fault) for fault in faults],
+            heard,
+            None if awake is self._awake else awake,
+            observations and _columns(observations),
+            moves,
+            remarks,
+            offers,
+            drops.tobytes(),
+            beliefs and [(node, self._changes(node, belief)) for node, belief in beliefs.items()],
         )
-        self._remember(record.offers.payloads)
+        self._awake = awake
+        self._remember(offers.payloads)
         return self._pack(message)
 
-    def _strangers(self, arrivals: Arrivals) -> list[tuple[int, bytes]]:
-        """The arriving frames that were corrupted, or sent too long ago to refer to."""
+    def _strangers(self, arrivals: Arrivals) -> list[tuple[int, bytes]] | None:
+        """The arriving frames that were corrupted, or sent too long ago to refer to.
+
+        None in the usual case, where the payloads are just those of the tick before.
+        """
+        payloads = list(map(_PAYLOAD, arrivals.frames))
+        if payloads == self._latest:
+            return None
         known, first = self._payloads, self._first_serial
         return [
-            (place, frame[1])
-            for place, (frame, serial) in enumerate(zip(arrivals.frames, arrivals.origins[:, 0].tolist(), strict=True))
-            if serial < first or known[serial - first] != frame[1]
+            (place, payload)
+            for place, (payload, serial) in enumerate(zip(payloads, arrivals.origins[:, 0].tolist(), strict=True))
+            if serial < first or known[serial - first] != payload
         ]
 
     def _changes(self, node: int, belief: Belief) -> dict[str, bytes | None]:
@@ -74,11 +97,10 @@ class TickDecoder(_Codec):
         self._names = names
         self._beliefs: dict[int, dict[str, Any]] = {}
 
-    def decode(self, data: bytes) -> TickRecord:
-        *head, totals, events, faults, arrivals, awake, observations, moves, remarks, offers, drops, beliefs = _unpack(
-            data
-        )
-        tick, places, headings, statuses = head
+    def decode(self, message: Any) -> TickRecord:
+        standing, faults, arrivals, awake, observations, moves, remarks, offers, drops, beliefs = message
+        tick, places, headings, statuses, totals, events = standing
+        self._awake = self._awake if awake is None else awake
         record = TickRecord(
             tick,
             places,
@@ -88,8 +110,8 @@ class TickDecoder(_Codec):
             [Event(*event) for event in events],
             [Fault(**fault) for fault in faults],
             arrivals and self._arrivals(*arrivals),
-            awake,
-            [Observation._make((*seen[:-1], tuple(map(Notice._make, seen[-1])))) for seen in observations],
+            self._awake,
+            _observations(tick, *observations) if observations else [],
             moves,
             [Remark(*remark) for remark in remarks],
             Offers(*map(list, offers)),
@@ -99,24 +121,58 @@ class TickDecoder(_Codec):
         self._remember(record.offers.payloads)
         return record
 
-    @staticmethod
-    def progress(data: bytes) -> tuple[int, Totals]:
-        """A message's tick and totals, which need none of the messages before it."""
-        tick, _, _, _, totals, *_ = _unpack(data)
-        return tick, Totals(*totals)
-
     def _arrivals(self, strangers: Any, origins: bytes, starts: bytes, picks: bytes, drops: bytes) -> Arrivals:
-        rows, given = _ints(origins).reshape(-1, 3), dict(strangers)
-        frames = [
-            Frame(self._names[sender], given[place] if place in given else self._payloads[serial - self._first_serial])
-            for place, (serial, sender, _) in enumerate(rows.tolist())
-        ]
+        rows = _ints(origins).reshape(-1, 3)
+        payloads = self._latest
+        if strangers is not None:
+            given, known, first = dict(strangers), self._payloads, self._first_serial
+            payloads = [given[n] if n in given else known[s - first] for n, s in enumerate(rows[:, 0].tolist())]
+        frames = list(map(Frame, map(self._names.__getitem__, rows[:, 1].tolist()), payloads))
         return Arrivals(frames, rows, _ints(starts), _ints(picks), _ints(drops).reshape(-1, 3))
 
     def _belief(self, node: int, changes: Mapping[str, bytes | None]) -> Belief:
         kept = {key: value for key, value in self._beliefs.get(node, {}).items() if key not in changes}
         self._beliefs[node] = kept | {key: _unpack(packed) for key, packed in changes.items() if packed is not None}
         return cast(Belief, self._beliefs[node])
+
+
+def _columns(observations: Sequence[Observation]) -> tuple[Any, ...]:
+    _, cells, headings, legal, safe, on_area, battery, nearby, notices = zip(*observations, strict=True)
+    legal_masks = bytes(map(_MASK_OF, legal))
+    safe_masks = legal_masks if safe == legal else bytes(map(_MASK_OF, safe))
+    rare = any(battery) and battery, any(nearby) and nearby, any(notices) and notices
+    return cells, " ".join(headings), legal_masks, safe_masks, bytes(on_area), rare
+
+
+def _observations(
+    tick: int, cells: Any, headings: str, legal: bytes, safe: bytes, on_area: bytes, rare: Any
+) -> list[Observation]:
+    battery, nearby, notices = rare
+    columns: Any = (
+        repeat(tick),
+        cells,
+        headings.split(),
+        map(HEADINGS_IN.__getitem__, legal),
+        map(HEADINGS_IN.__getitem__, safe),
+        map(bool, on_area),
+        battery or repeat(None),
+        nearby or repeat(()),
+        (tuple(map(Notice._make, own)) for own in notices) if notices else repeat(()),
+    )
+    return list(map(Observation, *columns))
+
+
+def unpack_ticks(data: bytes) -> Iterator[Any]:
+    """The messages, for `TickDecoder.decode`, in a run of encoded ticks."""
+    unpacker = msgpack.Unpacker(use_list=False, strict_map_key=False, max_buffer_size=len(data))
+    unpacker.feed(data)
+    return unpacker
+
+
+def progress(message: Any) -> tuple[int, Totals]:
+    """A message's tick and totals, which need none of the messages before it."""
+    tick, _, _, _, totals, _ = message[0]
+    return tick, Totals(*totals)
 
 
 def _unpack(data: bytes) -> Any:
