@@ -1,31 +1,152 @@
-"""The referee of a formation flight."""
+"""The referee of a formation flight: what vehicles sense of each other, collisions, and whether the shape is right.
 
-from collections.abc import Mapping, Sequence
+It judges from true positions, and asks the vehicles' own `Course` where the slots are.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from swarmrig.core.grid import Cell
 from swarmrig.formats.record import Event, Remark
 from swarmrig.sim.world import World
+from swarmrig.vehicle.formation.assignment import cheapest
+from swarmrig.vehicle.formation.avoidance import SENSING_CELLS
+from swarmrig.vehicle.formation.course import Course
+from swarmrig.vehicle.formation.shapes import extent, moves_between, offsets
 
 
 class Referee:
     def __init__(self, world: World) -> None:
-        self._world = world
+        self._world, mission = world, world.mission
+        table = mission.formation or {}
+        self._course = course = Course.of(table, len(mission.fleet), world.airspace)
+        self._step_at = {centre: step for step, centre in enumerate(course.track)}
+        # Standing at the last waypoint proves nothing where the track passes it earlier on.
+        is_round_trip = course.track.index(course.track[-1]) < course.last_step
+        self._to_pass: list[Cell] = list(table["waypoints"]) if is_round_trip else []
+        self._before: dict[int, Cell] = {}
+        self._collisions = 0
+        self._in_shape = False
+        self._formed_at: int | None = None
+        self._ticks_in_shape = 0
+        self._leaders = _Leaders()
 
     def nearby(self) -> Mapping[int, tuple[Cell, ...]]:
-        """For each live vehicle, the true cells of the others within two cells."""
-        raise NotImplementedError
+        """For each live vehicle, the true cells of the others within two cells, sorted so that they name nobody."""
+        live = sorted(self._world.live, key=lambda craft: craft.cell)
+        sensed: dict[int, list[Cell]] = {craft.number: [] for craft in live}
+        for place, craft in enumerate(live, 1):
+            x, y = craft.cell
+            for other in live[place:]:
+                if other.cell[0] - x > SENSING_CELLS:
+                    break
+                if abs(other.cell[1] - y) <= SENSING_CELLS:
+                    sensed[craft.number].append(other.cell)
+                    sensed[other.number].append(craft.cell)
+        return {number: tuple(cells) for number, cells in sensed.items()}
 
     def may_return(self, node: int, returning: Sequence[int]) -> bool:
         """Whether a dead node can come back now, beside those that are already `returning` in this tick."""
-        raise NotImplementedError
+        world = self._world
+        if node == world.ground:
+            return True
+        others = [*world.live, *(world.fleet[number] for number in returning if number != world.ground)]
+        return all(other.cell != world.fleet[node].cell for other in others)
 
     def judge(self, tick: int, remarks: Sequence[Remark]) -> list[Event]:
         """Called for tick 0, and after each tick's moves."""
-        raise NotImplementedError
+        world = self._world
+        if self._course.airspace is not world.airspace:
+            self._course = replace(self._course, airspace=world.airspace)
+        named = [remark.leader for remark in remarks if remark.leader and remark.node != world.ground]
+        return [*self._note_collisions(), *self._note_shape(tick), *self._leaders.note(named, len(world.flying))]
 
     def is_done(self) -> bool:
-        raise NotImplementedError
+        return self._in_shape and not self._to_pass and self._holds(self._course.last_step)
 
     def figures(self) -> dict[str, Any]:
-        raise NotImplementedError
+        return {
+            "ticks_to_form": self._formed_at,
+            "ticks_in_shape": self._ticks_in_shape,
+            "formation_error": self._error(),
+            "collisions": self._collisions,
+            **self._leaders.figures(),
+        }
+
+    def _cells(self) -> list[Cell]:
+        return [craft.cell for craft in self._world.live]
+
+    def _note_collisions(self) -> list[Event]:
+        """One for each pair that has just met in a cell or swapped cells."""
+        live, before = self._world.live, self._before
+        self._before = {craft.number: craft.cell for craft in self._world.fleet}
+        events, holders, flown = [], dict[Cell, list[int]](), Counter[tuple[Cell, Cell]]()
+        for craft in live:
+            cell, origin = craft.cell, before.get(craft.number, craft.cell)
+            met = sum(origin != cell or before.get(other) != cell for other in holders.setdefault(cell, []))
+            holders[cell].append(craft.number)
+            if origin != cell:
+                met += flown[cell, origin]
+                flown[origin, cell] += 1
+            if met:
+                events += [Event("collision", craft.name, cell)] * met
+        self._collisions += len(events)
+        return events
+
+    def _note_shape(self, tick: int) -> list[Event]:
+        cells, course, was_in_shape = self._cells(), self._course, self._in_shape
+        self._in_shape = bool(cells) and any(map(self._holds, {course.last_step, *self._likely_steps(cells)}))
+        self._ticks_in_shape += self._in_shape
+        if self._in_shape and self._formed_at is None:
+            self._formed_at = tick
+        if self._to_pass and self._formed_at is not None:
+            reach = extent(course.shape, course.shape.fleet) + SENSING_CELLS
+            if any(moves_between(cell, self._to_pass[0]) <= reach for cell in cells):
+                del self._to_pass[0]
+        return [Event("formed" if self._in_shape else "shape_lost")] if self._in_shape != was_in_shape else []
+
+    def _likely_steps(self, cells: Collection[Cell]) -> list[int]:
+        """The places on the track at which a shape would have about the same middle as these cells."""
+        shape = offsets(self._course.shape, len(cells))
+        x, y = (round((sum(c[axis] for c in cells) - sum(o[axis] for o in shape)) / len(cells)) for axis in (0, 1))
+        around = ((x + dx, y + dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1))
+        return [self._step_at[centre] for centre in around if centre in self._step_at]
+
+    def _holds(self, step: int) -> bool:
+        cells = self._cells()
+        return set(cells) == set(self._course.slots(len(cells), step))
+
+    def _error(self) -> float | None:
+        """The mean distance to the slots at the journey's end, under the best assignment."""
+        if not (cells := self._cells()):
+            return None
+        slots = self._course.slots(len(cells), self._course.last_step)
+        distances = np.linalg.norm(np.array(cells)[:, None] - np.array(slots)[None], axis=2)
+        return round(float(distances[range(len(cells)), cheapest(distances)].mean()), 6)
+
+
+class _Leaders:
+    """Whom the vehicles say that they follow."""
+
+    def __init__(self) -> None:
+        self._leader: str | None = None
+        self._changes = self._named = self._split_ticks = 0
+
+    def note(self, named: Sequence[str], voters: int) -> list[Event]:
+        """The fleet's leader is the last one that more than half of the flying vehicles named."""
+        votes = Counter(named)
+        self._named = len(votes)
+        self._split_ticks = self._split_ticks + 1 if len(votes) > 1 else 0
+        for name, count in votes.items():
+            if 2 * count > voters and name != self._leader:
+                self._changes += self._leader is not None
+                self._leader = name
+                return [Event("elected", name)]
+        return []
+
+    def figures(self) -> dict[str, int]:
+        return {"leader_changes": self._changes, "leaders": self._named, "split_ticks": self._split_ticks}

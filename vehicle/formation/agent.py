@@ -1,0 +1,155 @@
+"""The formation vehicle. In each tick it listens, follows or gives an order, flies towards its slot and passes on news."""
+
+from collections.abc import Sequence
+
+from swarmrig.core.agent import Agent, Belief, Decision, Frame, Observation, Packet
+from swarmrig.core.briefing import Briefing
+from swarmrig.core.errors import BadInput
+from swarmrig.core.grid import Cell, after, octile
+from swarmrig.core.tag import unseal
+from swarmrig.vehicle.formation import wire
+from swarmrig.vehicle.formation.beacons import Transmitter
+from swarmrig.vehicle.formation.course import Course
+from swarmrig.vehicle.formation.leading import Leadership
+from swarmrig.vehicle.formation.orders import ABSENT, Order, Timetable
+from swarmrig.vehicle.formation.pilot import Pilot
+from swarmrig.vehicle.formation.roster import Roster
+from swarmrig.vehicle.formation.shapes import extent, moves_between
+
+_STAND_OFF_CELLS = 3  # clear of every cell that a vehicle on its slot could want next
+
+
+class Formation(Agent):
+    def __init__(self, briefing: Briefing) -> None:
+        super().__init__(briefing)
+        mission = briefing.mission
+        if (table := mission.formation) is None:
+            raise BadInput('the formation agent needs a [formation] table, or strategy = "formation"')
+        self._number, self._speed = mission.node_number[briefing.name], table["speed"]
+        self._course = Course.of(table, len(mission.fleet), mission.airspace)
+        self._transmitter = Transmitter(briefing)
+        self._silence_ticks = table["silence_ticks"] * self._transmitter.cycle_ticks
+        self.pilot = Pilot(briefing.rng, trained=table["tables"] == "trained")
+        self._roster = self._new_roster(born=0)
+        self._leadership: Leadership | None = None
+        self._order: Order | None = None
+        self._no_fly_rows: list[wire.Row] = []
+        self._tick = 0
+        self._slot: Cell | None = None
+
+    def step(self, observation: Observation, inbox: Sequence[Frame]) -> Decision:
+        tick, cell = observation.tick, observation.cell
+        if not self._tick or tick - self._tick > self._silence_ticks:  # after a long freeze, old news misleads
+            self._roster, self._leadership = self._new_roster(born=tick), None
+        self._tick = tick
+        orders = self._listen(observation, inbox)
+        self._roster.update(tick, cell)
+        leader = self._roster.leader(tick)
+        if leader == self._number:
+            self._lead(cell, orders)
+        else:
+            self._follow(leader, orders)
+        move = self.pilot.fly(observation, self._goal(cell), self._course.airspace)
+        send = self._speak(after(cell, move) if move else cell)
+        return Decision(move, send, leader=None if leader is None else self.briefing.mission.nodes[leader])
+
+    def belief(self) -> Belief:
+        roster, names, order = self._roster, self.briefing.mission.nodes, self._order
+        peers = {names[n]: (*roster.cells[n], roster.news_ticks[n]) for n in roster.members if n != self._number}
+        belief = Belief(peers=peers, note=self._in_words(order) if order else "listening for a leader")
+        if order:
+            belief["following"] = "its own order" if order.leader == self._number else f"{names[order.leader]}'s order"
+        if self._slot:
+            belief["slot"] = self._slot
+        return belief
+
+    def describe(self, payload: bytes) -> str | None:
+        names = self.briefing.mission.nodes
+        body = next(filter(None, (unseal(self.briefing.key, Frame(name, payload)) for name in names)), None)
+        if not (beacon := self._decoded(body)):
+            return None
+        if not beacon.rows:
+            return "hears nobody"
+        no_fly = sum(row[0] == wire.NO_FLY for row in beacon.rows)
+        parts = [f"at {list(beacon.rows[0][2:])}", f"news of {len(beacon.rows) - no_fly - 1} others"]
+        parts += [f"{no_fly} new no-fly cells"] * bool(no_fly)
+        if order := beacon.order:
+            parts.append(f"{names[order.leader]}'s order of tick {order.issued}: {self._in_words(order)}")
+        return "; ".join(parts)
+
+    def _new_roster(self, born: int) -> Roster:
+        round_trip = 2 * self.briefing.latency_ticks
+        return Roster(self._number, self.briefing.mission.fleet, self._silence_ticks, round_trip, born)
+
+    def _decoded(self, body: bytes | None) -> wire.Beacon | None:
+        return wire.decode(body, self._course.shape.fleet, self._course.last_step) if body else None
+
+    def _listen(self, observation: Observation, inbox: Sequence[Frame]) -> list[Order]:
+        """Take in the news, and return the orders that came with it."""
+        orders = []
+        no_fly = {notice.cell for notice in observation.notices if notice.kind == "new_no_fly"}
+        for frame in inbox:
+            beacon = self._decoded(unseal(self.briefing.key, frame))
+            if beacon and beacon.tick <= self._tick + self._silence_ticks:
+                self._roster.hear(self._tick, beacon.tick, beacon.rows)
+                if beacon.rows and beacon.rows[-1][0] == wire.NO_FLY:
+                    no_fly.update((x, y) for number, _, x, y in beacon.rows if number == wire.NO_FLY)
+                if beacon.order:
+                    orders.append(beacon.order)
+        airspace = self._course.airspace
+        if new := sorted(cell for cell in no_fly if cell in airspace and cell not in airspace.no_fly):
+            self._course = self._course.avoiding(new)
+            self._no_fly_rows += [(wire.NO_FLY, 0, *cell) for cell in new]
+        return orders
+
+    def _lead(self, cell: Cell, orders: Sequence[Order]) -> None:
+        if not self._leadership:
+            order = self._order
+            inherited = (order.timetable, order.head_count) if order else (self._timetable_near(cell), 0)
+            self._leadership = Leadership(self._roster, self._speed, *inherited)
+        self._leadership.consider(self._tick, [order for order in orders if order.leader != self._number])
+        self._order = self._leadership.command(self._tick, self._course)
+
+    def _follow(self, leader: int | None, orders: Sequence[Order]) -> None:
+        """The last order stands until the leader's own arrives. Before the election, the largest group's will do."""
+        self._leadership = None
+        held = [self._order] if self._order else []
+        if leader is None:
+            self._order = max([*held, *orders], key=lambda order: (order.head_count, order.issued), default=None)
+        elif leaders := [order for order in (*held, *orders) if order.leader == leader]:
+            self._order = max(leaders, key=lambda order: order.issued)
+
+    def _timetable_near(self, cell: Cell) -> Timetable:
+        """For a leader that has heard no order. One that was restarted under way takes up the track where it is."""
+        course = self._course
+        could_have_reached = course.track[: int((self._tick - 1) * self._speed) + 1]
+        reach = extent(course.shape, course.shape.fleet) + 1
+        near = (step for step, centre in enumerate(could_have_reached) if moves_between(cell, centre) <= reach)
+        step = next(near, 0) if self._tick > 2 * self._silence_ticks else 0
+        return Timetable(0, step, step)
+
+    def _goal(self, cell: Cell) -> Cell:
+        """Its slot. Without one it keeps near the formation and out of its way."""
+        order, course, self._slot = self._order, self._course, None
+        if not order:
+            slots = course.slots(course.shape.fleet, 0)
+            return min(slots, key=lambda slot: octile(cell, slot)) if self._tick <= self._silence_ticks else cell
+        slots = course.slots(order.head_count, order.timetable.step_at(self._tick, self._speed), order.shift)
+        if (number := order.slots[self._number]) != ABSENT:
+            self._slot = slots[number]
+            return self._slot
+        nearest = min(slots, key=lambda slot: moves_between(cell, slot))
+        if cell == nearest:
+            return cell[0] + self.briefing.rng.randint(-1, 1), cell[1] + self.briefing.rng.randint(-1, 1)
+        return nearest if moves_between(cell, nearest) > _STAND_OFF_CELLS else cell
+
+    def _speak(self, cell: Cell) -> list[Packet]:
+        if self._roster.hears_nobody:
+            return self._transmitter.greeting(self._tick)
+        own = (self._number, 0, *map(wire.clamped, cell))
+        return self._transmitter.news(self._tick, self._order, own, self._roster.rows(self._tick), self._no_fly_rows)
+
+    def _in_words(self, order: Order) -> str:
+        x, y = self._course.track[order.timetable.limit]
+        errand = ", looking for the rest" if any(order.shift) else ""
+        return f"a formation of {order.head_count} to {[x + order.shift[0], y + order.shift[1]]}{errand}"

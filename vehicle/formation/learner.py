@@ -1,0 +1,65 @@
+"""Tabular Q-learning along one axis, after Prasad, Manjunath and Ramasangu.
+
+`QTable` and `paper_reward` are the paper's: zeros at the start, always greedy, ties to the first action. `Axis` departs
+from it in three ways, so that one small table serves any slot, near or far, still or moving. Its state is the offset to
+the aim, clipped. It can stay. And a step earns extra for the ground that it gains, since far from the aim every step
+looks the same to a clipped state.
+"""
+
+from collections.abc import Iterable, Sequence
+from random import Random
+
+ALPHA = GAMMA = 0.5  # the paper's learning rate and discount
+CLIP = 3  # as far as the paper's states reach
+STEPS = (-1, 0, 1)
+_REWARD_PER_CELL = 2  # the least whole figure that outweighs the paper's -1 for a step
+_REHEARSALS = 12  # each halves what is left to learn
+
+
+class QTable:
+    def __init__(self, states: Iterable[int], actions: Sequence[int]) -> None:
+        self.values = {state: dict.fromkeys(actions, 0.0) for state in states}
+
+    def best(self, state: int) -> int:
+        row = self.values[state]
+        return max(row, key=row.__getitem__)
+
+    def update(self, state: int, action: int, reward: float, following: int) -> None:
+        row = self.values[state]
+        row[action] += ALPHA * (reward + GAMMA * max(self.values[following].values()) - row[action])
+
+
+def paper_reward(before: int, after: int, target: int) -> int:
+    if after == target:
+        return 10
+    return -10 if before == target else -1
+
+
+class Axis:
+    """What steers along x, or along y. An offset is the aim less the vehicle's own place."""
+
+    def __init__(self) -> None:
+        self.table = QTable(range(-CLIP, CLIP + 1), STEPS)
+
+    def regrets(self, offset: int) -> dict[int, float]:
+        """For each step, 0 if the table likes it best and up to the offset's size for the one that it likes least."""
+        row = self.table.values[_state(offset)]
+        best, worst = max(row.values()), min(row.values())
+        scale = max(abs(offset), 1) / (best - worst) if best > worst else 0.0
+        return {step: (best - value) * scale for step, value in row.items()}
+
+    def learn(self, offset: int, step: int) -> None:
+        left = offset - step
+        reward = paper_reward(offset, left, 0) + _REWARD_PER_CELL * (abs(offset) - abs(left))
+        self.table.update(_state(offset), step, reward, _state(left))
+
+    def rehearse(self, rng: Random) -> None:
+        """Learn before take-off, by trying every step from every offset on an imagined line."""
+        trials = [(offset, step) for offset in range(-CLIP - 1, CLIP + 2) for step in STEPS] * _REHEARSALS
+        rng.shuffle(trials)
+        for offset, step in trials:
+            self.learn(offset, step)
+
+
+def _state(offset: int) -> int:
+    return max(-CLIP, min(CLIP, offset))

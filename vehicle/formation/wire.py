@@ -1,0 +1,69 @@
+"""The one frame of a formation: the order that the sender follows, and rows of news. Any frame is of use alone."""
+
+from collections.abc import Sequence
+from struct import Struct
+from typing import NamedTuple
+
+from swarmrig.core.briefing import Briefing
+from swarmrig.core.errors import BadInput
+from swarmrig.core.tag import TAG_BYTES
+from swarmrig.vehicle.formation.orders import ABSENT, Order, Timetable
+
+Row = tuple[int, int, int, int]
+"""A vehicle's number, the age of the news in ticks, x and y. With the number `NO_FLY`, a new no-fly cell."""
+NO_FLY = 255
+OLDEST_ROW = 2**16 - 1
+
+_HEAD = Struct("<IB")  # the tick, and the order's leader or ABSENT
+_ORDER = Struct("<IIIIhh")
+_ROW = Struct("<BHhh")
+_LEAST_ROWS = 3  # the sender, a teammate and a no-fly cell
+
+
+class Beacon(NamedTuple):
+    tick: int
+    order: Order | None
+    rows: Sequence[Row]
+
+
+def size(fleet: int, rows: int) -> int:
+    """Of a frame with an order, tag included."""
+    return TAG_BYTES + _HEAD.size + _ORDER.size + fleet + rows * _ROW.size
+
+
+def rows_per_frame(briefing: Briefing) -> int:
+    fleet = len(briefing.mission.fleet)
+    if briefing.mtu_bytes < (least := size(fleet, _LEAST_ROWS)):
+        raise BadInput(f"radio.mtu_bytes is {briefing.mtu_bytes}; a formation of {fleet} needs {least} or more")
+    return (briefing.mtu_bytes - size(fleet, 0)) // _ROW.size
+
+
+def clamped(coordinate: int) -> int:
+    """A drifting fix can be anywhere."""
+    return max(-(2**15), min(coordinate, 2**15 - 1))
+
+
+def encode(beacon: Beacon) -> bytes:
+    tick, order, rows = beacon
+    head = _HEAD.pack(tick, order.leader if order else ABSENT)
+    if order:
+        head += _ORDER.pack(order.issued, *order.timetable, *order.shift) + order.slots
+    return head + b"".join([_ROW.pack(*row) for row in rows])
+
+
+def decode(body: bytes, fleet: int, last_step: int) -> Beacon | None:
+    """None for bytes that no vehicle of this mission would send."""
+    if len(body) < _HEAD.size:
+        return None
+    tick, leader = _HEAD.unpack_from(body)
+    rows_at = _HEAD.size if leader == ABSENT else _HEAD.size + _ORDER.size + fleet
+    if len(body) < rows_at or (len(body) - rows_at) % _ROW.size:
+        return None
+    order = None
+    if leader != ABSENT:
+        issued, start, step, limit, east, north = _ORDER.unpack_from(body, _HEAD.size)
+        order = Order(leader, issued, Timetable(start, step, limit), (east, north), body[rows_at - fleet : rows_at])
+        taken = order.slots.replace(bytes([ABSENT]), b"")
+        if not (leader < fleet and issued <= tick and step <= limit <= last_step and max(taken, default=0) < len(taken)):
+            return None
+    return Beacon(tick, order, list(_ROW.iter_unpack(body[rows_at:])))
