@@ -33,7 +33,9 @@ class Transmitter:
         """All that a vehicle says while it hears nobody."""
         return [self._sealed(Beacon(tick, None, ()))] if self._is_due(tick) else []
 
-    def news(self, tick: int, order: Order | None, own: Row, team: Sequence[Row], no_fly: Sequence[Row]) -> list[Packet]:
+    def news(
+        self, tick: int, order: Order | None, own: Row, team: Sequence[Row], no_fly: Sequence[Row]
+    ) -> list[Packet]:
         if not self._is_due(tick):
             return []
         packets, left = [], len(team)

@@ -74,7 +74,9 @@ class Leadership:
         roster, members = self._roster, self._roster.members
         x, y = course.track[self._timetable.step_at(tick, self._speed)]
         then = (course.track[self._timetable.step_at(roster.news_ticks[member], self._speed)] for member in members)
-        cells = [(roster.cells[m][0] + x - a, roster.cells[m][1] + y - b) for m, (a, b) in zip(members, then, strict=True)]
+        cells = [
+            (roster.cells[m][0] + x - a, roster.cells[m][1] + y - b) for m, (a, b) in zip(members, then, strict=True)
+        ]
         costs = path_lengths(course.airspace, cells, self._slots(tick, course)) ** 2
         for row, member in enumerate(members):
             if member in self._slot_of:

@@ -64,6 +64,8 @@ def decode(body: bytes, fleet: int, last_step: int) -> Beacon | None:
         issued, start, step, limit, east, north = _ORDER.unpack_from(body, _HEAD.size)
         order = Order(leader, issued, Timetable(start, step, limit), (east, north), body[rows_at - fleet : rows_at])
         taken = order.slots.replace(bytes([ABSENT]), b"")
-        if not (leader < fleet and issued <= tick and step <= limit <= last_step and max(taken, default=0) < len(taken)):
+        if not (
+            leader < fleet and issued <= tick and step <= limit <= last_step and max(taken, default=0) < len(taken)
+        ):
             return None
     return Beacon(tick, order, list(_ROW.iter_unpack(body[rows_at:])))

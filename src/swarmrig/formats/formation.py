@@ -65,7 +65,9 @@ class FormationTable(Table):
             raise BadInput(f"formation.slots lists {len(self.slots)} slots for {len(motions)} vehicles; give one each")
         middle = airspace.size[0] // 2, airspace.size[1] // 2
         centre = self.centre or (self.waypoints[0] if self.waypoints else middle)
-        stops = dict.fromkeys(self.waypoints, "waypoints") | ({centre: "centre"} if self.centre or not self.waypoints else {})
+        stops = dict.fromkeys(self.waypoints, "waypoints") | (
+            {centre: "centre"} if self.centre or not self.waypoints else {}
+        )
         room = min(_room(airspace, stop, key) for stop, key in stops.items())
         radius, rotation_deg = self.radius, self.rotation_deg
         if not self.slots and not self.outline:
