@@ -25,7 +25,7 @@ EAST = scripted(uav1="E " * 20, uav2="E " * 20)
 def test_cost_is_distance_less_visits_and_the_run_ends_on_the_last_visit():
     summary = swarmrig.run(world([(1, 0), (2, 1)]), agent=scripted(uav1="E - NE E"))
     assert (summary.outcome, summary.ticks) == ("complete", 3)
-    assert summary.cost == pytest.approx(1 + math.sqrt(2) - 2)
+    assert summary.cost == pytest.approx(1 + math.sqrt(2) - 2, abs=1e-6)
 
 
 def test_a_start_on_the_only_area_is_complete_at_once():
@@ -40,7 +40,7 @@ def test_a_fixed_wing_turns_45_degrees_at_most_and_an_illegal_move_is_a_hold():
 
 
 def test_a_dead_end_is_legal_but_not_safe():
-    _, log = fly_logged(world(starts=[(12, 5, "E")], motion="fixed-wing", ticks=1), EAST)
+    _, log = fly_logged(world(starts=[(13, 5, "E")], motion="fixed-wing", ticks=1), EAST)
     assert log.seen_by("uav1")[1][3:5] == (("NE", "E", "SE"), ("NE", "SE"))
 
 

@@ -141,20 +141,16 @@ class _Maker:
         return layout
 
     def _region(self, airspace: Airspace) -> Masks:
-        """The part of the world that drawn places go in: one that whatever is listed is joined to."""
+        """The part of the world that drawn places go in: the largest that the given starts, if any, lead to."""
         motion = self.least_agile
-        safe = airspace.routes.safe_headings(motion)
         if self.from_ground:
             if self.ground in airspace.no_fly:
                 raise BadInput(f"ground.position: the fleet starts at {list(self.ground)}, inside a no-fly cell")
             among = reached_from(airspace, motion, [State(self.ground, heading) for heading in HEADINGS])
         elif self.starts:
             among = reached_from(airspace, motion, self.starts)
-        elif self.areas:
-            among = leading_to(airspace, motion, [State(cell, heading) for cell in self.areas for heading in HEADINGS])
         else:
-            among = safe
-        among = among if among.any() or self.from_ground else safe
+            among = airspace.routes.safe_headings(motion)
         return largest_region(airspace, motion, among, stream(self.seed, "region"))
 
     def _drawn_areas(self, airspace: Airspace, region: Masks) -> tuple[Cell, ...]:

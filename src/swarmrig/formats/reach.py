@@ -38,6 +38,7 @@ def reached_from(airspace: Airspace, motion: Motion, starts: Sequence[State]) ->
     }
     accelerate()
     backwards = np.isfinite(np.frombuffer(search(lanes.entries, layers, sorted(seeds))[0])).reshape(-1, 8)
+    backwards[~airspace.free.ravel()] = False  # a no-fly cell can be left, but no path leads through one
     reached = np.zeros(len(backwards), np.uint8)
     for heading, offset in enumerate(lanes.offsets):
         reached |= np.roll(backwards[:, (heading + 4) % 8], offset).view(np.uint8) << heading
