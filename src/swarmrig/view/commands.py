@@ -1,0 +1,16 @@
+"""What the page may ask of a live run."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from swarmrig.core.table import Positive, Table
+
+
+class Command(Table):
+    do: Literal["look", "pause", "resume", "step", "speed", "fault"]
+    """`look` changes nothing. It says that a page is open, and will want the run's last ticks."""
+    speed: Annotated[Positive, Field(ge=0.001)] | None = None
+    """None is unpaced."""
+    fault: dict[str, Any] = Field(default_factory=dict)
+    """A `[[faults]]` table without `at`: it takes effect in the next tick."""

@@ -1,0 +1,53 @@
+"""Frames in words, by the `describe` of the agent that sent them."""
+
+import sys
+from contextlib import redirect_stdout
+from functools import lru_cache
+
+from swarmrig.core.agent import Agent, Frame
+from swarmrig.core.errors import AgentFailure, BadInput
+from swarmrig.core.harness import Harness, agent_class
+from swarmrig.core.strategies import SILENT, STRATEGIES
+from swarmrig.formats.setup import Setup
+from swarmrig.view.beliefs import MAX_TEXT
+
+_BUILT_IN = frozenset([SILENT, *(reference for pair in STRATEGIES.values() for reference in pair)])
+_HEX_BYTES = 48
+
+
+class Decoder:
+    """A recording can name any file or module, so a user's agent is loaded only if `trusted`."""
+
+    def __init__(self, setup: Setup, trusted: bool) -> None:
+        self._setup = setup
+        self._agents: dict[str, Agent] = {}
+        self.remark: str | None = None
+        """Why some frames are shown as they are, if there is a reason to give."""
+        for node in (setup.mission.nodes[0], setup.mission.nodes[-1]):
+            reference = setup.agent_reference(node)
+            if trusted or reference in _BUILT_IN:
+                self._load(reference, node)
+            else:
+                self.remark = f"To decode frames, add --trust-code. It runs {reference}."
+        self.words = lru_cache(maxsize=4096)(self._words)
+
+    def _load(self, reference: str, node: str) -> None:
+        try:
+            with redirect_stdout(sys.stderr):
+                self._agents[reference] = Harness(agent_class(reference, node), self._setup.briefing(node)).agent
+        except (AgentFailure, BadInput) as error:
+            self.remark = f"Frames are not decoded: {reference} did not load ({str(error).splitlines()[-1]})."
+
+    def _words(self, frame: Frame) -> str:
+        agent = self._agents.get(self._setup.agent_reference(frame.sender))
+        try:
+            words = agent.describe(frame.payload) if agent else None
+        except (Exception, SystemExit) as error:
+            words = f"{_raw(frame.payload)} (describe() raised {error!r})"
+        return (_raw(frame.payload) if words is None else str(words))[:MAX_TEXT]
+
+
+def _raw(payload: bytes) -> str:
+    if len(payload) > 3 and payload.isascii() and payload.decode().isprintable():
+        return payload.decode()
+    return payload[:_HEX_BYTES].hex(" ") + " …" * (len(payload) > _HEX_BYTES)

@@ -1,0 +1,91 @@
+"""What the page is sent, as plain data. page/run.js and page/details.js read it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from swarmrig.broker.traffic import DROP_REASONS, Ints
+from swarmrig.formats.record import TickRecord
+from swarmrig.formats.setup import Setup
+from swarmrig.view.beliefs import drawable
+from swarmrig.view.decoding import Decoder
+from swarmrig.view.scenes import Scene, deliveries
+from swarmrig.view.wording import run_words, strategy_name
+
+Document = dict[str, Any]
+
+
+def mission_document(setup: Setup) -> Document:
+    mission = setup.mission
+    return {
+        "title": strategy_name(setup),
+        "subtitle": run_words(setup),
+        "size": mission.size,
+        "margin": mission.margin,
+        "cellM": mission.cell_m,
+        "tickS": setup.scenario.tick_s,
+        "names": mission.nodes,
+        "motions": [vehicle.motion for vehicle in mission.fleet],
+        "areas": mission.areas,
+        "noFly": [part for cell in mission.no_fly for part in cell],
+        "formation": mission.formation is not None,
+        "reasons": [reason.replace("_", " ") for reason in DROP_REASONS],
+    }
+
+
+def scene_document(scene: Scene) -> Document:
+    record = scene.record
+    document = {
+        "xy": record.cells().ravel().tolist(),
+        "headings": list(record.headings),
+        "statuses": list(record.statuses),
+        "figures": scene.figures._asdict(),
+    }
+    if scene.events or not record.tick:
+        document["events"] = [event._asdict() | {"words": words} for event, words in scene.events]
+        document["reach"] = scene.reach._asdict()
+        document["begun"] = {
+            number: {"kind": fault.kind, "region": fault.region, "nodes": fault.nodes}
+            for number, fault in scene.faults.items()
+            if fault.at == record.tick
+        }
+    return document
+
+
+def details_document(ticks: Sequence[tuple[TickRecord, Ints]], setup: Setup, decoder: Decoder) -> Document:
+    """A few ticks in full. A part of a belief that stays the same is in `parts` once, and beliefs refer to it."""
+    parts: list[list[int] | str] = []
+    places: dict[tuple[str, int], int] = {}
+
+    def place_of(key: str, value: Any) -> int:
+        if (key, id(value)) not in places:
+            places[key, id(value)] = len(parts)
+            parts.append(drawable(key, value, setup.mission.node_number))
+        return places[key, id(value)]
+
+    documents = []
+    for record, drops in ticks:
+        beliefs = {
+            node: {key: place_of(key, value) for key, value in belief.items() if value is not None}
+            for node, belief in (record.beliefs or {}).items()
+        }
+        documents.append(_traffic(record, drops, decoder) | {"steps": _steps(record), "beliefs": beliefs})
+    return {"ticks": documents, "parts": parts}
+
+
+def _traffic(record: TickRecord, drops: Ints, decoder: Decoder) -> Document:
+    arrivals = record.arrivals
+    frames = zip(arrivals.frames, arrivals.origins[:, 2].tolist(), strict=True) if arrivals else ()
+    return {
+        "frames": [(sent, len(frame.payload), decoder.words(frame)) for frame, sent in frames],
+        "delivered": deliveries(record).ravel().tolist(),
+        "dropped": drops.ravel().tolist(),
+        "senders": record.offers.senders,
+    }
+
+
+def _steps(record: TickRecord) -> dict[int, tuple[Any, ...]]:
+    leaders = {remark.node: remark.leader for remark in record.remarks}
+    return {
+        node: (*seen.cell, seen.battery_ticks, move, leaders.get(node))
+        for node, seen, move in zip(record.awake, record.observations, record.moves, strict=True)
+    }

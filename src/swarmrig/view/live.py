@@ -1,0 +1,151 @@
+"""The run's end of a live view. It feeds the server's process without ever waiting for it, and obeys the page."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection, Pipe
+from queue import SimpleQueue
+from random import Random
+from threading import Thread
+from typing import Any
+
+from swarmrig.core.errors import BadInput
+from swarmrig.formats.fault_table import FaultTable
+from swarmrig.formats.reading import validated
+from swarmrig.formats.record import Summary, TickRecord, Watcher
+from swarmrig.formats.setup import Setup
+from swarmrig.formats.tick_codec import TickEncoder
+from swarmrig.sim.flight import Flight
+from swarmrig.sim.modes import RigOptions
+from swarmrig.view.address import listen
+from swarmrig.view.commands import Command
+from swarmrig.view.wording import fault_words
+
+_LINGER_S = 5.0
+"""After the run, the most that an open page is given to fetch what it lacks."""
+
+
+class LiveView(Watcher):
+    """A watcher, and a `between_ticks` that paces the run. To the server go ticks as bytes and states as dicts."""
+
+    wants_beliefs = True
+
+    def __init__(self, setup: Setup, options: RigOptions, paused: bool, url: str, pipe: Connection) -> None:
+        self.url, self._pipe, self._encoder = url, pipe, TickEncoder()
+        self._paces = options.mode != "realtime"
+        self._speed = options.speed if self._paces else options.speed or 1.0
+        self._paused, self._steps, self._last_tick_at = paused, 0, -float("inf")
+        self._is_served, self._was_opened = True, False
+        self._notices = 0
+        self._outbox: SimpleQueue[Any] = SimpleQueue()
+        self._outbox.put(setup.scenario)
+        self._tell_control()
+        self._sender = Thread(target=self._send_all, daemon=True)
+        self._sender.start()
+
+    def watch(self, record: TickRecord) -> None:
+        if self._is_served:
+            self._outbox.put(self._encoder.encode(record))
+
+    def finish(self, summary: Summary, unfinished: TickRecord | None) -> None:
+        self._outbox.put({"summary": dict(summary), "control": None})
+
+    def between_ticks(self, flight: Flight) -> None:
+        while command := self._next_command(self._wait_s(flight)):
+            self._obey(command, flight)
+        self._steps, self._last_tick_at = max(self._steps - 1, 0), time.monotonic()
+
+    def hang_up(self) -> bool:
+        """Tell the server that nothing more will come. Returns whether a page may still want something from it."""
+        self._outbox.put(None)
+        while self._next_command(0):
+            pass
+        return self._was_opened
+
+    def close(self) -> None:
+        """Once the server is gone, so that the sender cannot be stuck."""
+        self._outbox.put(None)
+        self._sender.join()
+        self._pipe.close()
+
+    def _wait_s(self, flight: Flight) -> float | None:
+        if self._paused:
+            return 0 if self._steps else None
+        if not (self._paces and self._speed):
+            return 0
+        return max(self._last_tick_at + flight.setup.scenario.tick_s / self._speed - time.monotonic(), 0)
+
+    def _next_command(self, wait_s: float | None) -> Command | None:
+        if not self._is_served:
+            time.sleep(wait_s or 0)
+            return None
+        try:
+            command = self._pipe.recv() if self._pipe.poll(wait_s) else None
+        except (EOFError, OSError):
+            self._is_served = self._paused = False  # nobody is left to resume it
+            return None
+        self._was_opened |= command is not None
+        return command
+
+    def _obey(self, command: Command, flight: Flight) -> None:
+        if command.do == "fault":
+            self._add_fault(command.fault, flight)
+        elif command.do == "speed":
+            self._speed = command.speed if self._paces else self._speed
+        elif command.do != "look":
+            self._paused = command.do != "resume"
+            self._steps = self._steps + 1 if command.do == "step" else 0
+        self._tell_control()
+
+    def _add_fault(self, keys: dict[str, Any], flight: Flight) -> None:
+        try:
+            table = validated(FaultTable, keys | {"at": flight.tick + 1}, lambda _: "the fault")
+            fault = table.drawn(Random(), flight.setup.mission.nodes)
+            flight.add_faults([fault])
+            words, refused = f"Tick {fault.at}: {fault_words(fault)}", False
+        except BadInput as error:
+            words, refused = str(error), True
+        self._notices += 1
+        self._outbox.put({"notice": {"number": self._notices, "words": words, "refused": refused}})
+
+    def _tell_control(self) -> None:
+        self._outbox.put({"control": {"paused": self._paused, "speed": self._speed, "paces": self._paces}})
+
+    def _send_all(self) -> None:
+        with suppress(OSError):
+            while (message := self._outbox.get()) is not None:
+                self._pipe.send(message)
+            self._pipe.send(None)
+
+
+@contextmanager
+def live_view(setup: Setup, options: RigOptions, *, paused: bool = False, port: int = 0) -> Iterator[LiveView]:
+    """Serve a view of the run that is about to be launched, and print its address."""
+    address = listen(port)
+    url, (pipe, far_end) = address.url, Pipe()
+    with address.listener, far_end:
+        handles = far_end.fileno(), address.listener.fileno()
+        server = subprocess.Popen(
+            [sys.executable, "-P", "-m", "swarmrig.view.live_server", *map(str, handles)],
+            pass_fds=handles,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            start_new_session=True,  # Ctrl-C ends the run, and the page should still learn of that
+        )
+    pipe.send(address.token)
+    view = LiveView(setup, options, paused, url, pipe)
+    try:
+        print(f"Live view: {url}", flush=True)
+        if paused:
+            print("The run waits until you press play there.", flush=True)
+        elif options.speed is None and options.mode != "realtime":
+            print("The run is unpaced and may be over in seconds. To watch it, add --speed 2 or --paused.", flush=True)
+        yield view
+        with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
+            server.wait(_LINGER_S if view.hang_up() else 0)
+    finally:
+        server.kill()
+        server.wait()
+        view.close()

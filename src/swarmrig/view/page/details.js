@@ -1,0 +1,102 @@
+// Frames and beliefs, which come in chunks of a few ticks. Chunks are kept zipped, and the latest few unzipped too.
+
+import { fetchZipped, unzip } from "./source.js";
+
+const UNZIPPED_CHUNKS = 12;
+
+export class Details {
+  constructor(run, onChange, onFailure) {
+    Object.assign(this, { run, onChange, onFailure });
+    this.zipped = new Map();
+    this.unzipped = new Map();
+    this.isBusy = this.isKeeping = false;
+    this.keptUntil = 0;
+  }
+
+  /** This tick's details if they are at hand. If not, they are sent for, unless another chunk is on its way. */
+  at(tick) {
+    const { run } = this;
+    const wanted = [tick, Math.min(tick + run.chunkTicks, run.last)].find((each) => !this.peek(each));
+    if (wanted !== undefined && !this.isBusy && (!run.isLost || this.isHeld(wanted))) {
+      this.isBusy = true;
+      this.load(wanted).catch(this.onFailure).finally(() => {
+        this.isBusy = false;
+        this.onChange();
+      });
+    }
+    return this.peek(tick);
+  }
+
+  async load(tick) {
+    const chunk = this.chunkOf(tick);
+    const { ticks, parts } = await unzip(await this.hold(tick));
+    if (ticks.length < this.unzipped.get(chunk)?.length) return;
+    this.unzipped.delete(chunk);
+    this.unzipped.set(chunk, ticks.map((detail) => new Detail(detail, parts)));
+    if (this.unzipped.size > UNZIPPED_CHUNKS) this.unzipped.delete(this.unzipped.keys().next().value);
+  }
+
+  /** A live run's server ends with it, so the page takes everything while it can. */
+  async keepAll() {
+    if (this.isKeeping) return;
+    this.isKeeping = true;
+    while (this.keptUntil <= this.run.last) {
+      const tick = Math.min((this.chunkOf(this.keptUntil) + 1) * this.run.chunkTicks - 1, this.run.last);
+      await this.hold(tick);
+      this.keptUntil = tick + 1;
+    }
+    this.isKeeping = false;
+  }
+
+  async hold(tick) {
+    const chunk = this.chunkOf(tick);
+    if (!this.isHeld(tick)) {
+      const through = Math.max(tick, this.run.last);
+      const bytes = await fetchZipped(`details/${chunk}`);
+      if (!(this.zipped.get(chunk)?.through > through)) this.zipped.set(chunk, { bytes, through });
+    }
+    return this.zipped.get(chunk).bytes;
+  }
+
+  chunkOf(tick) {
+    return Math.floor(tick / this.run.chunkTicks);
+  }
+
+  isHeld(tick) {
+    return this.zipped.get(this.chunkOf(tick))?.through >= tick;
+  }
+
+  peek(tick) {
+    return this.unzipped.get(this.chunkOf(tick))?.[tick % this.run.chunkTicks];
+  }
+}
+
+/** `delivered` runs sender, receiver, frame; `dropped` runs sender, receiver, reason. */
+class Detail {
+  constructor(document, parts) {
+    Object.assign(this, document, { parts });
+  }
+
+  /** The parts that can be drawn, and under `texts` the others. */
+  beliefOf(node) {
+    if (!this.beliefs[node]) return null;
+    const belief = { texts: new Map() };
+    for (const [key, place] of Object.entries(this.beliefs[node])) {
+      const part = this.parts[place];
+      if (typeof part === "string") belief.texts.set(key, part);
+      else belief[key] = part;
+    }
+    return belief;
+  }
+
+  stepOf(node) {
+    if (!this.steps[node]) return null;
+    const [x, y, battery, move, leader] = this.steps[node];
+    return { x, y, battery, move, leader };
+  }
+}
+
+/** A flat list as rows of this width. */
+export function* rows(flat, width) {
+  for (let place = 0; place < flat.length; place += width) yield flat.slice(place, place + width);
+}

@@ -1,0 +1,32 @@
+// Where the selected node's picture of the world departs from the truth.
+
+import { SHAPES } from "./pen.js";
+import { colourOf } from "./theme.js";
+
+const MAX_LABELS = 12;
+
+export function drawBelief(map) {
+  const { pen, run, colours, places, toX, toY, mark, areasBelieved, peersBelieved } = map;
+  for (const { x, y } of areasBelieved?.stale ?? []) pen.circle(toX(x), toY(y), mark);
+  for (const { x, y } of areasBelieved?.overlooked ?? []) pen.square(toX(x), toY(y), mark);
+  pen.stroke(colours.wrong, { width: mark > 5 ? 1.8 : 1 });
+  const isFew = peersBelieved.length <= MAX_LABELS;
+  for (const { node, x, y, age } of peersBelieved) {
+    pen.line(toX(x), toY(y), ...places[node]);
+    pen.stroke(colourOf(map, node), { alpha: isFew ? 0.8 : 0.3, dash: isFew ? [2, 2] : [] });
+    pen.outline(SHAPES.diamond, toX(x), toY(y), mark * 0.7);
+    pen.fill(colours.field, { keep: true, alpha: 0.8 });
+    pen.stroke(colourOf(map, node), { width: isFew ? 1.5 : 1 });
+    if (isFew && age > 2) map.label(`${run.names[node]}, ${age} ticks ago`, toX(x), toY(y), mark, colours.muted);
+  }
+  drawFix(map);
+}
+
+function drawFix(map) {
+  const { pen, colours, places, selected, fix, toX, toY, mark } = map;
+  if (!fix) return;
+  pen.line(toX(fix.x), toY(fix.y), ...places[selected]);
+  pen.outline(SHAPES.diamond, toX(fix.x), toY(fix.y), mark * 0.7);
+  pen.stroke(colours.wrong, { width: 1.5 });
+  map.label("its own fix", toX(fix.x), toY(fix.y), mark, colours.wrong);
+}

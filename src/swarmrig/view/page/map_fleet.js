@@ -1,0 +1,77 @@
+// The nodes themselves, where they have been, and where they mean to go.
+
+import { SHAPES } from "./pen.js";
+import { AWAKE, DEAD, FROZEN } from "./run.js";
+import { colourOf } from "./theme.js";
+
+/** Points for the whole fleet, so that a large one gets shorter lines and not a slower map. */
+const TRAIL_POINTS = 3000;
+const ROUTE_POINTS = 1000;
+const MAX_TRAIL_TICKS = 40;
+const NAMED_FLEET = 30;
+
+export function drawTrails(map) {
+  const { pen, run, tick, selected, mark } = map;
+  const ticks = Math.min(Math.ceil(TRAIL_POINTS / run.ground), MAX_TRAIL_TICKS);
+  for (let node = 0; node < run.ground; node++) {
+    const isSelected = node === selected;
+    trace(map, node, Math.max(tick - (isSelected ? TRAIL_POINTS : ticks), 0));
+    const width = isSelected ? 2 : mark > 5 && run.ground <= NAMED_FLEET ? 1.8 : 1;
+    pen.stroke(colourOf(map, node), { width, alpha: selected === null ? 0.55 : isSelected ? 0.75 : 0.2 });
+  }
+}
+
+function trace({ pen, run, tick, toX, toY, places }, node, first) {
+  for (let each = first; each < tick; each++) {
+    const { xy } = run.scenes[each];
+    pen.context.lineTo(toX(xy[2 * node]), toY(xy[2 * node + 1]));
+  }
+  pen.context.lineTo(...places[node]);
+}
+
+export function drawRoutes(map) {
+  const { pen, run, detail, selected, places, toX, toY, mark } = map;
+  for (let node = 0; node < run.ground; node++) {
+    const { route = [], slot } = detail.beliefOf(node) ?? {};
+    const isSelected = node === selected;
+    const alpha = selected === null || isSelected ? 0.85 : 0.25;
+    if (route.length && (isSelected || selected === null)) {
+      const isBold = isSelected || run.ground <= NAMED_FLEET;
+      const end = Math.min(route.length, 2 * Math.ceil(ROUTE_POINTS / (isSelected ? 1 : run.ground)));
+      pen.context.moveTo(...places[node]);
+      for (let place = 0; place < end; place += 2) pen.context.lineTo(toX(route[place]), toY(route[place + 1]));
+      pen.stroke(colourOf(map, node), isBold ? { width: 1.8, alpha, dash: [0.1, 5], cap: "round" } : { alpha: 0.16 });
+    }
+    if (slot) {
+      pen.square(toX(slot[0]), toY(slot[1]), Math.max(map.scale * 0.46, mark * 0.8));
+      pen.stroke(colourOf(map, node), { alpha, dash: [2, 2] });
+    }
+  }
+}
+
+export function drawNodes(map) {
+  const { pen, run, scene, colours, selected, places, mark } = map;
+  for (let node = run.ground; node >= 0; node--) {
+    const [[x, y], colour, status] = [places[node], colourOf(map, node), scene.statuses[node]];
+    if (status === DEAD) {
+      pen.cross(x, y, mark * 0.6);
+      pen.stroke(colour, { width: mark > 5 ? 2.6 : 1.5, cap: "round" });
+      continue;
+    }
+    pen.outline(SHAPES[run.motions[node] ?? "house"], x, y, mark, (scene.headings[node] * Math.PI) / 4);
+    pen.fill(status === FROZEN ? colours.field : colour, { keep: true });
+    pen.stroke(status === FROZEN ? colour : colours.field, { width: status === FROZEN ? 1.5 : 1 });
+  }
+  if (selected === null) return;
+  pen.circle(...places[selected], mark + 5);
+  pen.stroke(colourOf(map, selected), { width: 2 });
+}
+
+export function nameNodes(map) {
+  const { run, scene, selected, layers, places, mark, scale } = map;
+  const all = layers.names && (run.ground <= NAMED_FLEET || scale > 8) ? run.names.keys() : [];
+  for (const node of new Set(selected === null ? all : [selected, ...all])) {
+    const status = scene.statuses[node] === AWAKE ? "" : scene.statuses[node] === DEAD ? " dead" : " frozen";
+    map.label(run.names[node] + status, ...places[node], mark + (node === selected ? 8 : 3), colourOf(map, node));
+  }
+}

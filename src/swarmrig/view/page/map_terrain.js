@@ -1,0 +1,77 @@
+// The map's lowest layers: the field, no-fly cells, blackouts and areas; and its scale.
+
+import { rows } from "./details.js";
+import { SHAPES } from "./pen.js";
+import { metres, roundUp } from "./words.js";
+
+const GRID_PIXELS = 9;
+const noFlyPictures = new WeakMap();
+
+export function drawTerrain(map) {
+  const { pen, run, colours, tick } = map;
+  const [[width, height], { margin }] = [run.size, run];
+  pen.context.rect(...box(map, -margin, -margin, width + margin - 1, height + margin - 1));
+  pen.fill(colours.field, { keep: true });
+  pen.stroke(colours.line);
+  drawGrid(map);
+  pen.context.imageSmoothingEnabled = map.scale * devicePixelRatio < 1;
+  pen.context.drawImage(noFlyPicture(map), ...box(map, -margin, -margin, width + margin - 1, height + margin - 1));
+  for (const { cell, tick: from } of run.newNoFly) if (from <= tick) pen.context.rect(...box(map, ...cell, ...cell));
+  pen.fill(colours["no-fly"], { keep: true });
+  pen.stroke(colours.dropped);
+  for (const { region } of map.faults.filter((fault) => fault.region)) {
+    const [left, top, ...size] = box(map, ...region);
+    pen.context.rect(left, top, ...size);
+    pen.fill(colours.dropped, { alpha: 0.09, keep: true });
+    pen.stroke(colours.dropped, { dash: [2, 3] });
+    pen.text("blackout", left + 5, top + 10, colours.dropped, { halo: false });
+  }
+}
+
+export function drawAreas({ pen, run, colours, time, toX, toY, mark }) {
+  const areas = [...run.areas.values()].filter((area) => area.from <= Math.ceil(time));
+  for (const { x, y, visitedAt } of areas) if (visitedAt <= time) pen.outline(SHAPES.tick, toX(x), toY(y), mark * 0.6);
+  pen.stroke(colours.visited, { width: mark > 5 ? 1.6 : 1, cap: "round" });
+  for (const { x, y, visitedAt } of areas) {
+    if (visitedAt <= time) continue;
+    pen.circle(toX(x), toY(y), mark * 0.55);
+    pen.fill(colours.open, { keep: true });
+    pen.stroke(colours["open-edge"], { width: mark > 5 ? 1 : 0.5 });
+  }
+}
+
+export function drawScale({ pen, run, colours, scale, height }) {
+  const length = roundUp((40 / scale) * run.cellM);
+  pen.outline([[0, -4], [0, 0], [(length / run.cellM) * scale, 0], [(length / run.cellM) * scale, -4]], 14, height - 6, 1);
+  pen.stroke(colours.muted);
+  pen.text(metres(length), 14, height - 19, colours.muted, { halo: false });
+}
+
+/** The left, top, width and height in pixels of these cells. */
+export function box({ toX, toY, scale }, west, south, east, north) {
+  return [toX(west - 0.5), toY(north + 0.5), (east - west + 1) * scale, (north - south + 1) * scale];
+}
+
+function drawGrid(map) {
+  const { pen, run, colours, scale, toX, toY } = map;
+  const [width, height] = run.size;
+  const [left, top, across, down] = box(map, 0, 0, width - 1, height - 1);
+  const step = scale < GRID_PIXELS ? roundUp((4 * GRID_PIXELS) / scale) : 1;
+  const sharp = (pixel) => Math.round(pixel) + 0.5;
+  for (let x = 0; x < width; x += step) pen.line(sharp(toX(x - 0.5)), top, sharp(toX(x - 0.5)), top + down);
+  for (let y = 0; y < height; y += step) pen.line(left, sharp(toY(y - 0.5)), left + across, sharp(toY(y - 0.5)));
+  pen.stroke(colours.grid);
+  pen.context.rect(sharp(left), sharp(top), Math.round(across), Math.round(down));
+  pen.stroke(colours.line);
+}
+
+/** A pixel for each cell, painted once for each theme. */
+function noFlyPicture({ run, colours }) {
+  if (!noFlyPictures.has(colours)) {
+    const picture = new OffscreenCanvas(...run.size.map((cells) => cells + 2 * run.margin));
+    const context = Object.assign(picture.getContext("2d"), { fillStyle: colours["no-fly"] });
+    for (const [x, y] of rows(run.noFly, 2)) context.fillRect(x + run.margin, picture.height - 1 - y - run.margin, 1, 1);
+    noFlyPictures.set(colours, picture.transferToImageBitmap());
+  }
+  return noFlyPictures.get(colours);
+}

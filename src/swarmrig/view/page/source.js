@@ -1,0 +1,29 @@
+// Where documents come from: the server, or the page itself in an exported file. They arrive as gzipped JSON.
+
+import { byId } from "./dom.js";
+
+export const isExported = byId("api/mission") !== null;
+
+export class Refusal extends Error {}
+
+export async function fetchZipped(name, query = "") {
+  if (!isExported) return new Uint8Array(await (await request(name + query)).arrayBuffer());
+  const text = atob(byId(`api/${name}`).textContent);
+  const bytes = new Uint8Array(text.length);
+  for (let place = 0; place < text.length; place++) bytes[place] = text.charCodeAt(place);
+  return bytes;
+}
+
+export const unzip = (bytes) =>
+  new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json();
+
+export const fetchDocument = async (name, query) => unzip(await fetchZipped(name, query));
+
+export const sendCommand = (command) => request("control", { method: "POST", body: JSON.stringify(command) });
+
+async function request(name, options) {
+  const headers = { Authorization: `Bearer ${location.hash.slice(1)}` };
+  const response = await fetch(`api/${name}`, { headers, ...options });
+  if (!response.ok) throw new Refusal(await response.text());
+  return response;
+}

@@ -1,0 +1,49 @@
+// How the run stands: the title, the pill beside it, the banner for what went wrong, and passing notices.
+
+import { byId, changeDetector, setText } from "./dom.js";
+
+const NOTICE_MS = 5000;
+const OUTCOMES = { complete: "Complete", timeout: "Timed out", lost: "Fleet lost", interrupted: "Interrupted", error: "Error" };
+
+const hasNewNotice = changeDetector();
+let noticeTimer;
+
+export function showTitle(run) {
+  document.title = `${run.title} · Swarmrig`;
+  setText(byId("title"), run.title);
+  setText(byId("subtitle"), run.subtitle);
+}
+
+export function showStatus(run) {
+  const [words, tone] = standing(run);
+  setText(byId("status"), words);
+  byId("status").dataset.tone = tone;
+  showBanner(problem(run));
+  if (hasNewNotice(run.state.notice?.number)) showNotice(run.state.notice.words);
+}
+
+export function showBanner(words) {
+  setText(byId("banner"), words ?? "");
+  byId("banner").hidden = !words;
+}
+
+export function showNotice(words) {
+  setText(byId("notice"), words);
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => setText(byId("notice"), ""), NOTICE_MS);
+}
+
+function standing({ state: { summary, cutOff, control }, isLost, last }) {
+  if (cutOff) return ["Incomplete", "bad"];
+  if (summary) return [OUTCOMES[summary.outcome], summary.outcome === "complete" ? "good" : "bad"];
+  if (isLost) return ["Disconnected", "bad"];
+  if (control) return [last < 0 ? "Starting" : control.paused ? "Live, paused" : "● Live", "good"];
+  return ["Loading", ""];
+}
+
+function problem({ state: { summary, cutOff }, isLost, last }) {
+  if (cutOff) return `This recording is incomplete: it was cut off after tick ${last}. Everything up to there is shown.`;
+  if (summary?.error) return summary.error;
+  if (!isLost) return null;
+  return "The server has ended. This page keeps what it has; swarmrig view on the run's folder shows everything.";
+}

@@ -1,0 +1,178 @@
+"""Each tick's record as a scene: what the page, the pictures and the tables all need to know about it."""
+
+import math
+from array import array
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from swarmrig.broker import physics
+from swarmrig.broker.settings import PATH_LOSS_MODELS, Radio
+from swarmrig.broker.traffic import EVERYONE, Ints, Offers
+from swarmrig.core.faults import Fault
+from swarmrig.core.grid import Cell
+from swarmrig.formats.record import NO_DROPS, Event, Status, TickRecord
+from swarmrig.formats.recording import Recording
+from swarmrig.formats.setup import Setup
+from swarmrig.sim.inproc import local_channel
+from swarmrig.view.beliefs import cells_of
+from swarmrig.view.wording import event_words
+
+
+class Figures(NamedTuple):
+    areas_total: int
+    areas_visited: int
+    areas_reported: int
+    distance: float
+    live: int
+    on_slot: int
+    in_contact: int
+    """Live vehicles with a radio path to the ground station, as the summary's `ground_contact` counts them."""
+    hearing: int
+    """Live vehicles that received a frame."""
+    sent: int
+    delivered: int
+    dropped: int
+
+
+class Reach(NamedTuple):
+    """The radio as the faults in force have left it. A range of None has no limit."""
+
+    loss: float
+    range_m: float | None
+    own_range_m: dict[int, float | None]
+    """For the nodes whose range is another."""
+
+
+class Scene(NamedTuple):
+    record: TickRecord
+    figures: Figures
+    drops: Ints
+    """Rows of sender, receiver and reason. A frame lost on its way is in the tick in which it was due."""
+    events: Sequence[tuple[Event, str]]
+    faults: dict[int, Fault]
+    """Those in force, by their number."""
+    reach: Reach
+
+
+class SceneMaker:
+    """Takes a run's records in order."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._setup, self._radio = setup, setup.scenario.radio
+        self._faults = list(setup.faults)
+        self._in_force: dict[int, Fault] = {}
+        self._reach = self._reach_now()
+        self._contact = _Contact(setup)
+        self._senders = array("i")
+        self._drops_due: dict[int, Ints] = {}
+
+    def scene(self, record: TickRecord) -> Scene:
+        self._faults += record.added_faults
+        events = [(event, event_words(event, self._fault_of(event))) for event in record.events]
+        if any(event.fault is not None for event in record.events):
+            self._follow_faults(record.events)
+        drops = self._drops(record)
+        return Scene(record, self._figures(record, len(drops)), drops, events, self._in_force, self._reach)
+
+    def _fault_of(self, event: Event) -> Fault | None:
+        return None if event.fault is None else self._faults[event.fault]
+
+    def _follow_faults(self, events: Sequence[Event]) -> None:
+        self._in_force = dict(self._in_force)
+        for kind, _, _, number in events:
+            if number is None:
+                continue
+            if kind == "fault_over":
+                self._in_force.pop(number, None)
+            elif self._faults[number].kind not in ("restart", "new_area", "new_no_fly"):
+                self._in_force[number] = self._faults[number]
+        self._reach = self._reach_now()
+
+    def _reach_now(self) -> Reach:
+        radio, mission = self._radio, self._setup.mission
+        ground = len(mission.fleet)
+        loss, common = radio.loss, radio.range_m
+        own = {ground: common if radio.ground_range_m is None else radio.ground_range_m}
+        for fault in self._in_force.values():
+            if fault.loss is not None and not fault.node:
+                loss = fault.loss
+            if fault.range_m is not None and fault.node:
+                own[mission.node_number[fault.node]] = fault.range_m
+            elif fault.range_m is not None:
+                common, own = fault.range_m, {ground: fault.range_m}
+        limited = {node: _usable_m(radio, metres, node == ground) for node, metres in own.items()}
+        return Reach(loss, _usable_m(radio, common, False), limited)
+
+    def _drops(self, record: TickRecord) -> Ints:
+        self._senders.extend(record.offers.senders)
+        never_left = record.drops[:, 1] == EVERYONE
+        self._drops_due[record.tick + 1 + self._radio.latency_ticks] = record.drops[~never_left]
+        on_arrival = record.arrivals.drops if record.arrivals else NO_DROPS
+        rows = np.concatenate([record.drops[never_left], self._drops_due.pop(record.tick, NO_DROPS), on_arrival])
+        rows[:, 0] = np.frombuffer(self._senders, np.int32)[rows[:, 0]]
+        return rows
+
+    def _figures(self, record: TickRecord, dropped: int) -> Figures:
+        totals, arrivals, cells = record.totals, record.arrivals, record.cells().tolist()
+        live = len(self._setup.mission.fleet) - record.statuses[:-1].count(Status.DEAD)
+        return Figures(
+            totals.areas_total,
+            totals.areas_visited,
+            totals.areas_reported,
+            distance=round(totals.distance, 3),
+            live=live,
+            on_slot=sum(cells_of(belief, "slot") == cells[node] for node, belief in (record.beliefs or {}).items()),
+            in_contact=self._contact.count(record, live, list(self._in_force.values())),
+            hearing=int(np.count_nonzero(np.diff(arrivals.starts[:-1]))) if arrivals else 0,
+            sent=len(record.offers.senders),
+            delivered=len(arrivals.picks) if arrivals else 0,
+            dropped=dropped,
+        )
+
+
+class _Contact:
+    """Asks a silent copy of the run's own channel who can reach the ground station."""
+
+    def __init__(self, setup: Setup) -> None:
+        self._channel, self._names = local_channel(setup), setup.mission.nodes
+        self._places: Ints | None = None
+        self._walls: list[Cell] = []
+        self._live_so_far = self._in_contact_so_far = 0
+
+    def count(self, record: TickRecord, live: int, in_force: Sequence[Fault]) -> int:
+        tick = record.tick
+        if any(event.kind not in ("visited", "reported") for event in record.events):
+            self._walls += (cell for kind, _, cell, _ in record.events if kind == "new_no_fly" and cell)
+            statuses = zip(self._names, record.statuses, strict=True)
+            dead = [Fault("kill", tick, node=name) for name, status in statuses if status == Status.DEAD]
+            self._channel.set_faults([*in_force, *dead, Fault("new_no_fly", tick, cells=tuple(self._walls))])
+        # Frames leave from where the nodes stood before they moved.
+        places, self._places = self._places, record.cells().copy()
+        self._channel.transmit(tick, Offers([], [], []), self._places if places is None else places)
+        self._live_so_far += live
+        before = self._in_contact_so_far
+        self._in_contact_so_far = round(self._channel.figures()["ground_contact"] * self._live_so_far)
+        return self._in_contact_so_far - before
+
+
+def _usable_m(radio: Radio, limit_m: float, with_ground: bool) -> float | None:
+    """The hard range, or the distance at which the model's mean signal runs out if that comes first."""
+    if radio.model in PATH_LOSS_MODELS:
+        limit_m = min(limit_m, physics.margin(radio, with_ground).distance_m(0))
+    elif isinstance(radio.delivery_table, tuple):
+        limit_m = min(limit_m, max((metres for metres, share in radio.delivery_table if share >= 0.5), default=0))
+    return None if math.isinf(limit_m) else round(limit_m, 1)
+
+
+def scenes_of(recording: Recording) -> Iterator[Scene]:
+    return map(SceneMaker(recording.setup).scene, recording.ticks())
+
+
+def deliveries(record: TickRecord) -> Ints:
+    """Rows of sender, receiver and the frame's place in `record.arrivals.frames`."""
+    if not (arrivals := record.arrivals):
+        return NO_DROPS
+    receivers = np.repeat(np.arange(len(arrivals.starts) - 1, dtype=np.int32), np.diff(arrivals.starts))
+    return np.column_stack([arrivals.origins[arrivals.picks, 1], receivers, arrivals.picks])

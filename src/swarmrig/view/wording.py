@@ -1,0 +1,51 @@
+"""Faults, events and runs in words."""
+
+from swarmrig.core.faults import Fault
+from swarmrig.formats.record import Event
+from swarmrig.formats.setup import Setup
+
+_VERBS = {
+    "killed": "was killed",
+    "battery_flat": "ran out of battery",
+    "frozen": "froze",
+    "reported": "ground learnt of the visit to",
+    "new_area": "new area at",
+    "new_no_fly": "new no-fly cell at",
+}
+
+
+def fault_words(fault: Fault) -> str:
+    subject = fault.node or ", ".join(fault.nodes)
+    parts = [
+        fault.loss is not None and f"loss {fault.loss:.0%}",
+        fault.range_m is not None and f"range {fault.range_m:g} m",
+        fault.probability is not None and f"{fault.probability:.0%} of frames",
+        fault.offset and f"by {fault.offset}",
+        fault.region and f"from {fault.region[:2]} to {fault.region[2:]}",
+        fault.cell and f"at {fault.cell}",
+        fault.cells and counted(len(fault.cells), "cell"),
+    ]
+    kind = "broker down" if fault.kind == "broker" else fault.kind.replace("_", " ")
+    return " ".join(str(part) for part in (kind, subject, *parts) if part)
+
+
+def event_words(event: Event, fault: Fault | None) -> str:
+    if fault:
+        return ("over: " if event.kind == "fault_over" else "") + fault_words(fault)
+    verb = _VERBS.get(event.kind, event.kind.replace("_", " "))
+    return " ".join(str(part) for part in (event.node, verb, event.cell) if part)
+
+
+def strategy_name(setup: Setup) -> str:
+    return setup.scenario.strategy.rpartition(":")[2]
+
+
+def run_words(setup: Setup) -> str:
+    mission = setup.mission
+    areas = [counted(len(mission.areas), "area")] * bool(mission.areas)
+    size = "{} by {} cells".format(*mission.size)
+    return " · ".join([counted(len(mission.fleet), "vehicle"), *areas, size, f"seed {setup.scenario.seed}"])
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
