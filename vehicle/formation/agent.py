@@ -1,4 +1,4 @@
-"""The formation vehicle. In each tick it listens, follows or gives an order, flies towards its slot and passes on news."""
+"""The formation vehicle. Each tick it listens, follows or gives an order, flies to its slot and passes on news."""
 
 from collections.abc import Sequence
 
@@ -8,6 +8,7 @@ from swarmrig.core.errors import BadInput
 from swarmrig.core.grid import Cell, after, octile
 from swarmrig.core.tag import unseal
 from swarmrig.vehicle.formation import wire
+from swarmrig.vehicle.formation.assignment import cheapest, travel_costs
 from swarmrig.vehicle.formation.beacons import Transmitter
 from swarmrig.vehicle.formation.course import Course
 from swarmrig.vehicle.formation.leading import Leadership
@@ -132,8 +133,7 @@ class Formation(Agent):
         """Its slot. Without one it keeps near the formation and out of its way."""
         order, course, self._slot = self._order, self._course, None
         if not order:
-            slots = course.slots(course.shape.fleet, 0)
-            return min(slots, key=lambda slot: octile(cell, slot)) if self._tick <= self._silence_ticks else cell
+            return self._first_guess(cell) if self._tick <= self._silence_ticks else cell
         slots = course.slots(order.head_count, order.timetable.step_at(self._tick, self._speed), order.shift)
         if (number := order.slots[self._number]) != ABSENT:
             self._slot = slots[number]
@@ -142,6 +142,15 @@ class Formation(Agent):
         if cell == nearest:
             return cell[0] + self.briefing.rng.randint(-1, 1), cell[1] + self.briefing.rng.randint(-1, 1)
         return nearest if moves_between(cell, nearest) > _STAND_OFF_CELLS else cell
+
+    def _first_guess(self, cell: Cell) -> Cell:
+        """At take-off, the slot that the first order is likely to give it."""
+        course, members = self._course, self._roster.members
+        slots = course.slots(course.shape.fleet, 0)
+        if len(members) < len(slots):
+            return min(slots, key=lambda slot: octile(cell, slot))
+        cells = [self._roster.cells[member] for member in members]
+        return slots[cheapest(travel_costs(course.airspace, cells, slots))[members.index(self._number)]]
 
     def _speak(self, cell: Cell) -> list[Packet]:
         if self._roster.hears_nobody:

@@ -17,16 +17,16 @@ from swarmrig.core.navigator import navigator_for
 Floats = NDArray[np.float64]
 
 
-def path_lengths(airspace: Airspace, cells: Sequence[Cell], slots: Sequence[Cell]) -> Floats:
+def travel_costs(airspace: Airspace, cells: Sequence[Cell], slots: Sequence[Cell]) -> Floats:
     """A row for each cell. Where no path leads, as from a false position fix, open sky stands in."""
     if not airspace.no_fly:
         gaps = np.abs(np.array(cells)[:, None] - np.array(slots)[None])
-        return gaps.max(axis=2) + (DIAGONAL - 1) * gaps.min(axis=2)
+        return (gaps.max(axis=2) + (DIAGONAL - 1) * gaps.min(axis=2)) ** 2
     distance = navigator_for(airspace, "rotor").distance
     lengths = np.array([[distance(State(cell, "N"), slot) for slot in slots] for cell in cells])
     for row, column in np.argwhere(np.isinf(lengths)):
         lengths[row, column] = octile(cells[row], slots[column])
-    return lengths
+    return lengths**2
 
 
 def cheapest(costs: Floats) -> list[int]:

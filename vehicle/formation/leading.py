@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable
 
 from swarmrig.core.grid import STEPS, Cell
-from swarmrig.vehicle.formation.assignment import cheapest, path_lengths
+from swarmrig.vehicle.formation.assignment import cheapest, travel_costs
 from swarmrig.vehicle.formation.course import NO_SHIFT, Course
 from swarmrig.vehicle.formation.orders import ABSENT, Order, Timetable
 from swarmrig.vehicle.formation.roster import Roster
@@ -34,7 +34,7 @@ class Leadership:
         self._shift, self._look_outs = NO_SHIFT, 0
 
     def consider(self, tick: int, others: Iterable[Order]) -> None:
-        """Where groups meet, the larger one's progress counts, so a lone vehicle neither recalls nor hurries the rest."""
+        """Where groups meet, the larger one's progress counts: a lone vehicle neither recalls nor hurries it."""
         for order in others:
             theirs, ours = (table.step_at(tick, self._speed) for table in (order.timetable, self._timetable))
             is_elsewhere = not self._timetable.step <= order.timetable.limit or theirs > self._timetable.limit
@@ -51,7 +51,8 @@ class Leadership:
         lags = self._lags(course)
         if sum(lags) < self._least_lag:
             self._least_lag, self._gained_at = sum(lags), tick
-        if any(lags) and tick - self._assigned_at >= 2 * delay:
+        # An assignment needs a round trip to show. In a jam it gets longer, lest the changes themselves keep the jam up.
+        if any(lags) and tick - self._assigned_at >= 2 * delay + (tick - self._gained_at) // 4:
             self._assign(tick, course)
         if self._timetable.step_at(tick, self._speed) < course.last_step:
             self._pace(tick, max(lags), delay, course.last_step)
@@ -77,7 +78,7 @@ class Leadership:
         cells = [
             (roster.cells[m][0] + x - a, roster.cells[m][1] + y - b) for m, (a, b) in zip(members, then, strict=True)
         ]
-        costs = path_lengths(course.airspace, cells, self._slots(tick, course)) ** 2
+        costs = travel_costs(course.airspace, cells, self._slots(tick, course))
         for row, member in enumerate(members):
             if member in self._slot_of:
                 costs[row, self._slot_of[member]] -= 1e-3

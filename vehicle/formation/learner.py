@@ -42,11 +42,15 @@ class Axis:
         self.table = QTable(range(-CLIP, CLIP + 1), STEPS)
 
     def regrets(self, offset: int) -> dict[int, float]:
-        """For each step, 0 if the table likes it best and up to the offset's size for the one that it likes least."""
+        """For each step, 0 if the table likes it best, and up to the offset's size if it likes it least.
+
+        They decide between second-best moves. The square makes waiting much cheaper than turning back, and the least
+        size lets a vehicle step round another that is in its way.
+        """
         row = self.table.values[_state(offset)]
         best, worst = max(row.values()), min(row.values())
-        scale = max(abs(offset), 1) / (best - worst) if best > worst else 0.0
-        return {step: (best - value) * scale for step, value in row.items()}
+        size, spread = abs(offset) or 0.5, best - worst or 1.0
+        return {step: size * ((best - value) / spread) ** 2 for step, value in row.items()}
 
     def learn(self, offset: int, step: int) -> None:
         left = offset - step

@@ -1,4 +1,4 @@
-"""What a leader tells its formation. An order holds a timetable, so a vehicle that misses a few still keeps its slot."""
+"""What a leader tells its formation. It holds a timetable, so a vehicle that misses a few still keeps its slot."""
 
 from typing import NamedTuple
 

@@ -1,8 +1,8 @@
 """Who is present, and who leads.
 
-Every vehicle passes on the latest news that it has of each teammate. A teammate is present while that news keeps getting
-newer, over however many hops. The leader is the best ranked of those present, so vehicles that agree on who is present
-agree on the leader with no further exchange, and two groups that meet have one leader as soon as the news has crossed.
+Every vehicle passes on the latest news that it has of each teammate. A teammate is present while that news keeps
+getting newer, over however many hops. The leader is the best ranked of those present. So vehicles that agree on who is
+present agree on the leader, and two groups that meet have one leader as soon as the news has crossed.
 
 A link that works one way only would break that, so each vehicle checks its own. One that hears nobody stops giving news
 of itself, and the others drop it. One that is not mentioned in what it hears leaves itself out.
