@@ -44,7 +44,10 @@ def command(
 
 def _sound(scenario: Scenario) -> tuple[list[float], dict[str, list[float]]]:
     radio, world = scenario.radio, scenario.world
-    links = {"ground": True} if radio.topology == "star" else {"vehicles": False, "ground": True}
+    star = radio.topology == "star"
+    links = {} if star else {"vehicles": False}
+    if star or radio.ground_range_m is not None or radio.ground_gain_db or radio.ground_height_m != radio.height_m:
+        links["ground"] = True
     horizons = [sounding.horizon_m(radio, with_ground) for with_ground in links.values()]
     span_m = 1.1 * max(each if 0 < each < math.inf else math.hypot(*world.size) * world.cell_m for each in horizons)
     decade = 10.0 ** math.floor(math.log10(span_m / _MOST_STEPS))
@@ -72,7 +75,8 @@ def _facts(radio: Radio, tick_s: float) -> Iterator[str]:
     bytes_per_tick, overhead = radio.airtime_budget(tick_s)
     if bytes_per_tick:
         yield f"A full frame is on the air for {1000 * radio.airtime_s(radio.mtu_bytes):.4g} ms."
-        yield f"Alone, a node can keep up {bytes_per_tick:,.1f} bytes a tick, counting {overhead:.0f} more for each frame."
+        each_frame = f", if each frame counts as {overhead:.0f} bytes longer" if overhead else ""
+        yield f"Alone, a node can keep up {bytes_per_tick:,.1f} bytes a tick{each_frame}."
     if radio.burst_ticks and 0 < radio.loss < 1:
         yield f"Losses come in bursts of {max(radio.burst_ticks, radio.loss / (1 - radio.loss)):.3g} ticks on average."
     if radio.topology == "star":

@@ -1,0 +1,43 @@
+"""A channel on a bench: nodes stand where they are put, and the test says who sends what."""
+
+import numpy as np
+
+from swarmrig.broker.channel import Channel
+from swarmrig.broker.settings import Radio
+from swarmrig.broker.traffic import EVERYONE, Offers
+from swarmrig.core.mission import Mission, Vehicle
+
+
+class Bench:
+    """`cells` has a place for each vehicle and then one for the ground station. Nothing is lost unless asked for."""
+
+    def __init__(self, cells, *, seed=1, cell_m=20.0, no_fly=(), names=None, faults=(), **radio):
+        names = names or [f"uav{number}" for number in range(1, len(cells))]
+        fleet = tuple(Vehicle(name, "rotor") for name in names)
+        self.mission = Mission((40, 40), 3, "strict", (), frozenset(no_fly), tuple(cells[-1]), fleet, cell_m)
+        self.channel = Channel(Radio(**{"loss": 0.0} | radio), self.mission, seed, tick_s=1.0)
+        self.channel.set_faults(faults)
+        self.places, self.tick, self.drops = np.array(cells, np.int32), 0, []
+
+    def step(self, *frames):
+        """Play a tick in which these (sender, payload[, addressee]) are offered. Returns the inboxes at its start."""
+        self.tick += 1
+        number = self.mission.node_number
+        frames = sorted(frames, key=lambda frame: number[frame[0]])
+        addressees = [number[frame[2]] if frame[2:] else EVERYONE for frame in frames]
+        offers = Offers([number[frame[0]] for frame in frames], addressees, [frame[1] for frame in frames])
+        arrivals = self.channel.deliver(self.tick)
+        self.drops += arrivals.drops.tolist() + self.channel.transmit(self.tick, offers, self.places).tolist()
+        return dict(zip(self.mission.nodes, arrivals.inboxes(), strict=True))
+
+    def hearers(self, sender, *addressee):
+        self.step((sender, b"hello", *addressee))
+        return {name for name, inbox in self.step().items() if inbox}
+
+    def losses(self, ticks, sender="uav1", receiver="ground"):
+        """Whether each of so many frames, one a tick, was lost."""
+        return np.array([not self.step((sender, b""))[receiver] for _ in range(ticks + 1)][1:])
+
+    @property
+    def dropped(self):
+        return self.channel.figures()["frames_dropped"]
