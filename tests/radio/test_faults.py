@@ -10,7 +10,7 @@ from flying import fly_logged
 import swarmrig
 from swarmrig import BadInput
 
-CHATTER = f"{Path(__file__).with_name('chatter.py')}:Chatter"
+CHATTER = f"{Path(__file__).with_name('talkers.py')}:Chatter"
 NODES = ("uav1", "uav2", "uav3", "ground")
 SCENARIO = {
     "strategy": CHATTER,

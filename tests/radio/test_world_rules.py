@@ -2,25 +2,18 @@
 
 import math
 from itertools import pairwise
+from pathlib import Path
 
 from flying import fly_logged
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import swarmrig
-from swarmrig import HEADINGS, STEPS, Agent, Decision, Packet
+from swarmrig import HEADINGS, STEPS
 from swarmrig.formats.record import Status
 
 TICKS, SIDE = 24, 12
-
-
-class Reckless(Agent):
-    def step(self, observation, inbox):
-        rng, nodes = self.briefing.rng, self.briefing.mission.nodes
-        send = [
-            Packet(rng.randbytes(rng.randint(0, 9)), rng.choice([None, None, *nodes])) for _ in range(rng.randint(0, 3))
-        ]
-        return Decision(rng.choice([None, *HEADINGS, *observation.safe_moves * 3]), send)
+RECKLESS = f"{Path(__file__).with_name('talkers.py')}:Reckless"
 
 
 @st.composite
@@ -60,6 +53,7 @@ def scenarios(draw):
     )
     return {
         "seed": draw(st.integers(0, 10**6)),
+        "strategy": RECKLESS,
         "max_ticks": TICKS,
         "world": {
             "size": [SIDE, SIDE],
@@ -72,7 +66,7 @@ def scenarios(draw):
             "motion": draw(st.sampled_from(["fixed-wing", "rotor"])),
             "endurance_ticks": draw(st.integers(5, 2 * TICKS)),
         },
-        "ground": {"agent": f"{__file__}:Reckless"},
+        "ground": {"agent": RECKLESS},
         "radio": draw(radio) | {"mtu_bytes": 8, "frames_per_tick": 2},
         "faults": draw(st.lists(faults(names), max_size=8)),
     }
@@ -139,9 +133,9 @@ def check_frames(setup, records, summary):
 @settings(max_examples=150)
 @given(scenarios())
 def test_the_worlds_rules_hold_under_any_faults_and_the_run_repeats(scenario):
-    summary, log = fly_logged(scenario, Reckless)
+    summary, log = fly_logged(scenario)
     assert summary.outcome in ("complete", "timeout", "lost")
     setup = swarmrig.prepare(swarmrig.load_scenario(scenario))
     check_flight(setup, log.records, summary)
     check_frames(setup, log.records, summary)
-    assert swarmrig.run(setup.scenario, agent=Reckless).digest == summary.digest
+    assert swarmrig.run(setup.scenario).digest == summary.digest
