@@ -1,5 +1,6 @@
 """What the channel alone costs: deliver, inboxes and transmit, with every vehicle sending 40 bytes a tick."""
 
+import gc
 import math
 import time
 
@@ -27,6 +28,7 @@ def measure(keys, vehicles):
     channel = Channel(Radio(**keys), Mission((int(side),) * 2, 0, "strict", (), frozenset(), (0, 0), fleet), 1, 1.0)
     places = np.random.default_rng(1).integers(int(side), size=(vehicles + 1, 2), dtype=np.int32)
     offers = Offers(list(range(vehicles)), [EVERYONE] * vehicles, [bytes(40)] * vehicles)
+    gc.set_threshold(700 + 50 * vehicles)  # as in a run
     ticks, best = max(5, 10_000 // vehicles), math.inf
     for first in range(1, 5 * ticks, ticks):
         start = time.perf_counter()

@@ -5,21 +5,19 @@ import tomllib
 from collections.abc import Iterator
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field
 
 from swarmrig.broker import measured, physics
 from swarmrig.core.errors import BadInput
-from swarmrig.core.table import Metres, Number, Positive, Share, Table, Whole
+from swarmrig.core.table import Metres, Number, Share, Table, Whole
 
 Profile = Literal["wifi", "esp-now", "sik", "lora"]
 Model = Literal["range", "friis", "log-distance", "two-ray", "table"]
 PATH_LOSS_MODELS = ("friis", "log-distance", "two-ray")
 
-Ticks = Annotated[Whole, Field(ge=0, le=10_000)]
 Decibels = Annotated[Number, Field(ge=-300, le=300)]
-Weakening = Annotated[Number, Field(ge=0, le=300)]
 
 BACKOFF_SHARE = 0.05
 """The longest random wait before a try on a common medium, as a share of the time that the frame takes up."""
@@ -27,13 +25,13 @@ BACKOFF_SHARE = 0.05
 
 class Radio(Table):
     profile: Profile | None = None
-    model: Model = "range"
+    model: Model = Field(default="range", description=f"{', '.join(get_args(Model))}; for bursts, set burst_ticks")
     range_m: Metres = 240.0
     ground_range_m: Metres | None = None
     loss: Share = 0.2
     burst_ticks: Annotated[Number, Field(ge=1, le=1_000_000)] | None = None
-    latency_ticks: Ticks = 0
-    jitter_ticks: Ticks = 0
+    latency_ticks: Annotated[Whole, Field(ge=0, le=10_000)] = 0
+    jitter_ticks: Annotated[Whole, Field(ge=0, le=250)] = 0
     mtu_bytes: Annotated[Whole, Field(ge=1, le=65_535)] = 250
     frames_per_tick: Annotated[Whole, Field(ge=1, le=256)] = 4
     topology: Literal["mesh", "star"] = "mesh"
@@ -52,20 +50,22 @@ class Radio(Table):
     shadowing_db: Annotated[Number, Field(ge=0, le=50)] | None = None
     shadowing_m: Annotated[Number, Field(ge=0.01)] | None = None
     fading: Literal["none", "rayleigh"] | None = None
-    wall_loss_db: Weakening | None = None
+    wall_loss_db: Annotated[Number, Field(ge=0, le=300)] | None = None
 
     delivery_table: str | tuple[tuple[Annotated[Number, Field(ge=0)], Share], ...] | None = Field(
-        None, description="the path of a CSV file, or a list of [metres, share delivered]"
+        default=None, description="the path of a CSV file, or a list of [metres, share delivered]"
     )
     loss_trace: str | tuple[tuple[Annotated[Whole, Field(ge=0)], Annotated[Whole, Field(ge=0)]], ...] | None = Field(
-        None, description="the path of a CSV file, or a list of [received in a row, then lost in a row]"
+        default=None, description="the path of a CSV file, or a list of [received in a row, then lost in a row]"
     )
 
     bit_rate_bps: Annotated[Number, Field(ge=1, le=1e12)] | None = None
     overhead_bytes: Annotated[Whole, Field(ge=0, le=65_535)] | None = None
     spreading_factor: Annotated[Whole, Field(ge=7, le=12)] | None = None
     bandwidth_khz: Annotated[Number, Field(ge=7, le=2000)] | None = None
-    duty_cycle: Annotated[Positive, Field(le=1, description="a share above 0, such as 0.01 for 1%")] | None = None
+    duty_cycle: Annotated[Number, Field(ge=1e-6, le=1, description="a share above 0, such as 0.01 for 1%")] | None = (
+        None
+    )
     queue_frames: Annotated[Whole, Field(ge=1, le=10_000)] | None = None
     medium: Literal["shared", "aloha", "private"] | None = None
 

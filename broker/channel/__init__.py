@@ -20,7 +20,7 @@ from swarmrig.broker.settings import Radio
 from swarmrig.broker.traffic import DROP_REASONS, EVERYONE, REASON, Arrivals, Ints, Offers
 from swarmrig.core.agent import Frame
 from swarmrig.core.faults import Fault
-from swarmrig.core.mission import Mission
+from swarmrig.core.mission import Mission, Vehicle
 
 _build: Any = tuple.__new__  # makes a named tuple without the call through Python
 
@@ -70,7 +70,7 @@ class Channel:
         dropped = zip(DROP_REASONS, self._dropped.tolist(), strict=True)
         return {
             "frames_dropped": {reason: count for reason, count in dropped if count},
-            "ground_contact": int(totals["ticks_in_contact"]) / max(1, int(totals["ticks_live"])),
+            "ground_contact": round(int(totals["ticks_in_contact"]) / max(1, int(totals["ticks_live"])), 6),
         }
 
     def _transmit_some(self, tick: int, frames: list[Outgoing], places: Ints) -> Ints:
@@ -135,3 +135,10 @@ class Channel:
 
     def _count(self, drops: Ints) -> None:
         self._dropped += np.bincount(drops[:, 2], minlength=len(DROP_REASONS))
+
+
+def warm_up() -> None:
+    """Compile every kernel of the channel, or load it from the cache."""
+    mission = Mission((1, 1), 0, "strict", (), frozenset(), (0, 0), (Vehicle("uav1", "rotor"),))
+    channel = Channel(Radio(bit_rate_bps=1e6, jitter_ticks=1), mission, seed=1, tick_s=1.0)
+    channel.transmit(1, Offers([0], [EVERYONE], [b""]), np.zeros((2, 2), np.int32))

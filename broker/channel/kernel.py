@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from swarmrig.broker.channel.draws import BURST, FADING, LOSS, TRACE, Key, in_burst, keyed, normal, uniform
-from swarmrig.broker.traffic import DROP_REASONS, EVERYONE, Ints
+from swarmrig.broker.traffic import DROP_REASONS, EVERYONE, REASON, Ints
 
 Record = Any
 Records = NDArray[np.void]
@@ -23,7 +24,7 @@ Floats = NDArray[np.float64]
 CLEAR = -1
 """In place of a reason for a drop: there is none."""
 RANGE, LOST, PARTITION, BLACKOUT, WEAK, BLOCKED = map(
-    DROP_REASONS.index, ("range", "loss", "partition", "blackout", "weak_signal", "blocked")
+    REASON.__getitem__, ("range", "loss", "partition", "blackout", "weak_signal", "blocked")
 )
 USABLE = 0.5
 """A link counts as a path, and its sender as audible, if at least this share of frames is strong enough."""
@@ -73,7 +74,7 @@ RULES = np.dtype(
 )
 
 
-@njit(cache=True)
+@register_jitable
 def _walls_between(a: Record, b: Record, walls: Bytes, margin: int, enough: int) -> int:
     """The no-fly cells on the line between two cells' middles. A corner counts only if both cells beside it do."""
     x, y, east, north = a.x + margin, a.y + margin, abs(b.x - a.x), abs(b.y - a.y)
@@ -90,7 +91,7 @@ def _walls_between(a: Record, b: Record, walls: Bytes, margin: int, enough: int)
     return count
 
 
-@njit(cache=True)
+@register_jitable
 def _margin_db(rules: Record, a: Record, b: Record, metres: float) -> float:
     ground, decades = a.ground | b.ground, math.log10(metres) if metres > 1 else 0.0
     near, far = rules.near_at_1m[ground] - rules.near_per_decade * decades, rules.far_at_1m[ground] - 40 * decades
@@ -103,7 +104,7 @@ def _margin_db(rules: Record, a: Record, b: Record, metres: float) -> float:
     return margin
 
 
-@njit(cache=True)
+@register_jitable
 def _measured(table: Floats, metres: float) -> float:
     low, high = 0, len(table) - 1
     if metres <= table[low, 0] or metres >= table[high, 0]:
@@ -116,7 +117,7 @@ def _measured(table: Floats, metres: float) -> float:
     )
 
 
-@njit(cache=True)
+@register_jitable
 def _obstacle(rules: Record, a: Record, b: Record) -> int:
     """Why nothing at all gets from a to b in this tick, or CLEAR."""
     gap2, ground = (a.x - b.x) ** 2 + (a.y - b.y) ** 2, a.ground | b.ground
@@ -130,7 +131,7 @@ def _obstacle(rules: Record, a: Record, b: Record) -> int:
     return BLACKOUT if a.blacked_out or b.blacked_out else CLEAR
 
 
-@njit(cache=True)
+@register_jitable
 def _strength(rules: Record, a: Record, b: Record, table: Floats, walls: Bytes) -> float:
     """The chance that a frame from a is strong enough at b. Below 0 if a wall blocks it."""
     crossed = 0
@@ -146,18 +147,18 @@ def _strength(rules: Record, a: Record, b: Record, table: Floats, walls: Bytes) 
     return math.exp(-(10 ** (-margin / 10))) if rules.rayleigh else 1.0 * (margin >= 0)
 
 
-@njit(cache=True)
+@register_jitable
 def _uneven(rules: Record, table: Floats) -> bool:
     """Whether `_strength` is ever less than 1."""
     return rules.wall_loss_db > 0 or rules.near_per_decade > 0 or len(table) > 0
 
 
-@njit(cache=True)
+@register_jitable
 def _loss(a: Record, b: Record) -> float:
     return a.loss if a.loss_rank > b.loss_rank else b.loss
 
 
-@njit(cache=True)
+@register_jitable
 def _fate(rules: Record, a: Record, b: Record, tick: int, frame: Key, strength: float, trace: Bytes) -> int:
     """What chance does to one frame on an open link."""
     key = keyed(frame, b.key)
@@ -170,7 +171,7 @@ def _fate(rules: Record, a: Record, b: Record, tick: int, frame: Key, strength: 
     return LOST if uniform(key, LOSS) < _loss(a, b) else CLEAR
 
 
-@njit(cache=True)
+@register_jitable
 def _binned(rules: Record, nodes: Records, places: Ints) -> tuple[int, Ints, Ints]:
     """Put the nodes at their places. Returns the bins along a side, where each bin starts, and its members' rows."""
     vehicles, side = len(nodes) - 1, 4
@@ -194,7 +195,7 @@ def _binned(rules: Record, nodes: Records, places: Ints) -> tuple[int, Ints, Int
     return side, starts, members
 
 
-@njit(cache=True)
+@register_jitable
 def _around(rules: Record, a: Record, everyone: bool, side: int, starts: Ints, members: Ints, found: Ints) -> int:
     """Fill `found` with the nodes that may be within a's reach, a among them, and return how many."""
     count, width = 0, rules.bin_cells
@@ -213,7 +214,7 @@ def _around(rules: Record, a: Record, everyone: bool, side: int, starts: Ints, m
     return count + 1
 
 
-@njit(cache=True)
+@register_jitable
 def _count_contact(
     rules: Record, nodes: Records, table: Floats, walls: Bytes, side: int, starts: Ints, members: Ints, found: Ints
 ) -> None:
@@ -238,7 +239,7 @@ def _count_contact(
     rules.ticks_live += live
 
 
-@njit(cache=True)
+@register_jitable
 def _with_room(rows: Ints, used: int, more: int) -> Ints:
     larger = np.empty((2 * (used + more), 3), np.int32)
     for row in range(used):
@@ -246,7 +247,7 @@ def _with_room(rows: Ints, used: int, more: int) -> Ints:
     return larger
 
 
-@njit(cache=True)
+@register_jitable
 def _sorted_out(rules: Record, fates: Ints, used: int, origins: Ints, node_count: int) -> tuple[Ints, Ints, Ints]:
     """From rows of frame, receiver and fate to inboxes and drops."""
     starts = np.empty(node_count + 1, np.int32)
@@ -303,7 +304,7 @@ def spread(
             if uplink == CLEAR:
                 uplink = _fate(rules, a, hub, tick, key, _strength(rules, a, hub, table, walls), trace)
         for each in range(count):
-            receiver, fate, source = found[each], np.int64(a.cannot_send), a
+            receiver, fate, source = found[each], a.cannot_send, a
             if receiver == sender and addressee == EVERYONE:
                 continue
             b = nodes[receiver]
@@ -323,10 +324,10 @@ def spread(
     return origins, inbox_starts, picks, drops
 
 
-@njit(cache=True)
+@register_jitable
 def _refusal(hub: Record) -> int:
     """Why the middle of a star passes nothing on, or CLEAR."""
-    return np.int64(hub.cannot_hear if hub.cannot_hear != CLEAR else hub.cannot_send)
+    return hub.cannot_hear if hub.cannot_hear != CLEAR else hub.cannot_send
 
 
 @njit(cache=True)
@@ -334,7 +335,7 @@ def earshot(senders: Ints, places: Ints, settings: Records, nodes: Records, tabl
     """Rows of sender, a node that its frames might reach (itself too), and whether it is audible there."""
     rules = settings[0]
     side, starts, members = _binned(rules, nodes, places)
-    found, rows, used = np.empty(len(nodes), np.int32), np.empty((0, 3), np.int32), np.int64(0)
+    found, rows, used = np.empty(len(nodes), np.int32), np.empty((0, 3), np.int32), 0
     for sender in senders:
         a = nodes[sender]
         count = _around(rules, a, a.ground == 1, side, starts, members, found) * (a.cannot_send == CLEAR)

@@ -41,7 +41,7 @@ def test_inboxes_and_ground_contact_match_a_check_of_every_pair(nodes, range_m):
     assert heard == [[names[sender] for sender in row.nonzero()[0]] for row in in_range]
     assert bench.dropped.get("range", 0) == nodes * (nodes - 1) - in_range.sum()
     connected = len(breadth_first_order(in_range, nodes - 1, return_predecessors=False)) - 1
-    assert bench.channel.figures()["ground_contact"] == connected / (nodes - 1)
+    assert bench.channel.figures()["ground_contact"] == round(connected / (nodes - 1), 6)
 
 
 def test_an_addressed_frame_reaches_its_addressee_alone():
