@@ -1,0 +1,35 @@
+"""The ground station of the strategies that fly by themselves."""
+
+from collections.abc import Sequence
+
+from swarmrig.core.agent import Agent, Belief, Decision, Frame, Observation
+from swarmrig.core.briefing import Briefing
+from swarmrig.core.gossip import Gossip
+from swarmrig.core.narration import describe
+
+
+class ListeningStation(Agent):
+    """Collects the visits, relays like any node, and passes on the new areas and no-fly cells that it is told of."""
+
+    def __init__(self, briefing: Briefing) -> None:
+        super().__init__(briefing)
+        self.gossip = Gossip(briefing)
+        self.chart, self.peers = self.gossip.chart, self.gossip.peers
+        self._reported = 0
+
+    def direct(self, tick: int) -> None:
+        """Where a station that gives orders does so, between listening and speaking."""
+
+    def step(self, observation: Observation, inbox: Sequence[Frame]) -> Decision:
+        self.gossip.listen(observation, inbox)
+        self.direct(observation.tick)
+        news, self._reported = self.chart.visited[self._reported :], len(self.chart.visited)
+        return Decision(send=self.gossip.speak(observation), reported=news)
+
+    def belief(self) -> Belief:
+        names = self.briefing.mission.nodes
+        peers = {names[node]: (seen.x, seen.y, seen.tick) for node, seen in self.peers.latest.items()}
+        return Belief(open_areas=self.chart.open_areas(), peers=peers)
+
+    def describe(self, payload: bytes) -> str | None:
+        return describe(self.briefing, payload)

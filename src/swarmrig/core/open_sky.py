@@ -1,0 +1,41 @@
+"""Flight distances with no obstacle anywhere: the "restricted distance" of Bergwerff's thesis (Figure 3.2).
+
+A fixed-wing flies the rotor's distance plus something for its turns. Far from the goal that extra no longer changes, so
+one small table of it, found by the navigator's own search, serves for any distance.
+"""
+
+from functools import cache
+
+from swarmrig.core.airspace import Airspace
+from swarmrig.core.fields import Field
+from swarmrig.core.grid import DIAGONAL, Cell, Motion, octile
+
+_SETTLED = 7
+"""Past this many straight moves, or diagonal ones, more of them leave the extra as it is. A test holds it to that."""
+_REACH = 2 * _SETTLED
+_SIDE = 2 * _REACH + 1
+_TURNING_ROOM = 4
+
+
+def open_sky(motion: Motion, cell: Cell, heading: int, goal: Cell, arrive: int | None = None) -> float:
+    """The shortest flight from a cell and a heading number to the goal, reached on the heading number `arrive`."""
+    dx, dy = goal[0] - cell[0], goal[1] - cell[1]
+    across, along = abs(dx), abs(dy)
+    diagonal, straight = (along, across - along) if across > along else (across, along - across)
+    length = straight + DIAGONAL * diagonal
+    if motion == "rotor":
+        return length
+    if diagonal > _SETTLED or straight > _SETTLED:
+        short = min(diagonal, _SETTLED)
+        long = short + min(straight, _SETTLED)
+        across, along = (long, short) if across > along else (short, long)
+        dx, dy = across if dx > 0 else -across, along if dy > 0 else -along
+    return length + _extras(arrive)[((dy + _REACH) * _SIDE + dx + _REACH) * 8 + heading]
+
+
+@cache
+def _extras(arrive: int | None) -> list[float]:
+    sky = Airspace((1, 1), _REACH + _TURNING_ROOM, "strict", frozenset())
+    field = Field(sky, "fixed-wing", (0, 0), range(8) if arrive is None else [arrive], sky.width)
+    offsets = range(-_REACH, _REACH + 1)
+    return [field.at(-dx, -dy, h) - octile((0, 0), (dx, dy)) for dy in offsets for dx in offsets for h in range(8)]

@@ -1,0 +1,96 @@
+"""When a node may speak, and which of all that it knows goes into its next frame."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
+
+from swarmrig.core.briefing import Briefing
+from swarmrig.core.messages import Record, encode
+from swarmrig.core.mission import GROUND
+from swarmrig.core.tag import TAG_BYTES
+
+_LONGEST_REST = 64
+_LARGEST_FRAME_BYTES = 512  # more would add work for every listener, and little news
+_SCARCE_FRAME_BYTES = 56  # a sighting, a block of visits and a short route
+_SCARCE_PERIOD_TICKS = 10
+_FRAMES_HEARD = 12
+"""In a crowd each node speaks less often, so that about this many frames a tick reach any one."""
+
+
+class Rota:
+    """Records that take turns. News goes first, and each repeat doubles the rest before the next."""
+
+    def __init__(self, rest: Callable[[Record], float] | None = None) -> None:
+        """With `rest`, each record has a steady rest of its own, and an update keeps its place."""
+        self.records: dict[Hashable, Record] = {}
+        self.unsent: set[Hashable] = set()
+        self._due: dict[Hashable, float] = {}
+        self._rests: dict[Hashable, int] = {}
+        self._rest, self._frame = rest, 0
+
+    def put(self, key: Hashable, record: Record) -> None:
+        self.records[key] = record
+        if self._rest is None:
+            self._due[key], self._rests[key] = min(self._due.get(key, math.inf), self._frame), 1
+            self.unsent.add(key)
+        elif key not in self._due:
+            self._due[key] = self._frame + self._rest(record) - 1
+
+    def drop(self, key: Hashable) -> None:
+        del self.records[key], self._due[key], self._rests[key]
+        self.unsent.discard(key)
+
+    def turns(self) -> Iterator[bytes]:
+        """The records for one frame, the most overdue first. Each counts as sent once the next is asked for."""
+        self._frame += 1
+        due, records = self._due, self.records
+        for key in sorted(due, key=due.__getitem__):
+            yield encode(records[key])
+            if self._rest:
+                due[key] = self._frame + self._rest(records[key])
+            else:
+                due[key] = self._frame + (rest := self._rests[key])
+                self._rests[key] = min(2 * rest, _LONGEST_REST)
+                self.unsent.discard(key)
+
+
+def fill(room: int, rotas: Iterable[Rota]) -> bytes:
+    """As many records as fit, one from each rota in turn."""
+    body, waiting = b"", deque(rota.turns() for rota in rotas if rota.records)
+    offered = deque(next(turns) for turns in waiting)
+    while waiting:
+        turns, record = waiting.popleft(), offered.popleft()
+        if len(body) + len(record) <= room:
+            body += record
+            if following := next(turns, None):
+                waiting.append(turns)
+                offered.append(following)
+    return body
+
+
+class Pacer:
+    """Keeps a node within the airtime that its radio allows, so that its frames never wait in a queue."""
+
+    def __init__(self, briefing: Briefing) -> None:
+        self._briefing, self._free_at = briefing, 0.0
+        frame_bytes = min(briefing.mtu_bytes, _LARGEST_FRAME_BYTES)
+        self.period = 1.0
+        """The ticks between full frames."""
+        if (rate := briefing.bytes_per_tick) is not None:
+            affordable = int(rate * _SCARCE_PERIOD_TICKS - briefing.frame_overhead_bytes)
+            frame_bytes = min(frame_bytes, max(affordable, _SCARCE_FRAME_BYTES))
+            self.period = max(1.0, (frame_bytes + briefing.frame_overhead_bytes) / rate)
+        self.room = frame_bytes - TAG_BYTES
+        """The bytes of records that a frame holds."""
+
+    def may_speak(self, tick: int) -> bool:
+        return self._free_at < tick + 1
+
+    def spend(self, tick: int, payload_bytes: int, neighbours: int) -> None:
+        briefing = self._briefing
+        ticks = 0.0 if briefing.name == GROUND or neighbours <= _FRAMES_HEARD else neighbours / _FRAMES_HEARD
+        if briefing.bytes_per_tick is not None:
+            ticks = max(ticks, (payload_bytes + briefing.frame_overhead_bytes) / briefing.bytes_per_tick)
+        if ticks > 1:
+            ticks *= 1 + briefing.rng.random() / 4  # out of step with the others, or their frames would collide
+        self._free_at = max(self._free_at, tick) + ticks

@@ -1,0 +1,94 @@
+"""What every built-in survey vehicle does in a tick. A strategy adds only `steer`."""
+
+from collections.abc import Iterator, Sequence
+
+from swarmrig.core.agent import Agent, Belief, Decision, Frame, Observation
+from swarmrig.core.briefing import Briefing
+from swarmrig.core.gossip import Gossip
+from swarmrig.core.grid import Cell, Heading
+from swarmrig.core.messages import Message
+from swarmrig.core.narration import describe
+from swarmrig.vehicle.errands import Errands
+from swarmrig.vehicle.locator import Locator
+
+
+class Surveyor(Agent):
+    shares_position = True
+
+    def __init__(self, briefing: Briefing) -> None:
+        super().__init__(briefing)
+        self.gossip = Gossip(briefing, positions=self.shares_position)
+        self.chart, self.peers = self.gossip.chart, self.gossip.peers
+        self.errands = Errands(briefing, self.gossip)
+        self.goals: Sequence[Cell] = ()
+        """The areas that it will fly to next. `steer` keeps this up, and leaves it empty when it has no work."""
+        self.following = "its own choice"
+        self.orders_tick = 0
+        self.heard: Sequence[tuple[int, Message]] = ()
+        """This tick's messages, each with its sender's number."""
+        self.quiet_ticks = 0
+        """Since the chart last changed."""
+        self._locator = Locator(briefing, self.chart)
+        self._counts = (0, 0)
+        self._doubted: Sequence[Cell] = ()
+
+    def steer(self, here: Observation) -> Heading | None:
+        """This tick's move. `here` is the observation, with any drift taken out."""
+        raise NotImplementedError(f"{type(self).__name__} needs a steer(self, here) method")
+
+    def aside(self) -> bytes | None:
+        """Bytes for the neighbours, to go with this tick's gossip."""
+        return None
+
+    def may_idle_away(self) -> bool:
+        """Whether it runs its errands when it has no work."""
+        return True
+
+    def step(self, observation: Observation, inbox: Sequence[Frame]) -> Decision:
+        chart, errands = self.chart, self.errands
+        self.heard = self.gossip.listen(observation, inbox)
+        known = len(chart.visited)
+        here = self._locator.correct(observation)
+        self.peers.here, self._doubted = here.cell, self._locator.doubted()
+        if len(chart.visited) > known:
+            errands.note_visit(here.tick)
+        counts = chart.area_count, len(chart.visited)
+        self.quiet_ticks, self._counts = self.quiet_ticks + 1 if counts == self._counts else 0, counts
+        move = self.steer(here)
+        if self.goals:
+            errands.note_work(here)
+        elif self._doubted:
+            move = chart.navigator.next_move(here, self._landmark(here))
+        elif move is None and self.may_idle_away():
+            move = errands.idle_move(here)
+        move = errands.guard(here, move)
+        self._locator.moved(move)
+        return Decision(move, self.gossip.speak(here, move, self.goals, orders=self.orders_tick, aside=self.aside()))
+
+    def is_wanted(self, area: Cell) -> bool:
+        return self.chart.is_open(area) and area not in self._doubted
+
+    def wanted_areas(self, here: Observation) -> Iterator[Cell]:
+        """The open areas, nearest first as the crow flies."""
+        areas = self.chart.by_distance(here.cell)
+        return (area for area in areas if area not in self._doubted) if self._doubted else areas
+
+    def belief(self) -> Belief:
+        names = self.briefing.mission.nodes
+        belief = Belief(
+            open_areas=self.chart.open_areas(),
+            peers={names[node]: (seen.x, seen.y, seen.tick) for node, seen in self.peers.latest.items()},
+            route=list(self.goals),
+            following=self.following,
+        )
+        if self.errands.doing:
+            belief["note"] = self.errands.doing
+        return belief
+
+    def describe(self, payload: bytes) -> str | None:
+        return describe(self.briefing, payload)
+
+    def _landmark(self, here: Observation) -> Cell | None:
+        """Another area, visited or not, to fly over: it will show whether the position fix can be trusted."""
+        areas = {*self.chart.visited, *self.chart.open_areas()}.difference(self._doubted)
+        return self.chart.navigator.nearest(here, areas)
