@@ -1,5 +1,6 @@
 """From a path, a built-in name or a dict, with overrides, to a checked `Scenario`."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from swarmrig.formats.scenario import Scenario
 ScenarioSource = Scenario | Mapping[str, Any] | str | Path
 
 _BUILT_IN = Path(configs.__file__).parent / "scenarios"
+_SITE_FILES = (".plan", ".waypoints", ".wpl", ".txt", ".geojson", ".json", ".kml", ".kmz", ".csv", ".tsv")
 
 
 def built_in_scenarios() -> dict[str, Path]:
@@ -28,8 +30,8 @@ def load_scenario(
 
     A path inside a file counts from that file's folder, and any other from the working directory.
     """
-    label, data = _read(source)
     overrides = overrides or {}
+    label, data = _read(source, overrides)
     for key, value in overrides.items():
         data = _with(data, key, _anchored(value, key, Path()))
     if short_forms := [_short_form(text) for text in faults]:
@@ -45,7 +47,7 @@ def load_scenario(
     return scenario
 
 
-def _read(source: ScenarioSource) -> tuple[str, dict[str, Any]]:
+def _read(source: ScenarioSource, overrides: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
     if isinstance(source, Scenario):
         return source.source, source.to_plain()
     if isinstance(source, Mapping):
@@ -57,7 +59,18 @@ def _read(source: ScenarioSource) -> tuple[str, dict[str, Any]]:
             path = built_in[str(source)]
         elif not path.exists():
             raise BadInput(f"{source} is neither a file nor a built-in scenario; {suggest(str(source), built_in)}")
+    if path.suffix.lower() in _SITE_FILES:
+        return str(source), _imported(path, overrides)
     return str(source), _anchored(read_toml(path), "", path.parent)
+
+
+def _imported(path: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """The scenario that `swarmrig import` would write. The overrides that shape its grid are heeded in making it."""
+    from swarmrig.formats.geo.importing import import_site  # shapely and pyproj are slow to import
+
+    imported = import_site([path], overrides=overrides)
+    logging.getLogger("swarmrig").warning("\n".join(imported.report))
+    return imported.tables
 
 
 def _short_form(text: str) -> FaultTable:

@@ -1,10 +1,8 @@
 """The scenario file's tables and their defaults, which together are the standard world."""
 
 import json
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-import tomli_w
 from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_validator
 
 from swarmrig.broker.settings import Radio
@@ -18,6 +16,7 @@ from swarmrig.formats import limits
 from swarmrig.formats.fault_table import FaultTable
 from swarmrig.formats.formation import FormationTable
 from swarmrig.formats.geo.site import MAX_SITE_M, Degrees, SiteTable
+from swarmrig.formats.writing import toml_text
 
 SCENARIO_FORMAT = 1
 
@@ -166,20 +165,3 @@ class Scenario(Table):
 
     def to_toml(self) -> str:
         return toml_text(self.to_plain())
-
-
-def toml_text(tables: Mapping[str, Any]) -> str:
-    """TOML with each cell on one line. The library gives every number in a list a line of its own."""
-    lines: list[str] = []
-    opened: list[int] = []
-    for line in tomli_w.dumps(tables).splitlines():
-        if line.endswith("["):
-            opened.append(len(lines))
-        elif line.strip() in ("]", "],"):
-            head, *items = lines[opened[-1] :]
-            start = opened.pop()
-            if len(flat := head + " ".join(item.strip() for item in items).removesuffix(",")) < 116:
-                line = flat + line.strip()
-                del lines[start:]
-        lines.append(line)
-    return "\n".join(lines) + "\n"

@@ -18,14 +18,16 @@ _AROUND = np.array([(dx, dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1)])
 
 @lru_cache(maxsize=2)  # a study prepares the same site for every seed
 def no_fly_cells(zones: tuple[ZoneTable, ...], grid: EarthGrid, size: tuple[int, int], margin: int) -> tuple[Cell, ...]:
-    columns, rows = np.nonzero(touched(forbidden(zones, grid, size, margin), grid, size, margin).T)
+    if not zones:
+        return ()
+    columns, rows = np.nonzero(touched(forbidden(zones, grid, size, margin), size, margin, _TOUCH_M / grid.cell_m).T)
     return tuple(zip((columns - margin).tolist(), (rows - margin).tolist(), strict=True))
 
 
 def outline(zone: ZoneTable) -> Geometry:
     if zone.center and zone.radius_m:
         return shapes.circle(zone.center, zone.radius_m, inner=zone.kind == "fence")
-    return shapes.polygon([zone.polygon or (), *zone.holes])
+    return shapes.polygon([zone.polygon or (), *zone.holes], inner=zone.kind == "fence")
 
 
 def forbidden(zones: tuple[ZoneTable, ...], grid: EarthGrid, size: tuple[int, int], margin: int) -> Geometry:
@@ -37,8 +39,8 @@ def forbidden(zones: tuple[ZoneTable, ...], grid: EarthGrid, size: tuple[int, in
     return shapes.in_cells(shapes.merged(closed), grid)
 
 
-def touched(shape: Geometry, grid: EarthGrid, size: tuple[int, int], margin: int = 0) -> NDArray[np.bool_]:
-    """Rows from the south, margin included: True where the cell's middle is in the shape or the shape's edge is near."""
+def touched(shape: Geometry, size: tuple[int, int], margin: int = 0, slack: float = 0) -> NDArray[np.bool_]:
+    """Rows from the south, margin included: True at each cell that the shape touches."""
     width, height = size[0] + 2 * margin, size[1] + 2 * margin
     if shape.is_empty:
         return np.zeros((height, width), np.bool_)
@@ -49,6 +51,6 @@ def touched(shape: Geometry, grid: EarthGrid, size: tuple[int, int], margin: int
     for step in _AROUND:
         near[np.clip(on_edge[:, 1] + step[1], 0, height - 1), np.clip(on_edge[:, 0] + step[0], 0, width - 1)] = True
     rows, columns = np.nonzero(near & ~mask)
-    x, y, half = columns - margin, rows - margin, 0.5 + _TOUCH_M / grid.cell_m
+    x, y, half = columns - margin, rows - margin, 0.5 + slack
     mask[rows, columns] = shapely.intersects(shape, shapely.box(x - half, y - half, x + half, y + half))
     return mask

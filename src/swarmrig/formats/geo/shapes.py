@@ -9,7 +9,8 @@ import pyproj
 import shapely
 from numpy.typing import ArrayLike
 
-from swarmrig.core.earth import EarthGrid, LatLon
+from swarmrig.core.earth import EarthGrid, Floats, LatLon
+from swarmrig.core.errors import BadInput
 
 Geometry = Any
 Bounds = tuple[float, float, float, float]
@@ -20,23 +21,26 @@ _CIRCLE_ERROR_M = 0.05
 _STRAIGHT_DEGREES = 0.002  # an edge this long bends by a millimetre when it is projected
 
 
-def polygon(rings: Sequence[ArrayLike]) -> Geometry:
-    """An outline and its holes, each of [latitude, longitude], closed or not. Longitudes may come out past 180."""
+def polygon(rings: Sequence[ArrayLike], *, inner: bool = False) -> Geometry:
+    """An outline and its holes, each of [latitude, longitude], closed or not. Longitudes may come out past 180.
+
+    Where an outline crosses itself, as a five-pointed star does, the middle is part of it unless `inner` is set.
+    """
     outline, *holes = (_unwrapped(np.asarray(ring, float)[:, ::-1]) for ring in rings)
     middle = (outline[:, 0].min() + outline[:, 0].max()) / 2
     holes = [hole + np.array([360 * round((middle - hole[0, 0]) / 360), 0]) for hole in holes]
     whole = shapely.Polygon(outline, holes)
     if whole.is_valid:
         return whole
-    solid, *gaps = (_enclosed(ring) for ring in (outline, *holes))
-    return solid.difference(shapely.union_all(gaps))
+    _refuse_a_tangle([outline, *holes])
+    return _enclosed(outline, inner) - merged([_enclosed(hole, not inner) for hole in holes])
 
 
 def circle(center: LatLon, radius_m: float, *, inner: bool = False) -> Geometry:
     """A polygon that holds the whole circle or, if `inner`, lies wholly in it."""
-    corners = min(max(32, math.ceil(math.pi * math.sqrt(radius_m / (2 * _CIRCLE_ERROR_M)))), 2048)
-    reach = radius_m if inner else radius_m / math.cos(math.pi / corners)
-    longitudes, latitudes, _ = WGS84.fwd(*np.broadcast_arrays(*center[::-1], np.arange(corners) * 360 / corners, reach))
+    sides = min(max(32, math.ceil(math.pi * math.sqrt(radius_m / (2 * _CIRCLE_ERROR_M)))), 2048)
+    reach = radius_m if inner else radius_m / math.cos(math.pi / sides)
+    longitudes, latitudes, _ = WGS84.fwd(*np.broadcast_arrays(*center[::-1], np.arange(sides) * 360 / sides, reach))
     return polygon([np.column_stack([latitudes, longitudes])])
 
 
@@ -55,6 +59,20 @@ def within(shape: Geometry, box: Geometry) -> Geometry:
     copies = [shapely.transform(shape, lambda points, turn=turn: points + np.array([360 * turn, 0])) for turn in turns]
     pieces = [copy if box.covers(copy) else copy.intersection(box) for copy in copies]
     return pieces[0] if len(pieces) == 1 and pieces[0].geom_type == "Polygon" else merged(pieces)
+
+
+def holds(shape: Geometry, place: LatLon) -> bool:
+    return bool(shapely.intersects_xy(shape, place[1] + np.array([-360, 0, 360]), place[0]).any())
+
+
+def distances_m(start: LatLon, places: ArrayLike) -> Floats:
+    latitudes, longitudes = np.asarray(places, float).reshape(-1, 2).T
+    return np.array(WGS84.inv(*(each.tolist() for each in np.broadcast_arrays(*start[::-1], longitudes, latitudes)))[2])
+
+
+def corners(shapes: Sequence[Geometry]) -> Floats:
+    """Rows of [latitude, longitude]."""
+    return shapely.get_coordinates(list(shapes))[:, ::-1]
 
 
 def merged(shapes: Sequence[Geometry]) -> Geometry:
@@ -88,6 +106,17 @@ def _unwrapped(ring: Any) -> Any:
     return np.column_stack([ring[:, 0] + 360 * crossings.cumsum(), ring[:, 1]])
 
 
-def _enclosed(ring: Any) -> Geometry:
-    """All that a ring encloses, also where it crosses itself: the middle of a five-pointed star is inside."""
+def _enclosed(ring: Any, inner: bool) -> Geometry:
+    if inner:
+        return merged([shapely.make_valid(shapely.Polygon(ring))])
     return merged([shapely.polygonize([shapely.union_all(shapely.LineString([*ring, ring[0]]))])])
+
+
+def _refuse_a_tangle(rings: Sequence[Any]) -> None:
+    """Mending takes time and memory for each pair of edges that may cross, and so up to the square of their number."""
+    edges = shapely.linestrings(np.concatenate([np.stack([ring, np.roll(ring, 1, 0)], 1) for ring in rings]))
+    tree, pairs = shapely.STRtree(edges), 0
+    for first in range(0, len(edges), 16):
+        pairs += tree.query(edges[first : first + 16]).shape[1]
+        if pairs > 10_000 + 8 * len(edges):
+            raise BadInput("a polygon's edges cross each other all over; put its corners in order round the outline")

@@ -1,0 +1,91 @@
+"""`swarmrig import`."""
+
+import textwrap
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from swarmrig.cli.options import JsonOption, SetOption, json_output
+from swarmrig.core.earth import LatLon
+from swarmrig.core.errors import BadInput
+from swarmrig.formats.loading import load_scenario
+from swarmrig.formats.preparing import prepare
+from swarmrig.formats.reading import parse_setting
+
+
+def _files(meaning: str) -> Any:
+    return typer.Option(metavar="FILE", help=f"A file whose polygons are {meaning}. May be repeated.")
+
+
+def command(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="FILE...", help=".plan, QGC WPL 110, GeoJSON, ED-318, ED-269, KML, KMZ or CSV."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="A new .toml file. Without it, the scenario is printed.")] = None,
+    no_fly: Annotated[list[Path] | None, _files("to be kept out of")] = None,
+    fence: Annotated[list[Path] | None, _files("to be kept inside")] = None,
+    survey: Annotated[list[Path] | None, _files("to be surveyed")] = None,
+    home: Annotated[str | None, typer.Option(metavar="LAT,LON", help="Where the fleet starts.")] = None,
+    radius_km: Annotated[float | None, typer.Option(help="Visit only what is this near home.")] = None,
+    cell_m: Annotated[float | None, typer.Option(help="A cell's side. The default suits the site.")] = None,
+    swath_m: Annotated[float | None, typer.Option(help="The distance between a survey's areas.")] = None,
+    speed_mps: Annotated[float | None, typer.Option(help="The vehicles' speed, which sets the tick.")] = None,
+    altitude_m: Annotated[float | None, typer.Option(help="The lowest vehicle's height above home.")] = None,
+    vehicles: Annotated[int | None, typer.Option("--vehicles", "-n", help="The fleet's size.")] = None,
+    drop_blocked: Annotated[
+        bool, typer.Option("--drop-blocked", help="List and leave out the waypoints that cannot be flown to.")
+    ] = False,
+    settings: SetOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a scenario from mission, zone and point files, and say what was taken and what was left out."""
+    from swarmrig.formats.geo.importing import ImportOptions, import_site  # `--help` does without shapely
+
+    if out and out.exists():
+        raise BadInput(f"--out {out}: that file exists, and nothing is overwritten; give a new name")
+    if out and out.suffix.lower() != ".toml":
+        raise BadInput(f"--out {out}: a scenario's name ends in .toml")
+    options = ImportOptions(
+        no_fly=no_fly or (),
+        fence=fence or (),
+        survey=survey or (),
+        home=None if home is None else _home(home),
+        radius_km=radius_km,
+        cell_m=cell_m,
+        swath_m=swath_m,
+        speed_mps=speed_mps,
+        altitude_m=altitude_m,
+        drop_blocked=drop_blocked,
+    )
+    overrides = dict(map(parse_setting, settings or ())) | ({} if vehicles is None else {"fleet.vehicles": vehicles})
+    tables, report = import_site(files or (), options, overrides)
+    scenario = load_scenario(tables, overrides)
+    prepare(scenario)
+    comments = (line for entry in report for line in textwrap.wrap(entry, 118, subsequent_indent="  "))
+    text = "".join(f"# {line}\n" for line in comments) + "\n" + scenario.to_toml()
+    with json_output(as_json) as print_json:
+        if out:
+            _write(out, text)
+            print(*report, f"wrote {out}; fly it with: swarmrig run {out}", sep="\n")
+        elif not as_json:
+            print(text, end="")
+        print_json({"report": report, "scenario": scenario.to_plain()})
+
+
+def _home(text: str) -> LatLon:
+    try:
+        latitude, longitude = map(float, text.replace(",", " ").split())
+    except ValueError:
+        raise BadInput(f"--home {text}: write LAT,LON in degrees, such as 47.3977,8.5456") from None
+    return latitude, longitude
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except OSError as error:
+        raise BadInput(f"--out {path}: {error.strerror}") from None

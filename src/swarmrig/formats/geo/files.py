@@ -1,0 +1,68 @@
+"""Reading any mission, zone or point file. Its content tells its format, whatever it is called."""
+
+import re
+from pathlib import Path
+
+from swarmrig.core.errors import BadInput
+from swarmrig.formats.geo import wpl
+from swarmrig.formats.geo.contents import Contents, Role
+from swarmrig.formats.geo.geojson import read_geojson
+from swarmrig.formats.geo.json_nodes import parse_json
+from swarmrig.formats.geo.kml import read_kml, read_kmz
+from swarmrig.formats.geo.points_csv import read_points
+from swarmrig.formats.geo.qgc_plan import read_plan
+from swarmrig.formats.reading import read_text
+
+_SOUNDS_FORBIDDEN = re.compile(
+    r"(?<![a-z])(no[\W_]?(fly|go)|keep[\W_]?out|exclu[ds]|nfz|prohibit|restrict|forbid)", re.I
+)
+_FORMATS = "a QGroundControl .plan, QGC WPL 110, GeoJSON, ED-318, ED-269, KML, KMZ, or CSV with a header row"
+
+
+def read_file(path: Path, meaning: Role | None = None) -> Contents:
+    """`meaning` says what the shapes are that the file itself does not explain. Without it they are to be surveyed."""
+    contents = Contents(meaning)
+    try:
+        _decode(path, contents)
+        _settle_roles(path, contents)
+    except RecursionError:
+        raise BadInput(f"{path}: it is nested too deeply to be {_FORMATS}") from None
+    except BadInput as error:
+        raise error if str(error).startswith((f"{path}:", f"{path},")) else BadInput(f"{path}: {error}") from None
+    return contents
+
+
+def _decode(path: Path, contents: Contents) -> None:
+    if path.suffix.lower() in (".kmz", ".zip", ".xlsx", ".ods") and path.is_file():
+        read_kmz(path, contents)
+        return
+    text = read_text(path)
+    if not (start := text.lstrip()[:1]):
+        raise BadInput(f"the file is empty; accepted: {_FORMATS}")
+    if start in "{[":
+        root = parse_json(text)
+        is_plan = start == "{" and (root.key("fileType") or root.key("mission"))
+        (read_plan if is_plan else read_geojson)(root, contents)
+    elif start == "<":
+        read_kml(text, contents)
+    elif wpl.HEADER.search(text, endpos=4096):
+        wpl.read_wpl(text, contents)
+    elif path.suffix.lower() in (".csv", ".tsv", ".txt", ""):
+        read_points(path, contents)
+    else:
+        raise BadInput(f"this is none of the accepted formats: {_FORMATS}")
+
+
+def _settle_roles(path: Path, contents: Contents) -> None:
+    if contents.bare and (hint := next(filter(_SOUNDS_FORBIDDEN.search, [path.name, *contents.bare]), None)):
+        raise BadInput(
+            f'nothing says what its polygons are, and "{hint}" does not sound like a place to survey; '
+            "give the file with --no-fly, --fence or --survey"
+        )
+    if not contents.meaning:
+        return
+    if not contents.shapes:
+        raise BadInput(f"it holds no polygon or circle for --{contents.meaning}")
+    for waypoint in contents.waypoints:
+        contents.left_out["a point without a radius encloses nothing"].append(waypoint.name)
+    contents.waypoints, contents.home, contents.altitudes_m = [], None, []
