@@ -1,6 +1,8 @@
 """From a path, a built-in name or a dict, with overrides, to a checked `Scenario`."""
 
 import logging
+import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,7 @@ from swarmrig.formats.scenario import Scenario
 ScenarioSource = Scenario | Mapping[str, Any] | str | Path
 
 _BUILT_IN = Path(configs.__file__).parent / "scenarios"
+_WEIGHTS_KEY = re.compile(r"params(\.[^.]+)?\.weights")
 _SITE_FILES = (".plan", ".waypoints", ".wpl", ".txt", ".geojson", ".json", ".kml", ".kmz", ".csv", ".tsv")
 
 
@@ -33,7 +36,7 @@ def load_scenario(
     overrides = overrides or {}
     label, data = _read(source, overrides)
     for key, value in overrides.items():
-        data = _with(data, key, _anchored(value, key, Path()))
+        data = _with(data, key, anchored(value, key, Path()))
     if short_forms := [_short_form(text) for text in faults]:
         listed = data.get("faults", ())
         data["faults"] = [*listed, *short_forms] if isinstance(listed, list | tuple) else listed
@@ -51,7 +54,7 @@ def _read(source: ScenarioSource, overrides: Mapping[str, Any]) -> tuple[str, di
     if isinstance(source, Scenario):
         return source.source, source.to_plain()
     if isinstance(source, Mapping):
-        return "the scenario", _anchored(source, "", Path())
+        return "the scenario", anchored(source, "", Path())
     path = Path(source)
     if not path.is_file():
         built_in = built_in_scenarios()
@@ -61,7 +64,7 @@ def _read(source: ScenarioSource, overrides: Mapping[str, Any]) -> tuple[str, di
             raise BadInput(f"{source} is neither a file nor a built-in scenario; {suggest(str(source), built_in)}")
     if path.suffix.lower() in _SITE_FILES:
         return str(source), _imported(path, overrides)
-    return str(source), _anchored(read_toml(path), "", path.parent)
+    return str(source), anchored(read_toml(path), "", path.parent)
 
 
 def _imported(path: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
@@ -93,17 +96,25 @@ def _with(table: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
     return put(table, key.split("."))
 
 
-def _anchored(value: Any, key: str, folder: Path) -> Any:
+def anchored(value: Any, key: str, folder: Path) -> Any:
     """The value with the paths in it made absolute, so that it means the same in any process and folder."""
-    if isinstance(value, Mapping) and not key.startswith("params"):
-        return {name: _anchored(item, f"{key}.{name}".removeprefix("."), folder) for name, item in value.items()}
+    if isinstance(value, Mapping) and not (key.startswith("params.") and key.count(".") > 1):
+        return {name: anchored(item, f"{key}.{name}".removeprefix("."), folder) for name, item in value.items()}
     if key == "include" and isinstance(value, list | tuple):
-        return [_anchored(item, key, folder) for item in value]
+        return [anchored(item, key, folder) for item in value]
     if not isinstance(value, str | Path):
         return value
     text = str(value)
-    if key in ("strategy", "ground.agent") and (path := agent_file(text)):
-        return f"{(folder / path.expanduser()).absolute()}:{text.rpartition(':')[2]}"
+    if key in ("strategy", "ground.agent") and (file := agent_file(text)):
+        return f"{_absolute(str(file), folder)}:{text.rpartition(':')[2]}"
+    path = _absolute(text, folder)
     if key in ("world.map", "include") or (key.startswith("radio.") and Path(text).suffix):
-        return str((folder / Path(text).expanduser()).absolute())
+        return str(path)
+    # Params are free, so one is a path only if it plainly names a file of weights.
+    if _WEIGHTS_KEY.fullmatch(key) and path.suffix in (".json", ".toml") and os.path.isfile(path):  # noqa: PTH113
+        return str(path)
     return text
+
+
+def _absolute(text: str, folder: Path) -> Path:
+    return (folder / os.path.expanduser(text)).absolute()  # noqa: PTH111 (Path's own raises for an unknown user)

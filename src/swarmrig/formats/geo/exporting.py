@@ -30,7 +30,7 @@ _USUAL_CEILING_M = 120  # the open category's limit in Europe, and about 400 fee
 
 
 def prepare_export(scenario: Scenario, out: Path | None) -> Setup:
-    """The setup to plan with, in which every vehicle comes home. Refuses what cannot be exported before it is planned."""
+    """The setup to plan with, in which every vehicle comes home. What cannot be exported is refused first."""
     if out is None:
         raise BadInput("--export needs --out DIR, a new folder for the missions")
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
