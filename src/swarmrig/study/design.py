@@ -1,0 +1,127 @@
+"""What a sweep is to fly: the study file's keys, and the settings that they multiply out to."""
+
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field
+
+from swarmrig.core.errors import BadInput
+from swarmrig.core.plain import plain
+from swarmrig.core.table import Table, Whole
+from swarmrig.formats.reading import validated
+from swarmrig.formats.scenario import Scenario
+from swarmrig.study.trial import Trial
+
+CASE = "case"
+MAX_SETTINGS = 10_000
+MAX_RUNS = 10_000_000
+
+SeedCount = Annotated[Whole, Field(ge=1, le=MAX_RUNS, description=f"a count from 1 to {MAX_RUNS:,}")]
+FirstSeed = Annotated[Whole, Field(ge=0, le=2**62, description="a whole number, 0 or more")]
+
+
+class _Seeds(Table):
+    seeds: SeedCount
+    first_seed: FirstSeed
+
+
+def seed_range(seeds: int, first_seed: int) -> range:
+    validated(_Seeds, {"seeds": seeds, "first_seed": first_seed}, lambda _: "the study")
+    return range(first_seed, first_seed + seeds)
+
+
+class Setting(NamedTuple):
+    """One combination of the varied values."""
+
+    labels: dict[str, Any]
+    """What stands in its rows, by varied key."""
+    overrides: dict[str, Any]
+    trial: Trial
+
+    @property
+    def name(self) -> str:
+        return json.dumps(self.labels, sort_keys=True)
+
+
+@dataclass(frozen=True)
+class Design:
+    base: Scenario
+    settings: Sequence[Setting]
+    seeds: range
+
+    @property
+    def keys(self) -> list[str]:
+        return list(self.settings[0].labels)
+
+    @property
+    def runs(self) -> int:
+        return len(self.settings) * len(self.seeds)
+
+
+def design(
+    base: Scenario,
+    vary: Mapping[str, Iterable[Any]],
+    seeds: range,
+    cases: Mapping[str, Mapping[str, Any]] | None = None,
+    agent: type | None = None,
+) -> Design:
+    """Every case with every combination of `vary`. Each is checked here, before anything flies."""
+    axes = [[({CASE: name}, dict(keys)) for name, keys in cases.items()]] if cases else []
+    axes += (list(_axis(key, values)) for key, values in vary.items())
+    for name, keys in (cases or {}).items():
+        if clash := keys.keys() & {"seed", *vary}:
+            raise BadInput(f"the case {name} sets {min(clash)}, which the study varies")
+    count = math.prod(map(len, axes))
+    if count > MAX_SETTINGS or count * len(seeds) > MAX_RUNS:
+        raise BadInput(
+            f"{count:,} settings with {len(seeds):,} seeds are too many; "
+            f"the limits are {MAX_SETTINGS:,} settings and {MAX_RUNS:,} runs"
+        )
+    settings = []
+    for parts in product(*axes):
+        labels = {key: label for part, _ in parts for key, label in part.items()}
+        given = {key: value for _, part in parts for key, value in part.items()}
+        overrides = dict(sorted(given.items(), key=lambda item: item[0].count(".")))  # a table, then keys inside it
+        try:
+            trial = Trial.of(base, ({"strategy": agent} if agent else {}) | overrides)
+        except BadInput as error:
+            raise BadInput(_blaming_vary(str(error), vary)) from None
+        settings.append(Setting(labels, overrides, trial))
+    return Design(base, settings, seeds)
+
+
+def _axis(key: str, values: Iterable[Any]) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    if key == "seed":
+        raise BadInput("--vary seed: every setting flies the same seeds; choose them with --seeds and --first-seed")
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        raise BadInput(f"vary: {key} has {values!r:.60}; accepted: a list of values")
+    seen: list[Any] = []
+    for given in values:
+        value = given.tolist() if hasattr(given, "tolist") else given
+        if (label := _label(value)) in seen:
+            raise BadInput(f"--vary {key} lists {label} twice")
+        if len(seen) == MAX_SETTINGS:
+            raise BadInput(f"--vary {key} lists more values than the limit of {MAX_SETTINGS:,}")
+        seen.append(label)
+        yield {key: label}, {key: value}
+    if not seen:
+        raise BadInput(f"--vary {key} lists no value; write it like radio.loss=0,0.3,0.6")
+
+
+def _label(value: Any) -> Any:
+    if isinstance(value, type):
+        return value.__name__
+    if isinstance(value, Path):
+        return str(value)
+    return value if isinstance(value, str | int | float) else json.dumps(value, default=plain)
+
+
+def _blaming_vary(message: str, keys: Iterable[str]) -> str:
+    for key in keys:
+        message = message.replace(f"--set {key}:", f"--vary {key}:")
+    return message

@@ -1,0 +1,189 @@
+"""A study's folder. Each row is appended to `runs.jsonl` as it comes in, so a killed study loses none that it had.
+
+`study.json` says what the rows are of, by a fingerprint of each setting. A study may be taken up again with more
+seeds or values, but not with fewer or changed ones.
+"""
+
+import csv
+import fcntl
+import json
+from array import array
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import IO, Any, Self
+
+from swarmrig.core.errors import BadInput, RigFailure
+from swarmrig.formats.csv_cells import csv_cell
+from swarmrig.formats.reading import read_text
+from swarmrig.formats.recording import SCENARIO_FILE, claim_folder
+from swarmrig.study.design import Design
+from swarmrig.study.sources import Sources, rig_fingerprint
+from swarmrig.study.trial import Row, brief
+
+STUDY_FORMAT = 1
+MANIFEST_FILE, JOURNAL_FILE, RESULTS_FILE, REPORT_FILE = "study.json", "runs.jsonl", "results.csv", "report.html"
+
+_NOT_FLOWN = -1
+
+
+class Journal:
+    """Holds only the place of each row in the file, so its memory stays flat."""
+
+    def __init__(self, folder: Path, design: Design) -> None:
+        self.folder, self.sources = folder, Sources()
+        self.is_new = not (folder / MANIFEST_FILE).is_file()
+        if self.is_new:
+            claim_folder(folder)
+        with self._disk():
+            self._file = (folder / JOURNAL_FILE).open("a+b")
+        try:
+            self._lock()
+            self.take_up(design)
+        except BaseException:
+            self._file.close()
+            raise
+
+    def take_up(self, design: Design) -> None:
+        """Adopt this design, which must hold all that the folder has been asked for so far."""
+        manifest = {
+            "format": STUDY_FORMAT,
+            "swarmrig": version("swarmrig"),
+            "code": rig_fingerprint(),
+            "seeds": [design.seeds[0], design.seeds[-1]],
+            "settings": {setting.name: self.sources.fingerprint(setting.trial) for setting in design.settings},
+        }
+        if (self.folder / MANIFEST_FILE).is_file() and (change := self._change_to(manifest)):
+            raise BadInput(f"{self.folder} holds a study {change}, and their rows must not mix; name a new folder")
+        for name, text in ((MANIFEST_FILE, json.dumps(manifest, indent=1)), (SCENARIO_FILE, design.base.to_toml())):
+            with self.replacing(name) as file:
+                file.write(text)
+        self.design, self.flown = design, 0
+        self._places = array("q", [_NOT_FLOWN]) * design.runs
+        self._columns: dict[str, None] = {}
+        self._read()
+
+    def missing(self) -> Iterator[tuple[int, int]]:
+        """Each setting's number and seed, seed by seed, so that a study that is cut short is still paired."""
+        for seed in self.design.seeds:
+            for number in range(len(self.design.settings)):
+                if self._places[self._index(number, seed)] == _NOT_FLOWN:
+                    yield number, seed
+
+    def add(self, number: int, seed: int, row: Row) -> None:
+        self.sources.check_untouched()
+        line = json.dumps({"setting": self.design.settings[number].name, "seed": seed, "row": row})
+        with self._disk():
+            place = self._file.seek(0, 2)
+            self._file.write(line.encode() + b"\n")
+            self._file.flush()
+        self._note(number, seed, row, place)
+
+    def runs(self) -> Iterator[tuple[int, int, Row]]:
+        """The setting's number, the seed and the figures of each run so far, in the design's order."""
+        for index, place in enumerate(self._places):
+            if place != _NOT_FLOWN:
+                self._file.seek(place)
+                entry = json.loads(self._file.readline())
+                yield index // len(self.design.seeds), entry["seed"], entry["row"]
+
+    @property
+    def columns(self) -> list[str]:
+        """The rig's figures in their own order, then the user's metrics by name, whichever row came in first."""
+        first = next((list(row) for _, _, row in self.runs() if "ticks" in row), ["outcome"])
+        own = first[: first.index("frames_dropped") + 1] if "frames_dropped" in first else first
+        rest = sorted(self._columns.keys() - {*own, "error"}, key=lambda name: (not name.startswith("dropped_"), name))
+        return [*(name for name in own if name != "error"), *rest, "error"]
+
+    def rows(self) -> Iterator[Row]:
+        """The rows of results.csv. Each has every column."""
+        blank = dict.fromkeys(self.columns)
+        for number, seed, row in self.runs():
+            labels = self.design.settings[number].labels
+            error = {"error": brief(row["error"])} if "error" in row else {}
+            yield labels | {"seed": seed} | blank | row | error | labels
+
+    def write_results(self) -> None:
+        with self.replacing(RESULTS_FILE) as file:
+            writer = csv.writer(file)
+            for number, row in enumerate(self.rows()):
+                if number == 0:
+                    writer.writerow(map(csv_cell, row))
+                writer.writerow(map(csv_cell, row.values()))
+
+    def discard(self) -> None:
+        """Leave nothing of a study that was refused at its start, so that the mended one can have the folder."""
+        for name in (MANIFEST_FILE, JOURNAL_FILE, SCENARIO_FILE):
+            (self.folder / name).unlink()
+        with suppress(OSError):
+            self.folder.rmdir()
+
+    @contextmanager
+    def replacing(self, name: str) -> Iterator[IO[str]]:
+        """A file that takes its name only once it is whole."""
+        draft = self.folder / f".{name}.part"
+        with self._disk():
+            with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+                yield file
+            draft.replace(self.folder / name)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(OSError):
+            self._file.close()
+
+    def _lock(self) -> None:
+        try:
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise BadInput(f"{self.folder} is in use by a study that is still running") from None
+
+    def _change_to(self, new: Mapping[str, Any]) -> str | None:
+        path = self.folder / MANIFEST_FILE
+        try:
+            old = json.loads(read_text(path))
+            if old["format"] != STUDY_FORMAT:
+                raise BadInput(f"{path}: this Swarmrig reads format {STUDY_FORMAT}, not {old['format']}; upgrade it")
+            (first, last), settings, code = old["seeds"], dict(old["settings"]), (old["swarmrig"], old["code"])
+        except BadInput:
+            raise
+        except (ValueError, KeyError, TypeError):
+            raise BadInput(f"{path} is damaged, or is not a study's; name a new folder") from None
+        if left_out := settings.keys() - new["settings"].keys():
+            return f"of other settings, such as {min(left_out)}"
+        if any(new["settings"][name] != fingerprint for name, fingerprint in settings.items()):
+            return "whose scenario, agent or files have changed since"
+        if code[1] != new["code"]:
+            return f"flown by other code (Swarmrig {code[0]})"
+        return None if new["seeds"][0] <= first and last <= new["seeds"][1] else f"of seeds {first} to {last}"
+
+    def _read(self) -> None:
+        numbers = {setting.name: number for number, setting in enumerate(self.design.settings)}
+        place = self._file.seek(0)
+        for line in self._file:
+            if not line.endswith(b"\n"):
+                self._file.truncate(place)
+                break
+            with suppress(ValueError, KeyError, TypeError):  # a damaged row is flown again
+                entry = json.loads(line)
+                self._note(numbers[entry["setting"]], entry["seed"], entry["row"], place)
+            place += len(line)
+
+    def _note(self, number: int, seed: int, row: Row, place: int) -> None:
+        index = self._index(number, seed)
+        self._columns.update(dict.fromkeys(row))
+        self.flown += self._places[index] == _NOT_FLOWN
+        self._places[index] = place
+
+    def _index(self, number: int, seed: int) -> int:
+        return number * len(self.design.seeds) + self.design.seeds.index(seed)
+
+    @contextmanager
+    def _disk(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise RigFailure(f"cannot write to {self.folder}: {error.strerror}") from None

@@ -1,0 +1,73 @@
+"""One run of a study as it is sent to a worker, and the row of figures that comes back."""
+
+from collections.abc import Mapping
+from concurrent.futures import Future
+from typing import Any, NamedTuple, Self
+
+import cloudpickle
+
+from swarmrig.broker.traffic import DROP_REASONS
+from swarmrig.core.agent import Agent
+from swarmrig.core.errors import AgentFailure, BadInput
+from swarmrig.core.mission import GROUND
+from swarmrig.formats.loading import ScenarioSource, load_scenario
+from swarmrig.formats.scenario import Scenario
+from swarmrig.study.workers.pulse import WorkerLost
+
+Row = dict[str, Any]
+
+
+class Trial(NamedTuple):
+    scenario: Scenario
+    agent: bytes | None = None
+    """A pickled class that stands in for the strategy, such as one from a notebook."""
+
+    @classmethod
+    def of(cls, source: ScenarioSource, overrides: Mapping[str, Any]) -> Self:
+        """`overrides` may give the strategy as a class."""
+        agent = overrides.get("strategy")
+        if not isinstance(agent, type):
+            return cls(load_scenario(source, overrides))
+        if not issubclass(agent, Agent):
+            raise BadInput(f"{agent.__name__} is no subclass of swarmrig.Agent")
+        scenario = load_scenario(source, {**overrides, "strategy": f"{agent.__module__}:{agent.__name__}"})
+        return cls(scenario, cloudpickle.dumps(agent))
+
+    def changed(self, **keys: Any) -> Self:
+        return self._replace(scenario=self.scenario.model_copy(update=keys))
+
+
+def fly(trial: Trial) -> Row:
+    """The job that a worker is given."""
+    from swarmrig.study import flying  # it loads Numba, which the process that hands out the jobs can do without
+
+    return flying.fly(trial)
+
+
+def row_of(summary: Mapping[str, Any]) -> Row:
+    """The summary's plain fields, the drops by reason and the user's metrics, side by side."""
+    row = {name: value for name, value in summary.items() if not isinstance(value, Mapping | list | tuple)}
+    dropped = summary["frames_dropped"]
+    row["frames_dropped"] = sum(dropped.values())
+    row |= {f"dropped_{reason}": dropped.get(reason, 0) for reason in DROP_REASONS}
+    taken = {*row, "seed", "error", "case", "strategy", "completion"}
+    return row | {f"metrics.{name}" if name in taken else name: value for name, value in summary["metrics"].items()}
+
+
+def row_from(trial: Trial, job: "Future[Row]") -> Row:
+    try:
+        return job.result()
+    except WorkerLost as lost:
+        return lost_row(trial, lost)
+
+
+def lost_row(trial: Trial, lost: WorkerLost) -> Row:
+    who = "the run" if lost.node is None else GROUND if lost.node == trial.scenario.fleet.count else f"uav{lost.node + 1}"
+    return {"outcome": "error", "error": str(AgentFailure(who, lost.tick, lost.problem))}
+
+
+def brief(error: str) -> str:
+    """An error on one line, without the traceback and so without any machine's paths."""
+    first, *rest = error.splitlines()
+    raised = [line for line in rest if line and not line.startswith((" ", "Traceback"))]
+    return f"{first} {raised[-1]}" if raised else first.removesuffix(", and was at")
