@@ -13,6 +13,7 @@ from pydantic import Field
 from swarmrig.core.errors import BadInput
 from swarmrig.core.plain import plain
 from swarmrig.core.table import Table, Whole
+from swarmrig.formats.loading import _anchored as anchored
 from swarmrig.formats.reading import validated
 from swarmrig.formats.scenario import Scenario
 from swarmrig.study.trial import Trial
@@ -53,6 +54,23 @@ class Design:
     base: Scenario
     settings: Sequence[Setting]
     seeds: range
+    compare: str | None = None
+    rank_by: str | None = None
+    shown: Sequence[str] = ()
+    """Figures for the report to chart beside the usual ones."""
+
+    @property
+    def rivals(self) -> str | None:
+        """The key whose values the paired tests compare: as asked, else the strategy, else one that is no number."""
+        keys = [key for key in self.keys if len(self.values(key)) > 1]
+        preferred = sorted(keys, key=lambda key: (key != "strategy", self.is_numeric(key), len(self.values(key))))
+        return self.compare or next(iter(preferred), None)
+
+    def values(self, key: str) -> list[Any]:
+        return list(dict.fromkeys(setting.labels[key] for setting in self.settings))
+
+    def is_numeric(self, key: str) -> bool:
+        return all(type(value) in (int, float) for value in self.values(key))
 
     @property
     def keys(self) -> list[str]:
@@ -69,8 +87,12 @@ def design(
     seeds: range,
     cases: Mapping[str, Mapping[str, Any]] | None = None,
     agent: type | None = None,
+    folders: Mapping[str, Path] | None = None,
 ) -> Design:
-    """Every case with every combination of `vary`. Each is checked here, before anything flies."""
+    """Every case with every combination of `vary`, checked before anything flies.
+
+    `folders` says, by varied key, where its paths count from if not from the working directory.
+    """
     axes = [[({CASE: name}, dict(keys)) for name, keys in cases.items()]] if cases else []
     axes += (list(_axis(key, values)) for key, values in vary.items())
     for name, keys in (cases or {}).items():
@@ -85,7 +107,11 @@ def design(
     settings = []
     for parts in product(*axes):
         labels = {key: label for part, _ in parts for key, label in part.items()}
-        given = {key: value for _, part in parts for key, value in part.items()}
+        given = {
+            key: anchored(value, key, (folders or {}).get(axis, Path()))
+            for (axis,), part in parts
+            for key, value in part.items()
+        }
         overrides = dict(sorted(given.items(), key=lambda item: item[0].count(".")))  # a table, then keys inside it
         try:
             trial = Trial.of(base, ({"strategy": agent} if agent else {}) | overrides)

@@ -20,7 +20,7 @@ from swarmrig.formats.reading import read_text
 from swarmrig.formats.recording import SCENARIO_FILE, claim_folder
 from swarmrig.study.design import Design
 from swarmrig.study.sources import Sources, rig_fingerprint
-from swarmrig.study.trial import Row, brief
+from swarmrig.study.trial import METRICS, Row, brief
 
 STUDY_FORMAT = 1
 MANIFEST_FILE, JOURNAL_FILE, RESULTS_FILE, REPORT_FILE = "study.json", "runs.jsonl", "results.csv", "report.html"
@@ -91,18 +91,17 @@ class Journal:
     @property
     def columns(self) -> list[str]:
         """The rig's figures in their own order, then the user's metrics by name, whichever row came in first."""
-        first = next((list(row) for _, _, row in self.runs() if "ticks" in row), ["outcome"])
-        own = first[: first.index("frames_dropped") + 1] if "frames_dropped" in first else first
-        rest = sorted(self._columns.keys() - {*own, "error"}, key=lambda name: (not name.startswith("dropped_"), name))
-        return [*(name for name in own if name != "error"), *rest, "error"]
+        flown = (row for _, _, row in self.runs() if METRICS in row)
+        own = next(([name for name in row if name not in (*row[METRICS], METRICS, "error")] for row in flown), [])
+        return [*own, *sorted(self._columns.keys() - {*own, METRICS, "error"}), "error"]
 
     def rows(self) -> Iterator[Row]:
         """The rows of results.csv. Each has every column."""
-        blank = dict.fromkeys(self.columns)
+        columns = self.columns
         for number, seed, row in self.runs():
             labels = self.design.settings[number].labels
-            error = {"error": brief(row["error"])} if "error" in row else {}
-            yield labels | {"seed": seed} | blank | row | error | labels
+            row["error"] = brief(row["error"]) if "error" in row else None
+            yield labels | {"seed": seed} | {name: row.get(name) for name in columns if name not in labels}
 
     def write_results(self) -> None:
         with self.replacing(RESULTS_FILE) as file:

@@ -2,17 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from swarmrig.core.errors import BadInput, suggest
 from swarmrig.study.design import Design
 from swarmrig.study.statistics import Comparison, Estimate, Floats, friedman, mean_of, share_of
-from swarmrig.study.trial import Row, brief
+from swarmrig.study.trial import METRICS, Row, brief
 
 COMPLETION = "completion"
-PROGRESS = ("areas_visited", "areas_reported")
-"""An incomplete run cannot flatter these, so they are taken over all runs."""
 OUTCOMES = ("", "complete", "timeout", "lost", "error", "interrupted")
 
 _ERRORS_KEPT = 8
@@ -26,9 +25,12 @@ class Results:
         """Places in `OUTCOMES`: 0 for a run not flown yet."""
         self.errors: dict[str, tuple[int, int, str]] = {}
         """The first few that differ: each one's setting, seed and whole text."""
+        self.metrics: set[str] = set()
+        """The figures that agents gave."""
         figures = defaultdict[str, Floats](lambda: np.full(shape, np.nan))
         for number, seed, row in runs:
             place = number, seed - design.seeds[0]
+            self.metrics.update(row.get(METRICS, ()))
             self.outcomes[place] = OUTCOMES.index(row["outcome"])
             for name, value in row.items():
                 if isinstance(value, int | float):
@@ -44,13 +46,19 @@ class Results:
 
     @property
     def main_figure(self) -> str:
-        """Cost means something only where there are areas to visit."""
-        return "cost" if np.nansum(self.figures.get("areas_total", 0)) else "ticks"
+        """What settings are ranked by. Cost means something only where there are areas to visit."""
+        usual = "cost" if np.nansum(self.figures.get("areas_total", 0)) else "ticks"
+        return (self.design.rank_by or usual).removeprefix("-")
+
+    @staticmethod
+    def counts_every_run(name: str) -> bool:
+        """True of the figures that an incomplete run cannot flatter."""
+        return name in (COMPLETION, "areas_visited", "areas_reported", "collisions")
 
     def values(self, name: str) -> Floats:
         """NaN for a run that does not count towards a mean of this figure."""
         values = self.figures.get(name, np.full(self.outcomes.shape, np.nan))
-        return values if name in PROGRESS else np.where(self.complete, values, np.nan)
+        return values if self.counts_every_run(name) else np.where(self.complete, values, np.nan)
 
     def estimates(self, name: str) -> list[Estimate]:
         """One for each setting."""
@@ -58,15 +66,19 @@ class Results:
             return list(map(share_of, self.complete.sum(axis=1).tolist(), self.flown.sum(axis=1).tolist()))
         return list(map(mean_of, self.values(name)))
 
-    def compare(self, numbers: Sequence[int], name: str) -> Comparison | None:
-        """The paired test of these settings, over the seeds that all have flown. `-name` takes higher as better."""
-        figure = name.removeprefix("-")
-        if self.figures and figure not in self.figures:
-            raise BadInput(f"--rank-by {figure}: no run has such a figure; {suggest(figure, self.figures)}")
-        values = self.values(figure) * (-1 if name.startswith("-") else 1)
-        scores = np.where(self.complete, np.nan_to_num(values, nan=np.finfo(float).max), np.inf)[list(numbers)]
+    @cached_property
+    def scores(self) -> Floats:
+        """What runs are ranked by: lower is better, and an incomplete run is below every complete one."""
+        name = self.main_figure
+        if self.design.rank_by and self.figures and name not in self.figures:
+            raise BadInput(f"--rank-by {name}: no run has such a figure; {suggest(name, self.figures)}")
+        values = self.values(name) * (-1 if (self.design.rank_by or "").startswith("-") else 1)
+        return np.where(self.complete, np.nan_to_num(values, nan=np.finfo(float).max), np.inf)
+
+    def compare(self, numbers: Sequence[int]) -> Comparison | None:
+        """The paired test of these settings, over the seeds that all of them have flown."""
         paired = self.flown[list(numbers)].all(axis=0)
-        return friedman(scores[:, paired]) if len(numbers) > 1 and paired.any() else None
+        return friedman(self.scores[list(numbers)][:, paired]) if len(numbers) > 1 and paired.any() else None
 
     def groups(self, apart_from: Sequence[str]) -> dict[str, list[int]]:
         """The settings that differ only in these keys, under a name made of the other keys' values."""

@@ -2,29 +2,32 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from swarmrig.core.agent import Agent
-from swarmrig.core.errors import BadInput
+from swarmrig.core.errors import BadInput, suggest
 from swarmrig.formats.loading import ScenarioSource, load_scenario
-from swarmrig.study.design import Design, design, seed_range
+from swarmrig.study.design import CASE, Design, design, seed_range
 from swarmrig.study.journal import Journal
+from swarmrig.study.results import Results
+from swarmrig.study.study_file import StudyFile, read_study
 from swarmrig.study.trial import Row, fly, row_from
 from swarmrig.study.workers import Workers, as_finished
 from swarmrig.study.workers.pool import Pool
 
-Progress = Callable[[int, int], None]
-"""Is given how many runs are done, and of how many."""
+Progress = Callable[[str, int, int | None], None]
+"""Is given what is being done, how much of it is, and out of how much if that is known."""
 
 
 def sweep(
     scenario: ScenarioSource = "standard",
     vary: Mapping[str, Iterable[Any]] | None = None,
     *,
-    seeds: int,
-    first_seed: int = 1,
+    seeds: int | None = None,
+    first_seed: int | None = None,
     cases: Mapping[str, Mapping[str, Any]] | None = None,
     overrides: Mapping[str, Any] | None = None,
     faults: Iterable[str] = (),
@@ -33,20 +36,51 @@ def sweep(
     workers: int | None = None,
     cluster: str | None = None,
 ) -> list[Row]:
-    """Fly the study and return a row for each run, ready for `pandas.DataFrame`.
+    """Fly a study of a scenario, or a study file, and return a row for each run, ready for `pandas.DataFrame`.
 
     `cases` names sets of overrides that go together. `agent`, or a value of `vary["strategy"]`, may be a class.
     With `out`, the results and the report are kept in that folder, and the study can be resumed there.
     """
-    plan = design(load_scenario(scenario, overrides, faults), vary or {}, seed_range(seeds, first_seed), cases, agent)
+    given = {"vary": vary, "seeds": seeds, "first_seed": first_seed, "cases": cases, "set": overrides}
+    plan = plan_study(scenario, given, faults, agent)
     with journal_in(out, plan) as journal:
         with hire(journal, workers, cluster) as hired:
             fly_missing(journal, hired)
         if out is not None:
-            from swarmrig.study.report import publish  # matplotlib is slow to import
-
             publish(journal)
         return list(journal.rows())
+
+
+def plan_study(
+    source: ScenarioSource, given: Mapping[str, Any], faults: Iterable[str] = (), agent: type[Agent] | None = None
+) -> Design:
+    """`given` holds a study file's keys, which add to the file's tables and replace its other values."""
+    study, folder = StudyFile(), Path()
+    if written := read_study(source):
+        study, folder = written
+        source = study.scenario
+    keys = dict(study)
+    for name, value in given.items():
+        if value is not None:
+            keys[name] = keys[name] | dict(value) if isinstance(keys[name], dict) else value
+    if keys["seeds"] is None:
+        raise BadInput("say how many seeds each setting is to fly, such as --seeds 50")
+    base, seeds = load_scenario(source, keys["set"], faults), seed_range(keys["seeds"], keys["first_seed"])
+    from_file = {*study.vary, *[CASE] * bool(study.cases)} - {*(given.get("vary") or ())}
+    plan = design(base, keys["vary"], seeds, keys["cases"], agent, dict.fromkeys(from_file, folder))
+    if keys["compare"] not in (None, *plan.keys):
+        raise BadInput(f"--compare {keys['compare']}: that is no varied key; {suggest(keys['compare'], plan.keys)}")
+    return replace(plan, compare=keys["compare"], rank_by=keys["rank_by"], shown=keys["show"])
+
+
+def publish(journal: Journal, finding: str | None = None) -> Results:
+    """Write results.csv and the report, from the runs so far."""
+    from swarmrig.study.report.page import write_report  # matplotlib is slow to import
+
+    journal.write_results()
+    results = Results(journal.design, journal.runs())
+    write_report(journal, results, finding)
+    return results
 
 
 @contextmanager
@@ -87,4 +121,4 @@ def fly_missing(journal: Journal, workers: Workers, progress: Progress | None = 
     for (number, seed), job in as_finished(workers, fly, trials):
         journal.add(number, seed, row_from(plan.settings[number].trial, job))
         if progress:
-            progress(journal.flown, plan.runs)
+            progress("runs", journal.flown, plan.runs)

@@ -16,6 +16,9 @@ from swarmrig.study.workers.pulse import WorkerLost
 
 Row = dict[str, Any]
 
+METRICS = "metrics"
+"""In a worker's row, the list of the names that came from agents."""
+
 
 class Trial(NamedTuple):
     scenario: Scenario
@@ -50,8 +53,9 @@ def row_of(summary: Mapping[str, Any]) -> Row:
     dropped = summary["frames_dropped"]
     row["frames_dropped"] = sum(dropped.values())
     row |= {f"dropped_{reason}": dropped.get(reason, 0) for reason in DROP_REASONS}
-    taken = {*row, "seed", "error", "case", "strategy", "completion"}
-    return row | {f"metrics.{name}" if name in taken else name: value for name, value in summary["metrics"].items()}
+    taken = {*row, *Scenario.model_fields, METRICS, "error", "case", "completion"}
+    own = {f"metrics.{name}" if name in taken else name: value for name, value in summary["metrics"].items()}
+    return row | own | {METRICS: list(own)}
 
 
 def row_from(trial: Trial, job: "Future[Row]") -> Row:

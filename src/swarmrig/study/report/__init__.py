@@ -1,0 +1,1 @@
+"""A study in one HTML file that needs nothing else."""
