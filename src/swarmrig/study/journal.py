@@ -10,7 +10,6 @@ import json
 from array import array
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -49,7 +48,6 @@ class Journal:
         """Adopt this design, which must hold all that the folder has been asked for so far."""
         manifest = {
             "format": STUDY_FORMAT,
-            "swarmrig": version("swarmrig"),
             "code": rig_fingerprint(),
             "seeds": [design.seeds[0], design.seeds[-1]],
             "settings": {setting.name: self.sources.fingerprint(setting.trial) for setting in design.settings},
@@ -146,7 +144,7 @@ class Journal:
             old = json.loads(read_text(path))
             if old["format"] != STUDY_FORMAT:
                 raise BadInput(f"{path}: this Swarmrig reads format {STUDY_FORMAT}, not {old['format']}; upgrade it")
-            (first, last), settings, code = old["seeds"], dict(old["settings"]), (old["swarmrig"], old["code"])
+            (first, last), settings, code = old["seeds"], dict(old["settings"]), old["code"]
         except BadInput:
             raise
         except (ValueError, KeyError, TypeError):
@@ -155,8 +153,8 @@ class Journal:
             return f"of other settings, such as {min(left_out)}"
         if any(new["settings"][name] != fingerprint for name, fingerprint in settings.items()):
             return "whose scenario, agent or files have changed since"
-        if code[1] != new["code"]:
-            return f"flown by other code (Swarmrig {code[0]})"
+        if code != new["code"]:
+            return "flown by another version of Swarmrig"
         return None if new["seeds"][0] <= first and last <= new["seeds"][1] else f"of seeds {first} to {last}"
 
     def _read(self) -> None:

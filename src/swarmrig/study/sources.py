@@ -1,8 +1,9 @@
 """The files that a run's result depends on: to notice a change in them, and to take them to another machine."""
 
 import json
+import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
@@ -65,6 +66,19 @@ def module_home(reference: str) -> Path | None:
     top = reference.rpartition(":")[0].partition(".")[0]
     spec = None if agent_file(reference) or top in ("", "swarmrig", "__main__") else PathFinder.find_spec(top)
     return spec and Path(next(iter(spec.submodule_search_locations or ()), spec.origin or "")).absolute()
+
+
+def with_paths(value: Any, change: Callable[[Path], str]) -> Any:
+    """A scenario's keys with each absolute path of a file changed, those in `file.py:Class` too."""
+    if isinstance(value, Mapping):
+        return {name: with_paths(item, change) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [with_paths(item, change) for item in value]
+    if not isinstance(value, str) or not value.startswith("/"):
+        return value
+    if path := agent_file(value):
+        return f"{change(path)}:{value.rpartition(':')[2]}"
+    return change(Path(value)) if os.path.lexists(value) else value
 
 
 def _code_of(reference: str) -> list[Path]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from concurrent.futures import Future
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import cloudpickle
 
@@ -15,6 +15,7 @@ from swarmrig.formats.scenario import Scenario
 from swarmrig.study.workers.pulse import WorkerLost
 
 Row = dict[str, Any]
+Result = TypeVar("Result")
 
 METRICS = "metrics"
 """In a worker's row, the list of the names that came from agents."""
@@ -58,7 +59,7 @@ def row_of(summary: Mapping[str, Any]) -> Row:
     return row | own | {METRICS: list(own)}
 
 
-def row_from(trial: Trial, job: "Future[Row]") -> Row:
+def row_from(trial: Trial, job: "Future[Result]") -> Result | Row:
     try:
         return job.result()
     except WorkerLost as lost:
@@ -66,7 +67,9 @@ def row_from(trial: Trial, job: "Future[Row]") -> Row:
 
 
 def lost_row(trial: Trial, lost: WorkerLost) -> Row:
-    who = "the run" if lost.node is None else GROUND if lost.node == trial.scenario.fleet.count else f"uav{lost.node + 1}"
+    who = (
+        "the run" if lost.node is None else GROUND if lost.node == trial.scenario.fleet.count else f"uav{lost.node + 1}"
+    )
     return {"outcome": "error", "error": str(AgentFailure(who, lost.tick, lost.problem))}
 
 

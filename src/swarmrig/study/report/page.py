@@ -4,7 +4,6 @@ import json
 import shlex
 import warnings
 from collections.abc import Iterator
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -44,7 +43,6 @@ def write_report(journal: Journal, results: Results, finding: str | None = None)
         design=design,
         results=results,
         finding=finding,
-        version=version("swarmrig"),
         outcomes={outcome: count for outcome in OUTCOMES[1:] if (count := results.count(outcome))},
         charts=[_chart(results, name) for name in (COMPLETION, *names)[:_MOST_CHARTED]],
         most_panels=charts.MOST_PANELS,

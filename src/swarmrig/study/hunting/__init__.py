@@ -1,0 +1,1 @@
+"""The parts of a hunt: what is still possible, random schedules, what counts as failure, and shrinking."""

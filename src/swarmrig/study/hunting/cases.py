@@ -1,0 +1,104 @@
+"""The jobs that a hunt gives its workers, and what counts as a failure."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from swarmrig.core.errors import BadInput
+from swarmrig.core.faults import Fault, FaultKind
+from swarmrig.formats.fault_table import FaultTable
+from swarmrig.formats.preparing import prepare
+from swarmrig.formats.setup import Setup
+from swarmrig.study.flying import fly_setup
+from swarmrig.study.hunting.fairness import Baseline, Fairness, last_tick
+from swarmrig.study.hunting.schedules import SETTLING_TICKS, draw_schedule
+from swarmrig.study.requirement import Requirement
+from swarmrig.study.trial import Row, Trial, brief
+
+
+class Failure(NamedTuple):
+    kind: str
+    """Two runs fail in the same way if this is equal."""
+    detail: str
+
+
+class Quarry(NamedTuple):
+    """What a hunt is after, apart from the scenario."""
+
+    baseline: Baseline
+    kinds: Sequence[FaultKind]
+    most_faults: int
+
+
+def failure_of(row: Row, faults: Sequence[Any], requirement: Requirement) -> Failure | None:
+    """`faults` are the run's, with their ticks drawn."""
+    if row["outcome"] == "error":
+        problem = brief(row["error"]).partition(": ")[2].removeprefix("its code raised ")
+        return Failure("error: " + re.sub(r"\d+", "", re.split(r":| is | returned ", problem)[0]), row["error"])
+    if row.get("collisions") and all(fault.kind != "drift" for fault in faults):
+        return Failure("collision", f"vehicles collided (collisions = {row['collisions']})")
+    if row["refused_moves"]:
+        return Failure("illegal move", f"the sim refused illegal moves (refused_moves = {row['refused_moves']})")
+    if row["outcome"] != "complete":
+        left = row["areas_total"] - row["areas_visited"]
+        areas = f", with {left} of {row['areas_total']} areas not visited" if left else ""
+        return Failure(row["outcome"], f"{row['outcome']} after {row['ticks']} ticks{areas}")
+    calm_ticks = row["ticks"] - last_tick(fault for fault in faults if fault.probability != 0)
+    if min(row.get("split_ticks", 0), calm_ticks) > SETTLING_TICKS:
+        return Failure("two leaders", f"{row['leaders']} leaders still, {calm_ticks} ticks after the last fault")
+    for clause in requirement.clauses:
+        if clause.is_broken_by(row):
+            return Failure(clause.text, f"{clause.name} = {row[clause.name]:g}, which breaks {clause.text}")
+    return None
+
+
+def draw_case(trial: Trial, quarry: Quarry | None) -> Trial:
+    """The trial with this seed's schedule written in. Without a quarry, only its own faults."""
+    return _written(trial, _drawn(trial, quarry))
+
+
+def fly_case(case: tuple[Trial, Quarry]) -> tuple[Sequence[Fault], Row]:
+    trial, quarry = case
+    setup = _drawn(trial, quarry)
+    return setup.faults, fly_setup(setup, trial.agent)
+
+
+def fly_if_fair(candidate: tuple[Trial, Baseline]) -> Row | None:
+    """None for a scenario that cannot be flown, or in which the mission is no longer sure to be possible."""
+    trial, baseline = candidate
+    try:
+        setup = prepare(trial.scenario)
+        fairness = Fairness(setup, baseline)
+        if (setup.faults and not fairness.allows(setup.faults)) or _lacks_herald(fairness):
+            return None
+        return fly_setup(setup, trial.agent)
+    except BadInput:
+        return None
+
+
+def _lacks_herald(fairness: Fairness) -> bool:
+    return any(fault.cell for fault in fairness.setup.faults) and not fairness.can_announce
+
+
+def _drawn(trial: Trial, quarry: Quarry | None) -> Setup:
+    setup = prepare(trial.scenario)
+    if quarry is None:
+        return setup
+    fairness = Fairness(setup, quarry.baseline)
+    faults = draw_schedule(fairness, quarry.kinds, quarry.most_faults)
+    changes = {"faults": tuple(map(FaultTable.of, faults))}
+    deadline = {"max_ticks": fairness.deadline(faults)} if len(faults) > len(setup.faults) else {}
+    return Setup(setup.scenario.model_copy(update=changes | deadline))
+
+
+def _written(trial: Trial, setup: Setup) -> Trial:
+    """The user's own keys, with each cell, start and fault listed, so that any one can be taken out."""
+    scenario, resolved = trial.scenario, setup.scenario
+    from_elsewhere = scenario.world.map or scenario.site
+    world = {"areas": resolved.world.areas} | ({} if from_elsewhere else {"no_fly": resolved.world.no_fly})
+    return trial.changed(
+        world=scenario.world.model_copy(update=world),
+        fleet=scenario.fleet.model_copy(update={"vehicles": resolved.fleet.vehicles}),
+        faults=resolved.faults,
+        max_ticks=resolved.max_ticks,
+    )

@@ -1,0 +1,110 @@
+"""Whether a mission can still be done under a schedule of faults, and how long to allow for it.
+
+The test is a sufficient one. Some vehicle that can reach every area must be spared every lasting fault, and the
+radio and the ground station must come back wherever the mission has need of them.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from swarmrig.core.airspace import Masks
+from swarmrig.core.faults import Fault
+from swarmrig.core.grid import Cell
+from swarmrig.core.mission import GROUND, Vehicle
+from swarmrig.core.strategies import SILENT
+from swarmrig.formats.fault_table import KINDS
+from swarmrig.formats.reach import cuts_off, reached_from
+from swarmrig.formats.setup import Setup
+
+_LEEWAY = 3  # times the fault-free length of the mission, for each share of the work that falls to a survivor
+
+
+class Baseline(NamedTuple):
+    """How the scenario goes without the hunt's faults."""
+
+    ticks: int
+    ground_in_touch: bool
+
+
+class Fairness:
+    def __init__(self, setup: Setup, baseline: Baseline) -> None:
+        self.setup, self.baseline, self.mission = setup, baseline, setup.mission
+        self.in_formation = self.mission.formation is not None
+        self._reach: dict[str, Masks] = {}
+
+    @cached_property
+    def can_announce(self) -> bool:
+        """Only the ground station is told of a new area, so it must be able to pass that on."""
+        speaks = self.setup.agent_reference(GROUND) != SILENT and self.setup.scenario.radio.loss < 1
+        return speaks and self.baseline.ground_in_touch and bool(self.mission.areas) and not self.in_formation
+
+    def reach(self, vehicle: Vehicle) -> Masks:
+        if vehicle.name not in self._reach:
+            start = self.setup.starts[vehicle.name]
+            self._reach[vehicle.name] = reached_from(self.mission.airspace, vehicle.motion, [start])
+        return self._reach[vehicle.name]
+
+    def allows(self, faults: Sequence[Fault]) -> bool:
+        lasting = _lasting(faults)
+        new_areas = [fault.cell for fault in faults if fault.cell]
+        needs_radio = bool(new_areas) or self.mission.complete_when == "reported" or self.in_formation
+        for fault in lasting:
+            of_a_vehicle = fault.node not in (None, GROUND)
+            if fault.kind == "drift" or (needs_radio and not (fault.kind == "kill" and of_a_vehicle)):
+                return False
+            if fault.kind == "freeze" and of_a_vehicle and self.mission.return_home:
+                return False
+        if not (spared := self._spared(lasting)) or not self._batteries_last(faults, spared):
+            return False
+        if self.in_formation:
+            return self._leaves_room([cell for fault in faults for cell in fault.cells])
+        if len(spared) == len(self.mission.fleet):
+            return True
+        places = [self.mission.airspace.index(cell) for cell in (*self.mission.areas, *new_areas)]
+        return any(self.reach(vehicle)[places].all() for vehicle in spared)
+
+    def deadline(self, faults: Sequence[Fault]) -> int:
+        """The scenario's `max_ticks`, or more where the faults would leave too little of it."""
+        max_ticks = self.setup.scenario.max_ticks
+        if not faults or not (self.mission.areas or self.in_formation):
+            return max_ticks
+        return max(max_ticks, last_tick(faults) + _LEEWAY * self._work(self._spared(_lasting(faults))))
+
+    def _spared(self, lasting: Iterable[Fault]) -> list[Vehicle]:
+        struck = {fault.node for fault in lasting}
+        return [vehicle for vehicle in self.mission.fleet if vehicle.name not in struck]
+
+    def _work(self, spared: Sequence[Vehicle]) -> int:
+        """The ticks that these would need for the whole mission, going by the baseline."""
+        return self.baseline.ticks * (1 if self.in_formation else math.ceil(len(self.mission.fleet) / len(spared)))
+
+    def _batteries_last(self, faults: Sequence[Fault], spared: Sequence[Vehicle]) -> bool:
+        def suffice(endurance: float) -> bool:
+            able = [vehicle for vehicle in spared if (vehicle.endurance_ticks or math.inf) >= endurance]
+            return last_tick(faults) + self._work(able) <= endurance
+
+        return not faults or any(map(suffice, {vehicle.endurance_ticks or math.inf for vehicle in spared}))
+
+    def _leaves_room(self, cells: Sequence[Cell]) -> bool:
+        """New no-fly cells must not part the airspace, or a vehicle could be walled off from its slot."""
+        if not cells:
+            return True
+        before = self.mission.airspace
+        after = before.avoiding(cells)
+        around = {(x + dx, y + dy) for x, y in cells for dx in (-1, 0, 1) for dy in (-1, 0, 1)} - after.no_fly
+        starts = [start for start in self.setup.starts.values() if start.cell not in after.no_fly][:1]
+        return bool(starts) and not cuts_off(before, after, "rotor", starts, [c for c in around if c in before])
+
+
+def last_tick(faults: Iterable[Fault]) -> int:
+    return max((fault.until or fault.at for fault in faults), default=0)
+
+
+def _lasting(faults: Sequence[Fault]) -> list[Fault]:
+    def is_undone(kill: Fault) -> bool:
+        return any(other.kind == "restart" and other.node == kill.node and other.at > kill.at for other in faults)
+
+    endless = [fault for fault in faults if fault.until is None and "until" in KINDS[fault.kind].takes]
+    return [fault for fault in endless if not (fault.kind == "kill" and is_undone(fault))]

@@ -1,0 +1,94 @@
+"""What `--require` says, such as `completion >= 95% and p90(ticks) <= 80`, and whether runs meet it."""
+
+import operator
+import re
+from collections.abc import Callable, Collection, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from swarmrig.core.errors import BadInput, suggest
+from swarmrig.study.results import COMPLETION, Results
+from swarmrig.study.statistics import Floats
+from swarmrig.study.trial import Row
+
+_RELATIONS: dict[str, Callable[[Any, float], Any]] = {
+    "<=": operator.le,
+    ">=": operator.ge,
+    "==": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    ">": operator.gt,
+}
+_NAMED_PERCENTILES = {"min": 0, "median": 50, "max": 100}
+_CLAUSE = re.compile(
+    r"(?:(?P<summary>mean|median|min|max|p\d\d?)\s*\((?P<inner>[^()]+)\)|(?P<bare>[^<>=!()]+))\s*"
+    r"(?P<relation>[<>=!]=|[<>=])\s*(?P<number>[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(?P<percent>%?)"
+)
+
+
+class Clause(NamedTuple):
+    text: str
+    summary: str
+    name: str
+    relation: str
+    bound: float
+
+    def holds(self, value: Any) -> Any:
+        return _RELATIONS[self.relation](value, self.bound)
+
+    def is_broken_by(self, row: Row) -> bool:
+        """For a single run. One that lacks the figure breaks nothing."""
+        return isinstance(value := row.get(self.name), int | float) and not self.holds(value)
+
+
+class Requirement:
+    def __init__(self, texts: str | Iterable[str]) -> None:
+        texts = [texts] if isinstance(texts, str) else texts
+        self.clauses = [_clause(part.strip()) for text in texts for part in re.split(r"\sand\s|&&", text)]
+
+    def __str__(self) -> str:
+        return " and ".join(clause.text for clause in self.clauses)
+
+    @property
+    def figures(self) -> list[str]:
+        return list(dict.fromkeys(clause.name for clause in self.clauses if clause.name != COMPLETION))
+
+    def check_names(self, known: Collection[str]) -> None:
+        for name in self.figures:
+            if name not in known:
+                raise BadInput(f"--require: no run has a figure {name}; {suggest(name, [COMPLETION, *known])}")
+
+    def holds(self, results: Results, picks: Any) -> Any:
+        """For each setting, and each row of `picks`, which are places in the list of seeds."""
+        verdicts = [clause.holds(self.measure(clause, results, picks)) for clause in self.clauses]
+        return np.all(verdicts, axis=0)
+
+    def measure(self, clause: Clause, results: Results, picks: Any) -> Floats:
+        """An incomplete run counts as the worst there could be, unless a clause on completion says how many may be."""
+        if clause.name == COMPLETION:
+            return results.complete[:, picks].mean(axis=-1)
+        values = results.values(clause.name)
+        if not results.counts_every_run(clause.name) and all(other.name != COMPLETION for other in self.clauses):
+            values = np.where(results.complete, values, -np.inf if clause.relation.startswith(">") else np.inf)
+        values = np.sort(values[:, picks], axis=-1)  # NaN goes last
+        counts = (~np.isnan(values)).sum(axis=-1)
+        if clause.summary == "mean":
+            return np.nansum(values, axis=-1) / np.where(counts, counts, np.nan)
+        percentile = _NAMED_PERCENTILES.get(clause.summary)
+        rank = np.ceil(counts * (int(clause.summary[1:]) if percentile is None else percentile) / 100)
+        return np.take_along_axis(values, np.maximum(rank - 1, 0).astype(int)[..., None], axis=-1)[..., 0]
+
+
+def _clause(text: str) -> Clause:
+    if not (match := _CLAUSE.fullmatch(text)):
+        raise BadInput(
+            f'--require "{text}": write it like "completion >= 95%", "cost <= 150" or "p90(ticks) < 80", '
+            'and join several with "and"'
+        )
+    name = (match["inner"] or match["bare"]).strip()
+    name = COMPLETION if name in ("complete", "completion_rate", "completion rate") else name
+    bound = float(match["number"]) / (100 if match["percent"] else 1)
+    if name == COMPLETION and not 0 <= bound <= 1:
+        raise BadInput(f'--require "{text}": completion is a share from 0 to 1; write 0.95 or 95%')
+    return Clause(text, match["summary"] or "mean", name, {"=": "=="}.get(match["relation"], match["relation"]), bound)
