@@ -13,7 +13,7 @@ from pydantic import Field
 from swarmrig.core.errors import BadInput
 from swarmrig.core.plain import plain
 from swarmrig.core.table import Table, Whole
-from swarmrig.formats.loading import _anchored as anchored
+from swarmrig.formats.loading import anchored
 from swarmrig.formats.reading import validated
 from swarmrig.formats.scenario import Scenario
 from swarmrig.study.trial import Trial

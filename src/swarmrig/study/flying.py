@@ -2,6 +2,7 @@
 
 import gc
 import pickle
+import re
 import sys
 import sysconfig
 from collections.abc import Iterator, Sequence
@@ -21,6 +22,7 @@ from swarmrig.study.trial import Row, Trial, row_of
 from swarmrig.study.workers.pulse import PULSE
 
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
+_OWN_FRAME = re.compile(rf'  File "{re.escape(__file__)}".*\n(    .*\n)*')
 
 
 def fly(trial: Trial) -> Row:
@@ -37,7 +39,10 @@ def fly_setup(setup: Setup, pickled_agent: bytes | None) -> Row:
     options = RigOptions(vehicle=_pulsing(setup, pickled_agent, suspect) if own_vehicles else None)
     PULSE.beat(ground_s, 0, suspect)
     with _forgetting_users_modules():
-        return row_of(launch(setup, options, between_ticks=lambda run: PULSE.beat(ground_s, run.tick + 1, suspect)))
+        summary = launch(setup, options, between_ticks=lambda run: PULSE.beat(ground_s, run.tick + 1, suspect))
+    if "error" in summary:
+        summary["error"] = _OWN_FRAME.sub("", summary["error"])
+    return row_of(summary)
 
 
 def _pulsing(setup: Setup, pickled: bytes | None, suspect: int) -> type[Agent]:

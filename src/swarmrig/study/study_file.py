@@ -8,8 +8,7 @@ from pydantic import Field, field_validator
 
 from swarmrig import configs
 from swarmrig.core.table import Table, Whole
-from swarmrig.formats.loading import ScenarioSource
-from swarmrig.formats.loading import _anchored as anchored
+from swarmrig.formats.loading import ScenarioSource, anchored
 from swarmrig.formats.reading import read_toml, validated
 from swarmrig.study.design import FirstSeed, SeedCount
 
