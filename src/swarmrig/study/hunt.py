@@ -17,7 +17,8 @@ from swarmrig.core.faults import FaultKind
 from swarmrig.formats.fault_table import KINDS
 from swarmrig.formats.loading import ScenarioSource, load_scenario
 from swarmrig.formats.recording import claim_folder
-from swarmrig.formats.scenario import Scenario, toml_text
+from swarmrig.formats.scenario import Scenario
+from swarmrig.formats.writing import toml_text
 from swarmrig.study.design import MAX_RUNS, seed_range
 from swarmrig.study.hunting.cases import Failure, Quarry, draw_case, failure_of, fly_case
 from swarmrig.study.hunting.fairness import Baseline

@@ -11,6 +11,7 @@ import numpy as np
 import tomli_w
 
 from swarmrig.core.plain import plain
+from swarmrig.formats.geo.site import FLAT_GROUND
 from swarmrig.formats.recording import SCENARIO_FILE
 from swarmrig.study.design import Setting
 from swarmrig.study.journal import REPORT_FILE, Journal
@@ -43,6 +44,7 @@ def write_report(journal: Journal, results: Results, finding: str | None = None)
         design=design,
         results=results,
         finding=finding,
+        caveat=FLAT_GROUND if design.base.world.origin else None,
         outcomes={outcome: count for outcome in OUTCOMES[1:] if (count := results.count(outcome))},
         charts=[_chart(results, name) for name in (COMPLETION, *names)[:_MOST_CHARTED]],
         most_panels=charts.MOST_PANELS,
