@@ -21,7 +21,7 @@ class Craft:
 
     __slots__ = (
         *("cell", "distance", "endurance", "heading", "home", "index"),
-        *("motion", "name", "number", "safe_exits", "turns"),
+        *("motion", "name", "no_fly_entries", "number", "safe_exits", "turns"),
     )
     safe_exits: bytes
 
@@ -31,7 +31,7 @@ class Craft:
         self.home = self.cell = start.cell
         self.index, self.heading = airspace.index(start.cell), HEADING_NUMBER[start.heading]
         self.turns = TURNS[self.motion]
-        self.distance = 0.0
+        self.distance, self.no_fly_entries = 0.0, 0
 
     @property
     def state(self) -> State:
@@ -134,6 +134,7 @@ class World:
             if areas and cell in areas:
                 arrived.append(craft)
             if trespass and cell in trespass:
+                craft.no_fly_entries += 1
                 self.no_fly_entries += 1
         self.distance += flown
         return arrived

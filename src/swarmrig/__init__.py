@@ -3,13 +3,27 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-if TYPE_CHECKING:
-    from swarmrig.core.agent import Agent as Agent
+if TYPE_CHECKING:  # for editors and type checkers
+    from swarmrig.core.agent import Agent, Belief, Decision, Frame, Notice, Observation, Packet
+    from swarmrig.core.briefing import Briefing
+    from swarmrig.core.errors import AgentFailure, BadInput, RigFailure
+    from swarmrig.core.gossip import Gossip
+    from swarmrig.core.grid import HEADINGS, STEPS, State
+    from swarmrig.core.mission import Mission, Vehicle
+    from swarmrig.core.navigator import Navigator
+    from swarmrig.formats.loading import load_scenario
+    from swarmrig.formats.preparing import prepare
+    from swarmrig.formats.record import Summary, Watcher
+    from swarmrig.formats.recording import Recording, load_run
+    from swarmrig.sim.launch import run
+    from swarmrig.study.environment import SwarmEnv
+    from swarmrig.vehicle.policy import PolicyAgent
 
 _HOMES = {
     "core.agent": ["Agent", "Belief", "Decision", "Frame", "Notice", "Observation", "Packet"],
     "core.briefing": ["Briefing"],
     "core.errors": ["AgentFailure", "BadInput", "RigFailure"],
+    "core.gossip": ["Gossip"],
     "core.grid": ["HEADINGS", "STEPS", "State"],
     "core.mission": ["Mission", "Vehicle"],
     "core.navigator": ["Navigator"],
@@ -18,6 +32,8 @@ _HOMES = {
     "formats.record": ["Summary", "Watcher"],
     "formats.recording": ["Recording", "load_run"],
     "sim.launch": ["run"],
+    "study.environment": ["SwarmEnv"],
+    "vehicle.policy": ["PolicyAgent"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 __all__ = sorted(_HOME_OF)

@@ -1,10 +1,13 @@
 """`swarmrig compile`."""
 
-from swarmrig.groundstation.planner import warm_up
-from swarmrig.sim.launch import run
+from swarmrig.broker import channel
+from swarmrig.formats.loading import load_scenario
+from swarmrig.formats.preparing import prepare
+from swarmrig.groundstation import planner
 
 
 def command() -> None:
     """Compile the Numba kernels and cache them on disk. Without this, the first run after an install does it."""
-    warm_up()
-    run("standard", {"max_ticks": 3, "strategy": "greedy"})
+    prepare(load_scenario("standard"))  # drawing a world takes the path search
+    channel.warm_up()
+    planner.warm_up()

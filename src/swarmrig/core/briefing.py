@@ -30,6 +30,8 @@ class Briefing:
     """What the radio's bit rate and duty cycle let one node send in the long run. None where airtime is free."""
     frame_overhead_bytes: float = 0.0
     """What each frame takes from `bytes_per_tick` beyond its payload."""
+    medium_bytes_per_tick: float | None = None
+    """What all nodes within earshot can send together. None where they do not get in each other's way."""
 
     @cached_property
     def rng(self) -> Random:
