@@ -23,7 +23,7 @@ def rollout(env, seed, policy):
         assert all(env.observation_space(name).contains(senses[name]) for name in env.agents)
         senses, rewards, terminated, truncated, infos = env.step({name: policy(senses[name]) for name in env.agents})
         total += sum(rewards.values())
-        endings |= {name: "truncated" if truncated[name] else "terminated" for name in rewards}
+        endings |= {name: (terminated[name], truncated[name]) for name in rewards}
     return total, endings, next(iter(infos.values()))["summary"]
 
 
@@ -49,6 +49,6 @@ def test_a_policy_flies_the_same_in_the_environment_and_as_real_processes():
 
 def test_a_lost_vehicle_is_terminated_and_the_rest_are_truncated_when_time_runs_out():
     _, endings, summary = rollout(SwarmEnv("standard", {"max_ticks": 12, "faults": FAULTS}), 1, lambda _: 8)
-    assert endings == {"uav1": "terminated"} | dict.fromkeys(["uav2", "uav3", "uav4", "uav5"], "truncated")
+    assert endings == {"uav1": (True, False)} | dict.fromkeys(["uav2", "uav3", "uav4", "uav5"], (False, True))
     assert summary.outcome == "timeout"
     assert rollout(SwarmEnv("standard", {"fleet.endurance_ticks": 3}), 1, lambda _: 8)[2].outcome == "lost"

@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from swarmrig.core.grid import Cell
+from swarmrig.formats.geo.site import FLAT_GROUND
 from swarmrig.formats.record import Event, Status, Summary, TickRecord, Watcher
 from swarmrig.formats.setup import Setup
 
@@ -131,6 +132,8 @@ def print_summary(summary: Summary, setup: Setup) -> None:
     console = Console()
     console.print(Text.assemble((summary.outcome, style), f" after {summary.ticks} ticks"))
     console.print(table)
+    if setup.scenario.world.origin:
+        console.print(Text(FLAT_GROUND, "dim"))
 
 
 def _rows(summary: Summary, setup: Setup) -> dict[str, str]:

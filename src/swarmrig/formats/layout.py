@@ -58,6 +58,7 @@ def lay_out(scenario: Scenario, motions: Sequence[Motion]) -> Layout:
     world = scenario.world
     size, blocked = read_map(Path(world.map)) if world.map else (world.size, [])
     margin = world.margin if world.margin is not None else 0 if world.map else STANDARD_MARGIN
+    blocked += scenario.zone_cells(size, margin)
     if isinstance(world.no_fly, tuple):
         check_on_grid(world.no_fly, size, "world.no_fly", margin)
         blocked += world.no_fly
@@ -95,7 +96,7 @@ class _Maker:
         if world.map or isinstance(world.no_fly, tuple):
             self.no_fly_count = 0
         elif world.no_fly is None:
-            self.no_fly_count = 0 if self.in_formation or isinstance(areas, tuple) else STANDARD_NO_FLY
+            self.no_fly_count = 0 if self.in_formation or scenario.site or isinstance(areas, tuple) else STANDARD_NO_FLY
         else:
             self.no_fly_count = world.no_fly
 
