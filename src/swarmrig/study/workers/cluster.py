@@ -1,0 +1,118 @@
+"""A study on Dask distributed.
+
+The user's files go to each Dask worker once, and are laid out under its scratch folder as they lie here. Dask runs
+tasks on threads, where a crash would take the worker down, so each task hands its run to a `Pool` beside the worker.
+"""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future
+from contextlib import chdir, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+from uuid import uuid4
+
+from distributed import Client, KilledWorker, get_worker
+
+from swarmrig.core.errors import BadInput, RigFailure
+from swarmrig.formats.loading import load_scenario
+from swarmrig.study.sources import module_home, rig_fingerprint, with_paths
+from swarmrig.study.trial import Trial
+from swarmrig.study.workers.pool import Pool
+
+Result = TypeVar("Result")
+
+_CONNECT_S = 10
+_LEAST_WIDTH = 16  # keeps work queued for workers that join later
+
+
+class _Cargo(NamedTuple):
+    name: str
+    code: str
+    files: dict[str, bytes]
+    working_folder: str
+    import_folders: list[str]
+
+
+class _Cluster:
+    def __init__(self, client: Client, files: Sequence[Path], trials: Sequence[Trial]) -> None:
+        self.width = max(sum(client.nthreads().values()), _LEAST_WIDTH)
+        self._executor = client.get_executor(pure=False)
+        own = [path for path in files if not _is_installed(path)]
+        self._shipped = {*own, *(folder for path in own for folder in path.parents[:-1])}
+        references = {name for trial in trials for name in (trial.scenario.strategy, trial.scenario.ground.agent or "")}
+        homes = [home for home in map(module_home, sorted(references)) if home and not _is_installed(home)]
+        contents = {os.path.normpath(path): path.read_bytes() for path in own}
+        folders = [str(folder) for folder in (*(home.parent for home in homes), Path.cwd())]
+        cargo = _Cargo(uuid4().hex, rig_fingerprint(), contents, str(Path.cwd()), folders)
+        # As a task's result, not scattered: the scheduler can then make it again if the worker that held it dies.
+        self._cargo = client.submit(_Cargo, *cargo, pure=False)
+
+    def submit(self, function: Callable[..., Result], *arguments: Any) -> "Future[Result]":
+        """`function` takes one trial."""
+        (trial,) = arguments
+        keys = with_paths(trial.scenario.to_plain(), lambda p: os.path.relpath(p) if p in self._shipped else str(p))
+        return self._executor.submit(_on_dask_worker, self._cargo, _Job(function, keys, trial.agent))
+
+
+class _Job:
+    """An object, so that Dask does not search the scenario for its own task keys."""
+
+    def __init__(self, function: Callable[[Trial], Any], keys: dict[str, Any], agent: bytes | None) -> None:
+        self.function, self.keys, self.agent = function, keys, agent
+
+    def run(self, working_folder: Path, import_folders: list[str]) -> Any:
+        path = sys.path.copy()
+        try:
+            sys.path[:0] = import_folders
+            with chdir(working_folder):
+                return self.function(Trial(load_scenario(self.keys), self.agent))
+        finally:
+            sys.path[:] = path
+
+
+@contextmanager
+def dask_workers(address: str, files: Sequence[Path], trials: Sequence[Trial]) -> Iterator[_Cluster]:
+    try:
+        client = Client(address, timeout=_CONNECT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise BadInput(f"--cluster {address}: no Dask scheduler answers there ({error})") from None
+    try:
+        if not client.nthreads():
+            print(f"swarmrig: waiting for a worker to join {address}", file=sys.stderr)
+        yield _Cluster(client, files, trials)
+    except (CancelledError, KilledWorker, OSError) as error:
+        raise RigFailure(f"the cluster failed ({error!r}); the same command resumes the study") from None
+    finally:
+        client.close()
+
+
+def _is_installed(path: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+
+
+_POOLS: dict[str, Pool] = {}
+_SETTING_UP = threading.Lock()
+
+
+def _on_dask_worker(cargo: _Cargo, job: _Job) -> Any:
+    worker = get_worker()
+    if cargo.code != rig_fingerprint():
+        raise BadInput(f"the Dask worker {worker.address} has another version of Swarmrig; install the same on all")
+    root = Path(worker.local_directory, f"swarmrig-{cargo.name}")
+
+    def there(path: str) -> Path:
+        return root / path.lstrip("/")
+
+    with _SETTING_UP:
+        if worker.id not in _POOLS:
+            _POOLS[worker.id] = Pool(worker.state.nthreads)
+        if not root.exists():
+            there(cargo.working_folder).mkdir(parents=True)
+            for path, content in cargo.files.items():
+                there(path).parent.mkdir(parents=True, exist_ok=True)
+                there(path).write_bytes(content)
+    import_folders = [str(there(folder)) for folder in cargo.import_folders]
+    return _POOLS[worker.id].submit(job.run, there(cargo.working_folder), import_folders).result()
