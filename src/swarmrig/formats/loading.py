@@ -18,7 +18,7 @@ ScenarioSource = Scenario | Mapping[str, Any] | str | Path
 
 _BUILT_IN = Path(configs.__file__).parent / "scenarios"
 _WEIGHTS_KEY = re.compile(r"params(\.[^.]+)?\.weights")
-_SITE_FILES = (".plan", ".waypoints", ".wpl", ".txt", ".geojson", ".json", ".kml", ".kmz", ".csv", ".tsv")
+_SITE_FILES = (".plan", ".waypoints", ".mavlink", ".txt", ".geojson", ".json", ".kml", ".kmz", ".csv", ".tsv")
 
 
 def built_in_scenarios() -> dict[str, Path]:

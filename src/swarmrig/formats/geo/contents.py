@@ -22,6 +22,8 @@ _MARKED_AS: dict[str, Role] = {
     **dict.fromkeys(("fence", "keepin", "inclusion"), "fence"),
     "survey": "survey",
 }
+_SOUNDS_FORBIDDEN = re.compile(r"(?<![a-z])(no.?fly|no.?go(?![a-z])|keep.?out|exclu[ds]|nfz|prohibit|restrict)", re.I)
+_SOUNDS_LIKE_A_FENCE = re.compile(r"(?<![a-z])(geo.?fence|keep.?in(?![a-z]))|^fence\W*\d*$", re.I)
 _HOME_WORDS = ("home", "homepoint", "homeposition", "launch", "takeoff")
 _LONGEST_NAME = 60
 
@@ -46,8 +48,9 @@ class Contents:
     """What the user said that the file's bare shapes are."""
     waypoints: list[Waypoint] = field(default_factory=list)
     shapes: list[Shape] = field(default_factory=list)
-    bare: list[str] = field(default_factory=list)
-    """The names of the shapes that neither the file nor the user gave a role."""
+    has_bare_shapes: bool = False
+    """Whether some are surveyed only because neither the file nor the user gave them a role."""
+    has_bare_points: bool = False
     fences_are_marked: bool = False
     home: LatLon | None = None
     home_elevation_m: float | None = None
@@ -67,6 +70,7 @@ class Contents:
             self.left_out["a point without a radius encloses nothing"].append(name)
         else:
             self.waypoints.append(Waypoint(name, place))
+            self.has_bare_points |= not mark
 
     def add_line(self, name: str, line: Floats, role: Role | None = None) -> None:
         """A line that ends where it began is an outline, if one is wanted. Any other is a route."""
@@ -101,10 +105,20 @@ class Contents:
 
     def _role(self, name: str, own: Role | None) -> Role:
         """A file's own word for a zone stands, so that no option can turn a no-fly zone into a place to fly."""
-        if not (own or self.meaning):
-            self.bare.append(name)
         self.fences_are_marked |= own == "fence"
-        return own if own in ("no-fly", "fence") else self.meaning or "survey"
+        if own in ("no-fly", "fence"):
+            return own
+        if own or self.meaning:
+            return self.meaning or "survey"
+        if sounds_forbidden(name) or _SOUNDS_LIKE_A_FENCE.search(name):
+            self.remarks.add("polygons that are named as no-fly zones or fences are taken for such")
+            return "no-fly" if sounds_forbidden(name) else "fence"
+        self.has_bare_shapes = True
+        return "survey"
+
+
+def sounds_forbidden(name: str) -> bool:
+    return bool(_SOUNDS_FORBIDDEN.search(name))
 
 
 def _has_three_corners(ring: Any) -> bool:

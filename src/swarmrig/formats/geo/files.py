@@ -1,11 +1,10 @@
 """Reading any mission, zone or point file. Its content tells its format, whatever it is called."""
 
-import re
 from pathlib import Path
 
 from swarmrig.core.errors import BadInput
 from swarmrig.formats.geo import wpl
-from swarmrig.formats.geo.contents import Contents, Role
+from swarmrig.formats.geo.contents import Contents, Role, sounds_forbidden
 from swarmrig.formats.geo.geojson import read_geojson
 from swarmrig.formats.geo.json_nodes import parse_json
 from swarmrig.formats.geo.kml import read_kml, read_kmz
@@ -13,9 +12,6 @@ from swarmrig.formats.geo.points_csv import read_points
 from swarmrig.formats.geo.qgc_plan import read_plan
 from swarmrig.formats.reading import read_text
 
-_SOUNDS_FORBIDDEN = re.compile(
-    r"(?<![a-z])(no[\W_]?(fly|go)|keep[\W_]?out|exclu[ds]|nfz|prohibit|restrict|forbid)", re.I
-)
 _FORMATS = "a QGroundControl .plan, QGC WPL 110, GeoJSON, ED-318, ED-269, KML, KMZ, or CSV with a header row"
 
 
@@ -54,10 +50,11 @@ def _decode(path: Path, contents: Contents) -> None:
 
 
 def _settle_roles(path: Path, contents: Contents) -> None:
-    if contents.bare and (hint := next(filter(_SOUNDS_FORBIDDEN.search, [path.name, *contents.bare]), None)):
+    only_points = contents.has_bare_points and not contents.shapes and not contents.meaning
+    if (contents.has_bare_shapes or only_points) and sounds_forbidden(path.name):
         raise BadInput(
-            f'nothing says what its polygons are, and "{hint}" does not sound like a place to survey; '
-            "give the file with --no-fly, --fence or --survey"
+            "nothing in it says what it shows, and its name does not sound like a place to visit; "
+            "give it with --no-fly, --fence or --survey, or rename it"
         )
     if not contents.meaning:
         return

@@ -10,7 +10,7 @@ from swarmrig.core.earth import EarthGrid, Floats, LatLon
 from swarmrig.core.errors import BadInput
 from swarmrig.formats.geo import shapes
 from swarmrig.formats.geo.contents import Contents, Role, Shape, Waypoint
-from swarmrig.formats.geo.report import Report
+from swarmrig.formats.geo.report import Report, counted
 from swarmrig.formats.geo.site import MAX_SITE_M
 from swarmrig.formats.limits import MAX_AREAS
 
@@ -42,10 +42,9 @@ def gather(files: Sequence[Contents], home: LatLon | None, radius_m: float | Non
     waypoints = [waypoint for contents in files for waypoint in contents.waypoints]
     surveys, fences, no_fly = having("survey"), [f for each in files for f in _fences(each)], having("no-fly")
     if not (waypoints or surveys or fences):
-        raise BadInput(
-            f"there is nothing to visit{f', only {len(no_fly)} no-fly zones' * bool(no_fly)}; "
-            "add a file with waypoints or with a polygon to survey"
-        )
+        only = f", only {counted(len(no_fly), 'no-fly zone{}')}" * bool(no_fly)
+        advice = "add a file with waypoints or with a polygon to survey"
+        raise BadInput("; ".join([f"there is nothing to visit{only}", *report.left_out(), advice]))
     given = home or next((contents.home for contents in files if contents.home), None)
     home = given or _likely_home(waypoints, surveys, fences)
     fences = _round(home, fences, report)

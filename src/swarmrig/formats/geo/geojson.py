@@ -72,6 +72,8 @@ class _Reader:
         elif feature.key("type").text == "Feature" and not feature.key("geometry"):
             self.contents.left_out["it has no geometry"].append(name)
         else:
+            if any(word(_text(keys.get(key))) == "circle" for key in ("subtype", "shape")):  # as web editors draw one
+                marks.insert(0, "circle")
             radius = Node(keys.get("radiusm") or keys.get("radius") or None, f"{holder.where}.radius")
             self._take(feature.key("geometry") or feature, name, role, next(iter(marks), ""), radius)
 
@@ -93,7 +95,7 @@ class _Reader:
             contents.left_out["it has no geometry"].append(name)
         elif kind in ("Point", "MultiPoint"):
             for member in members:
-                if radius and (role or contents.meaning):
+                if radius and (role or contents.meaning or mark == "circle"):
                     contents.add_circle(name, self._place(member), radius.number(), role)
                 else:
                     contents.add_point(name, self._place(member), role or mark)

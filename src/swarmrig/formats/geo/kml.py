@@ -10,7 +10,7 @@ from xml.parsers import expat
 
 from swarmrig.core.earth import Floats
 from swarmrig.core.errors import BadInput
-from swarmrig.formats.geo.contents import Contents, marked_role, places, tidy
+from swarmrig.formats.geo.contents import Contents, marked_role, places, sounds_forbidden, tidy
 from swarmrig.formats.geo.shapes import rounded
 from swarmrig.formats.limits import MAX_FILE_BYTES
 
@@ -46,10 +46,17 @@ def read_kml(document: str | bytes, contents: Contents) -> None:
     root = _parsed(document.lstrip())
     if root.tag not in ("kml", "Document", "Folder", "Placemark"):
         raise BadInput(f"this XML is not KML: it begins with <{tidy(root.tag)}>")
+    folders = {
+        placemark: title
+        for folder in root.iter("Folder")
+        if sounds_forbidden(title := tidy(folder.findtext("name", "")))
+        for placemark in folder.iterfind("Placemark")
+    }
     for number, placemark in enumerate(root.iter("Placemark"), 1):
         if next(placemark.iterfind(".//Placemark"), None) is not None:
             raise BadInput(f"placemark {number} holds another placemark, which KML does not allow")
-        _take(placemark, tidy(placemark.findtext("name", "")) or f"placemark {number}", contents)
+        name = tidy(placemark.findtext("name", "")) or f"placemark {number}"
+        _take(placemark, f"{folders[placemark]}: {name}" if placemark in folders else name, contents)
     for tag, what in _NOT_PLACES.items():
         for element in root.iter(tag):
             contents.left_out[what].append(tidy(element.findtext("name", "")) or tag)
@@ -66,6 +73,8 @@ def _take(placemark: Element, name: str, contents: Contents) -> None:
             waiting += reversed(element)
         elif element.tag in ("Point", "LineString", "LinearRing", "Polygon"):
             found.append(element)
+    if not found:
+        contents.left_out["it has no coordinates"].append(name)
     for element in found:
         if element.tag == "Polygon":
             outlines, holes = (
@@ -75,6 +84,8 @@ def _take(placemark: Element, name: str, contents: Contents) -> None:
             contents.add_polygon(name, [*outlines[:1], *holes] if outlines else [], role)
         elif element.tag == "LinearRing":
             contents.add_polygon(name, [_places(element, name)], role)
+        elif not element.findtext("coordinates", "").strip():
+            contents.left_out["it has no coordinates"].append(name)
         elif element.tag == "LineString":
             contents.add_line(name, _places(element, name), role)
         elif len(found) > 1 and any(other.tag == "Polygon" for other in found[:64]):

@@ -71,6 +71,8 @@ def _take_pattern(node: Node, name: str, contents: Contents) -> None:
         _take_structure(node, name, contents)
     elif route:
         take_items(route, contents)
+    elif line := node.key("polyline"):
+        contents.add_line(name, places(line.listed(), line.where))
     else:
         contents.left_out["a landing pattern, or another with no route"].append(f"{name} ({tidy(kind)})")
 

@@ -24,7 +24,7 @@ class Report:
             self.leave_out(reason, names)
         for remark in sorted(contents.remarks):
             self.remark(remark)
-        if contents.bare:
+        if contents.has_bare_shapes:
             self.remark(f"the polygons in {tidy(path.name)} are surveyed; if they are zones, use --no-fly or --fence")
 
     def leave_out(self, reason: str, names: Sequence[str]) -> None:
@@ -34,9 +34,11 @@ class Report:
     def remark(self, text: str) -> None:
         self._remarks[text] = None
 
+    def left_out(self) -> list[str]:
+        return [f"left out ({reason}): {some(names)}" for reason, names in self._left_out.items()]
+
     def lines(self) -> list[str]:
-        left_out = [f"left out ({reason}): {some(names)}" for reason, names in self._left_out.items()]
-        return [*self._taken, *left_out, *(f"note: {remark}" for remark in self._remarks)]
+        return [*self._taken, *self.left_out(), *(f"note: {remark}" for remark in self._remarks)]
 
 
 def counted(count: int, noun: str) -> str:
