@@ -95,6 +95,12 @@ class Contents:
             raise BadInput(f"{name} encloses nothing: its corners are in one line, or a hole covers it")
         self.shapes.append(Shape(name, role, geometry, swath_m=swath_m))
 
+    def join_last(self, count: int) -> None:
+        """The parts of one feature are one shape: a vehicle must be inside each fence, but not in each part of one."""
+        if count > 1:
+            parts = self.shapes[-count:]
+            self.shapes[-count:] = [parts[0]._replace(geometry=shapes.merged([part.geometry for part in parts]))]
+
     def add_circle(self, name: str, center: LatLon, radius_m: float, role: Role | None = None) -> None:
         if not 0.01 <= radius_m <= MAX_RADIUS_M:
             raise BadInput(f"{name} has a radius of {radius_m:g} m; accepted: 0.01 to {MAX_RADIUS_M:,}")

@@ -105,6 +105,7 @@ class _Reader:
         elif kind in ("Polygon", "MultiPolygon"):
             for member in members:
                 contents.add_polygon(name, [self._places(ring.listed(), ring.where) for ring in member.each()], role)
+            contents.join_last(len(members))
         else:
             raise node.key("type").refusal("Point, LineString, Polygon, their Multi forms, or GeometryCollection")
 

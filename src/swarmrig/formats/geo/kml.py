@@ -73,6 +73,7 @@ def _take(placemark: Element, name: str, contents: Contents) -> None:
             waiting += reversed(element)
         elif element.tag in ("Point", "LineString", "LinearRing", "Polygon"):
             found.append(element)
+    shapes_before, has_polygon = len(contents.shapes), any(element.tag == "Polygon" for element in found)
     if not found:
         contents.left_out["it has no coordinates"].append(name)
     for element in found:
@@ -88,11 +89,12 @@ def _take(placemark: Element, name: str, contents: Contents) -> None:
             contents.left_out["it has no coordinates"].append(name)
         elif element.tag == "LineString":
             contents.add_line(name, _places(element, name), role)
-        elif len(found) > 1 and any(other.tag == "Polygon" for other in found[:64]):
+        elif has_polygon:
             contents.left_out["the point that carries a polygon's label"].append(name)
         else:
             for point in _places(element, name).tolist():
                 contents.add_point(name, rounded(point), mark)
+    contents.join_last(len(contents.shapes) - shapes_before)
 
 
 def _places(element: Element, name: str) -> Floats:
