@@ -165,8 +165,9 @@ class Recording:
         self.setup = Setup(validated(Scenario, msgpack.unpackb(stored), lambda _: str(self.path)))
         """As the run began. Faults that were added in flight are in each tick's `added_faults`."""
 
-    def ticks(self) -> Iterator[TickRecord]:
-        return self._records("ticks")
+    def ticks(self, packed_beliefs: bool = False) -> Iterator[TickRecord]:
+        """`packed_beliefs` leaves each part of a belief as its msgpack bytes, for a reader that looks at few."""
+        return self._records("ticks", packed_beliefs)
 
     def unfinished(self) -> TickRecord | None:
         """The inputs of the tick in which the run broke, if it did."""
@@ -190,8 +191,8 @@ class Recording:
             summary |= totals.figures()
         return summary
 
-    def _records(self, wanted: str) -> Iterator[TickRecord]:
-        decoder = TickDecoder(self.setup.mission.nodes)
+    def _records(self, wanted: str, packed_beliefs: bool = False) -> Iterator[TickRecord]:
+        decoder = TickDecoder(self.setup.mission.nodes, packed_beliefs)
         for topic, data in self._messages():
             if topic in ("ticks", wanted):
                 for record in map(decoder.decode, unpack_ticks(data)):

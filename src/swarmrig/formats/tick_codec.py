@@ -92,9 +92,9 @@ class TickEncoder(_Codec):
 
 
 class TickDecoder(_Codec):
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self, names: Sequence[str], packed_beliefs: bool = False) -> None:
         super().__init__()
-        self._names = names
+        self._names, self._part = names, bytes if packed_beliefs else _unpack
         self._beliefs: dict[int, dict[str, Any]] = {}
 
     def decode(self, message: Any) -> TickRecord:
@@ -132,7 +132,7 @@ class TickDecoder(_Codec):
 
     def _belief(self, node: int, changes: Mapping[str, bytes | None]) -> Belief:
         kept = {key: value for key, value in self._beliefs.get(node, {}).items() if key not in changes}
-        self._beliefs[node] = kept | {key: _unpack(packed) for key, packed in changes.items() if packed is not None}
+        self._beliefs[node] = kept | {key: self._part(packed) for key, packed in changes.items() if packed is not None}
         return cast(Belief, self._beliefs[node])
 
 
