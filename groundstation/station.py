@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from swarmrig.core.agent import Agent, Belief, Decision, Frame, Observation
 from swarmrig.core.briefing import Briefing
 from swarmrig.core.gossip import Gossip
+from swarmrig.core.messages import Message
 from swarmrig.core.narration import describe
 
 
@@ -15,16 +16,21 @@ class ListeningStation(Agent):
         super().__init__(briefing)
         self.gossip = Gossip(briefing)
         self.chart, self.peers = self.gossip.chart, self.gossip.peers
+        self.heard: Sequence[tuple[int, Message]] = ()
         self._reported = 0
 
     def direct(self, tick: int) -> None:
         """Where a station that gives orders does so, between listening and speaking."""
 
+    def aside(self) -> bytes | None:
+        """Bytes for the neighbours, to go with this tick's gossip."""
+        return None
+
     def step(self, observation: Observation, inbox: Sequence[Frame]) -> Decision:
-        self.gossip.listen(observation, inbox)
+        self.heard = self.gossip.listen(observation, inbox)
         self.direct(observation.tick)
         news, self._reported = self.chart.visited[self._reported :], len(self.chart.visited)
-        return Decision(send=self.gossip.speak(observation), reported=news)
+        return Decision(send=self.gossip.speak(observation, aside=self.aside), reported=news)
 
     def belief(self) -> Belief:
         names = self.briefing.mission.nodes

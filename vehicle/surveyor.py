@@ -11,6 +11,8 @@ from swarmrig.core.narration import describe
 from swarmrig.vehicle.errands import Errands
 from swarmrig.vehicle.locator import Locator
 
+_STALL_SPACINGS = 6  # few legs of a plan are longer
+
 
 class Surveyor(Agent):
     shares_position = True
@@ -31,6 +33,11 @@ class Surveyor(Agent):
         self._locator = Locator(briefing, self.chart)
         self._counts = (0, 0)
         self._doubted: Sequence[Cell] = ()
+
+    @property
+    def is_stalled(self) -> bool:
+        """Whether nothing has been visited for so long that no teammate's word should be trusted."""
+        return self.quiet_ticks > _STALL_SPACINGS * self.chart.spacing + 2 * self.peers.timeout
 
     def steer(self, here: Observation) -> Heading | None:
         """This tick's move. `here` is the observation, with any drift taken out."""
@@ -63,7 +70,7 @@ class Surveyor(Agent):
             move = errands.idle_move(here)
         move = errands.guard(here, move)
         self._locator.moved(move)
-        return Decision(move, self.gossip.speak(here, move, self.goals, orders=self.orders_tick, aside=self.aside()))
+        return Decision(move, self.gossip.speak(here, move, self.goals, orders=self.orders_tick, aside=self.aside))
 
     def is_wanted(self, area: Cell) -> bool:
         return self.chart.is_open(area) and area not in self._doubted
@@ -72,6 +79,9 @@ class Surveyor(Agent):
         """The open areas, nearest first as the crow flies."""
         areas = self.chart.by_distance(here.cell)
         return (area for area in areas if area not in self._doubted) if self._doubted else areas
+
+    def areas_in_reach(self, here: Observation) -> Iterator[Cell]:
+        return (area for area in self.wanted_areas(here) if self.errands.can_afford(here, area))
 
     def belief(self) -> Belief:
         names = self.briefing.mission.nodes

@@ -5,7 +5,7 @@ gives way to one from a later tick, so any frame that gets through does some goo
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from swarmrig.core.agent import Frame, Observation, Packet
@@ -85,9 +85,12 @@ class Gossip:
         goals: Sequence[Cell] = (),
         *,
         orders: int = 0,
-        aside: bytes | None = None,
+        aside: Callable[[], bytes | None] | None = None,
     ) -> list[Packet]:
-        """This tick's frames, if airtime allows any. `goals` are the areas that this node will fly to next."""
+        """This tick's frames, if airtime allows any. `goals` are the areas that this node will fly to next.
+
+        `aside` is asked for bytes for the neighbours alone whenever a frame has room: `spare_bytes` less 5 will fit.
+        """
         tick, briefing, pacer = observation.tick, self._briefing, self._pacer
         if not pacer.may_speak(tick):
             return []
@@ -95,18 +98,19 @@ class Gossip:
             (self._visits if type(record) is Visited else self._changes).put((type(record), record[0]), record)
         self.chart.unsaid.clear()
         own = encode(self._sighting(observation, move, goals, orders)) if self._positions else b""
-        extra = b"" if aside is None else encode(Aside(aside))
         packets: list[Packet] = []
-        while body := self._body(own, extra):
+        while body := self._body(own, aside):
             packets.append(Packet(seal(briefing.key, briefing.name, body)))
             pacer.spend(tick, len(packets[-1].payload), self.peers.neighbours())
             if len(packets) == briefing.frames_per_tick or not (self._has_backlog() and pacer.may_speak(tick)):
                 break
         return packets
 
-    def _body(self, own: bytes, extra: bytes) -> bytes:
+    def _body(self, own: bytes, aside: Callable[[], bytes | None] | None) -> bytes:
         room, turn = self._pacer.room, self._frames_sent
         self._frames_sent += 1
+        data = aside() if aside and (room >= _ROOMY_BYTES or turn % 4 == 1) else None
+        extra = encode(Aside(data)) if data else b""
         if room >= _ROOMY_BYTES:
             return own + extra + fill(room - len(own) - len(extra), self._rotas)
         first = (own, extra, own, b"")[turn % 4]

@@ -8,13 +8,14 @@ from functools import cache
 
 from swarmrig.core.airspace import Airspace
 from swarmrig.core.fields import Field
-from swarmrig.core.grid import DIAGONAL, Cell, Motion, octile
+from swarmrig.core.grid import DIAGONAL, DX, DY, Cell, Motion, octile
 
 _SETTLED = 7
 """Past this many straight moves, or diagonal ones, more of them leave the extra as it is. A test holds it to that."""
 _REACH = 2 * _SETTLED
 _SIDE = 2 * _REACH + 1
 _TURNING_ROOM = 4
+_HEADING_OF = {step: number for number, step in enumerate(zip(DX, DY, strict=True))}
 
 
 def open_sky(motion: Motion, cell: Cell, heading: int, goal: Cell, arrive: int | None = None) -> float:
@@ -31,6 +32,13 @@ def open_sky(motion: Motion, cell: Cell, heading: int, goal: Cell, arrive: int |
         across, along = (long, short) if across > along else (short, long)
         dx, dy = across if dx > 0 else -across, along if dy > 0 else -along
     return length + _extras(arrive)[((dy + _REACH) * _SIDE + dx + _REACH) * 8 + heading]
+
+
+def bearing(cell: Cell, goal: Cell) -> int:
+    """The heading number nearest to the straight line."""
+    dx, dy = goal[0] - cell[0], goal[1] - cell[1]
+    longer = max(abs(dx), abs(dy), 1)
+    return _HEADING_OF.get((round(dx / longer), round(dy / longer)), 0)
 
 
 @cache

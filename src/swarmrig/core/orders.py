@@ -8,6 +8,9 @@ from swarmrig.core.grid import HEADING_NUMBER, HEADINGS, Cell, State
 
 ROUTES = 0
 """Their topic. The value is the tick by which the route should be flown, then 8 x area + heading for each stop."""
+HOMES = -1
+"""The topic on which a vehicle that must return says where to."""
+_MUSTER_SPACINGS = 3
 
 
 class Route(NamedTuple):
@@ -48,3 +51,8 @@ class Orders:
         """The routes that have stops left."""
         ground = self._gossip.peers.ground
         return {node: route for node in self._bulletins if node != ground and (route := self.route(node)).stops}
+
+
+def muster_ticks(gossip: Gossip) -> float:
+    """How long vehicles that start out of contact have to get into it, before the plan is made without them."""
+    return _MUSTER_SPACINGS * gossip.chart.spacing + gossip.peers.timeout

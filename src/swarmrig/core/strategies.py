@@ -10,7 +10,8 @@ from swarmrig.core.agent import Agent
 from swarmrig.core.errors import BadInput, suggest
 
 SILENT = "swarmrig.core.agent:Silent"
-_PLANNER = "swarmrig.groundstation.station:PlanningStation"
+_PLANNER = "swarmrig.groundstation.commander:PlanningStation"
+_MUSTERER = "swarmrig.groundstation.commander:MusteringStation"
 _LISTENER = "swarmrig.groundstation.station:ListeningStation"
 
 
@@ -23,9 +24,9 @@ STRATEGIES = {
     "greedy": Strategy("swarmrig.vehicle.greedy:Greedy", _LISTENER),
     "feature-q": Strategy("swarmrig.vehicle.feature_q:FeatureQ", _LISTENER),
     "macs": Strategy("swarmrig.vehicle.follower:Follower", _PLANNER),
-    "hybrid": Strategy("swarmrig.vehicle.hybrid:Hybrid", _PLANNER),
+    "hybrid": Strategy("swarmrig.vehicle.hybrid:Hybrid", _MUSTERER),
     "team-q": Strategy("swarmrig.vehicle.team_q:TeamQ", _LISTENER),
-    "cbba": Strategy("swarmrig.vehicle.cbba:Cbba", _LISTENER),
+    "cbba": Strategy("swarmrig.vehicle.cbba:Cbba", "swarmrig.groundstation.bid_relay:BidRelay"),
     "formation": Strategy("swarmrig.vehicle.formation.agent:Formation", SILENT),
 }
 

@@ -1,0 +1,19 @@
+"""CBBA's ground station."""
+
+from swarmrig.core.briefing import Briefing
+from swarmrig.core.consensus import Consensus
+from swarmrig.groundstation.station import ListeningStation
+
+
+class BidRelay(ListeningStation):
+    """It joins the consensus and never bids, so CBBA has the same relay as the other strategies."""
+
+    def __init__(self, briefing: Briefing) -> None:
+        super().__init__(briefing)
+        self._consensus = Consensus(self.gossip)
+
+    def direct(self, tick: int) -> None:
+        self._consensus.hear(self.heard)
+
+    def aside(self) -> bytes:
+        return self._consensus.say()
