@@ -1,4 +1,7 @@
-"""Random draws without a generator: each is a hash of its key, so it can be made in any order or not at all."""
+"""Random draws without a generator: each is a hash of its key, so it can be made in any order or not at all.
+
+They are compiled into their callers, whose caches do not notice a change here: delete `__pycache__` after one.
+"""
 
 import math
 
