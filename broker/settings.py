@@ -21,6 +21,7 @@ Decibels = Annotated[Number, Field(ge=-300, le=300)]
 
 BACKOFF_SHARE = 0.05
 """The longest random wait before a try on a common medium, as a share of the time that the frame takes up."""
+_ALOHA_CAPACITY = 0.18  # 1 / 2e, the most that unslotted ALOHA carries
 
 
 class Radio(Table):
@@ -111,6 +112,13 @@ class Radio(Table):
         overhead = max(self.airtime_s(size) / byte_s - size for size in range(64))
         slowed = (1 if self.medium == "private" else 1 + BACKOFF_SHARE) * (2 if self.topology == "star" else 1)
         return tick_s * self.duty_cycle / byte_s / slowed, round(overhead, 6)
+
+    def medium_budget(self, tick_s: float) -> float | None:
+        """The bytes that all nodes within earshot can send together in a tick. None where they share nothing."""
+        bytes_per_tick, _ = self.airtime_budget(tick_s)
+        if bytes_per_tick is None or self.duty_cycle is None or self.medium == "private":
+            return None
+        return bytes_per_tick / self.duty_cycle * (_ALOHA_CAPACITY if self.medium == "aloha" else 1)
 
 
 def _profile(name: Profile | None) -> dict[str, Any]:

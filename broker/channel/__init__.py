@@ -65,12 +65,17 @@ class Channel:
         self._dispatch(tick, batch)
         return drops
 
+    @property
+    def ticks_in_contact(self) -> int:
+        """Summed over the vehicles so far: the ticks in which each was live and had a path to the ground station."""
+        return int(self._links.settings[0]["ticks_in_contact"])
+
     def figures(self) -> dict[str, Any]:
-        totals = self._links.settings[0]
+        ticks_live = int(self._links.settings[0]["ticks_live"])
         dropped = zip(DROP_REASONS, self._dropped.tolist(), strict=True)
         return {
             "frames_dropped": {reason: count for reason, count in dropped if count},
-            "ground_contact": round(int(totals["ticks_in_contact"]) / max(1, int(totals["ticks_live"])), 6),
+            "ground_contact": round(self.ticks_in_contact / max(1, ticks_live), 6),
         }
 
     def _transmit_some(self, tick: int, frames: list[Outgoing], places: Ints) -> Ints:

@@ -94,3 +94,11 @@ def test_a_queue_dies_with_its_node():
     bench.step(("uav1", b"new"))
     assert [frame.payload for _ in range(10) for frame in bench.step()["ground"]] == [b"new"]
     assert bench.dropped == {"dead": 3}
+
+
+def test_the_mediums_budget_is_what_a_crowd_gets_through_it():
+    keys = {"bit_rate_bps": 8000, "duty_cycle": 0.5}
+    bench = Bench([(0, 0)] * 7, **keys)
+    heard = heard_by_ground(bench, 101, *[(name, bytes(100)) for name in bench.mission.nodes[:-1]] * 4)
+    assert heard == pytest.approx(Radio(**keys).resolved(Path()).medium_budget(1.0), rel=0.06)
+    assert Radio(**keys, medium="private").resolved(Path()).medium_budget(1.0) is None
