@@ -8,13 +8,14 @@ from typing import Any
 from swarmrig.core.errors import BadInput, suggest
 from swarmrig.core.faults import Fault
 from swarmrig.core.mission import GROUND
-from swarmrig.core.strategies import agent_file
+from swarmrig.core.strategies import STRATEGIES, agent_file
 from swarmrig.core.streams import stream
 from swarmrig.formats.fault_table import FaultTable
 from swarmrig.formats.formation import FormationTable
 from swarmrig.formats.layout import Layout, check_on_grid, lay_out
 from swarmrig.formats.scenario import SCENARIO_FORMAT, Scenario
 from swarmrig.formats.setup import Setup, fleet_of
+from swarmrig.formats.weights import inline_weights
 
 
 def prepare(scenario: Scenario) -> Setup:
@@ -50,6 +51,7 @@ def _resolved(scenario: Scenario) -> Scenario:
         "ground": _spelt_out(scenario.ground, {"position": layout.ground}),
         "radio": scenario.radio.resolved(Path()),
         "formation": formation and formation.resolved(airspace, layout.motions, layout.starts),
+        "params": inline_weights(scenario.params) if scenario.strategy in STRATEGIES else scenario.params,
         "faults": tuple(map(FaultTable.of, _drawn_faults(scenario, (*names, GROUND), layout))),
     }
     return _spelt_out(scenario, changes)
