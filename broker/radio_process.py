@@ -1,0 +1,91 @@
+"""The radio's process: it reads every `tx` topic, lets the channel decide, and writes a batch to each `rx` topic."""
+
+import asyncio
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from swarmrig.broker.channel import Channel
+from swarmrig.broker.settings import Radio
+from swarmrig.broker.traffic import EVERYONE, Offers
+from swarmrig.core.briefing import Briefing
+from swarmrig.core.faults import Fault
+from swarmrig.link.line import Line
+from swarmrig.link.mailbox import Mailbox
+from swarmrig.link.post import Access, Post, Undelivered
+from swarmrig.link.wire import RADIO, fingerprint, pack, unpack
+
+
+def main(address: str, route: bytes, access: Sequence[Any]) -> None:
+    asyncio.run(RadioProcess(Access(*access)).serve(Line(address, route)))
+
+
+class RadioProcess:
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        self._post: Post | None = None
+        self._batches: dict[str, bytes] = {}
+        self._publishing: asyncio.Future[Any] | None = None
+
+    async def serve(self, line: Line) -> None:
+        verbs = "brief", "connect", "deliver", "repeat", "transmit"
+        await line.serve({verb: getattr(self, verb) for verb in verbs})
+
+    async def brief(
+        self, radio: Mapping[str, Any], briefing: str, seed: int, strict: Sequence[str], wait_s: float
+    ) -> dict[str, Any]:
+        told = Briefing.from_plain(json.loads(briefing))
+        self._mission, self._mailbox, self._wait_s = told.mission, Mailbox(frozenset(strict)), wait_s
+        self._channel, rehearsal = (Channel(Radio(**radio), told.mission, seed, told.tick_s) for _ in range(2))
+        # The first frame loads the compiled kernels, which must not be taken for a slow first tick.
+        rehearsal.transmit(1, Offers([0], [EVERYONE], [b""]), np.zeros((len(told.mission.nodes), 2), np.int32))
+        return self._channel.figures()
+
+    async def connect(self, wait_s: float) -> None:
+        if self._post:
+            await self._post.close()
+        self._post = Post(self._access, RADIO, self._mailbox.put)
+        await self._post.connected(wait_s)
+
+    async def deliver(self, tick: int, faults: Sequence[Mapping[str, Any]] | None) -> tuple[Any, ...]:
+        """The arrivals, and each batch's fingerprint. The batches go out while the sim hands round the turns."""
+        if faults is not None:
+            self._channel.set_faults([Fault(**fault) for fault in faults])
+        arrivals = self._channel.deliver(tick)
+        inboxes = zip(self._mission.nodes, arrivals.inboxes(), strict=True)
+        self._batches = {name: pack((tick, inbox)) for name, inbox in inboxes if inbox}
+        self._publishing = asyncio.gather(*map(self._publish, self._batches))
+        due = {name: fingerprint(batch) for name, batch in self._batches.items()}
+        return due, arrivals.frames, *(array.tobytes() for array in arrivals[1:])
+
+    async def repeat(self, name: str) -> None:
+        """For a node whose link was cut, or that has rebooted."""
+        await self._publish(name)
+
+    async def transmit(
+        self, tick: int, posted: Sequence[tuple[str, bytes]], unposted: Sequence[Any] | None, places: bytes
+    ) -> tuple[bytes, dict[str, Any]]:
+        """While the broker is down, the sim hands over the `unposted` frames, for the channel to count as dropped."""
+        if self._publishing:
+            await self._publishing
+        offers = Offers(*map(list, unposted)) if unposted else await self._offers(posted)
+        drops = self._channel.transmit(tick, offers, np.frombuffer(bytearray(places), np.int32).reshape(-1, 2))
+        return drops.tobytes(), self._channel.figures()
+
+    async def _publish(self, name: str) -> None:
+        assert self._post
+        await self._post.publish(self._batches[name], self._wait_s, name)
+
+    async def _offers(self, posted: Sequence[tuple[str, bytes]]) -> Offers:
+        batches = await self._mailbox.collect(posted, self._wait_s)
+        if missing := [name for name, mark in posted if (name, mark) not in batches]:
+            raise Undelivered(f"{missing[0]}'s batch did not come through the broker within {self._wait_s:g} s")
+        offers, number = Offers([], [], []), self._mission.node_number
+        for (name, _), batch in batches.items():
+            for to, payload in unpack(batch)[1]:
+                offers.senders.append(number[name])
+                offers.addressees.append(EVERYONE if to is None else number[to])
+                offers.payloads.append(payload)
+        return offers

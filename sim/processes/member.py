@@ -1,0 +1,104 @@
+"""One node as the sim sees it. Whatever has happened to it, `advance` gives it the next order that it lacks."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from swarmrig.core.agent import Belief, Decision, Observation, Packet
+from swarmrig.formats.setup import Setup
+from swarmrig.link.line import REPEAT_S
+from swarmrig.link.node import Answer, Terms
+from swarmrig.link.watchdog import overdue
+from swarmrig.link.wire import unpack
+from swarmrig.sim.processes.air import RemoteAir
+from swarmrig.sim.processes.switchboard import Seat, Switchboard
+
+_GRACE_S = 3.0  # a node's own deadlines say more than the sim's can, so they get to pass first
+
+
+class Rules(NamedTuple):
+    """What holds for every node of a run."""
+
+    lockstep: bool
+    with_beliefs: bool
+    transit_s: float
+    away_s: float
+    """How long a node on another host may be out of reach."""
+
+
+class Member(Seat):
+    def __init__(self, name: str, setup: Setup, board: Switchboard, air: RemoteAir, rules: Rules) -> None:
+        super().__init__(name, is_remote=name in setup.scenario.fleet.external)
+        self._setup, self._board, self._air, self._rules = setup, board, air, rules
+        self._patience_s = setup.patience_s(name)
+        self._slack_s = rules.away_s if self.is_remote else _GRACE_S
+        self.is_alive = self._is_briefed = self.is_subscribed = False
+        self.arrivals = 0
+        self.turn: tuple[Observation, Sequence[bytes]] | None = None
+        """What it has yet to answer: an observation, and the fingerprints of the batches due to it."""
+        self.answer: Answer | None = None
+        self.belief: Belief | None = None
+
+    @property
+    def is_ready(self) -> bool:
+        return self._is_briefed and (self.is_subscribed or not self._air.broker_up)
+
+    def begin_life(self) -> None:
+        self.is_alive, self._born = True, self._board.tick
+        self.advance()
+
+    def end_life(self) -> None:
+        self.is_alive = self._is_briefed = self.is_subscribed = self.is_frozen = False
+        self.order = self.turn = self.answer = None
+
+    def on_arrival(self) -> None:
+        if self.is_remote and self._is_briefed:
+            self._born = self._board.tick  # it has rebooted
+        self.arrivals += 1
+        self._is_briefed = self.is_subscribed = False
+        self.advance()
+
+    def on_repeat(self) -> None:
+        if self.turn and self._rules.lockstep:
+            self._air.repeat(self.name)
+
+    def silence(self, patience_s: float) -> str:
+        return f"it was out of reach for {patience_s:g} s" if self.is_remote else overdue(self._patience_s)
+
+    def advance(self) -> None:
+        if self.order or self.is_frozen or not (self.is_present and self.is_alive):
+            return
+        ask, rules, air = self._board.ask, self._rules, self._air
+        if not self._is_briefed:
+            wait_s = REPEAT_S if self.is_remote else rules.transit_s
+            reference = self._setup.agent_reference(self.name)
+            terms = Terms(reference, self._born, self._patience_s, wait_s, rules.lockstep, rules.with_beliefs)
+            briefing = json.dumps(self._setup.briefing(self.name, self._born).to_plain())  # params may hold huge ints
+            ask(self, ("brief", briefing, terms), self._on_briefed, self._patience_s + air.connect_s + self._slack_s)
+        elif air.broker_up and not self.is_subscribed:
+            ask(self, ("connect", air.connect_s), self._on_subscribed, 2 * air.connect_s + self._slack_s)
+        elif self.turn:
+            order = "turn", *self.turn, air.broker_up
+            ask(self, order, self._on_answer, self._patience_s + rules.transit_s + self._slack_s)
+
+    def take_decision(self) -> Decision:
+        """From its answer. Its batch is noted for the radio."""
+        assert self.answer
+        (move, packets, metrics, reported, leader, _, _, posted), self.answer = self.answer, None
+        if posted:
+            self._air.posted.append((self.name, posted))
+        return Decision(move, [Packet(payload, to) for to, payload in packets], metrics, reported, leader)
+
+    def _on_briefed(self, _: None) -> None:
+        self._is_briefed, self.belief = True, None
+        self.advance()
+
+    def _on_subscribed(self, _: None) -> None:
+        self.is_subscribed = True
+        self.advance()
+
+    def _on_answer(self, fields: Sequence[Any]) -> None:
+        self.turn, self.answer = None, Answer._make(fields)
+        if self.answer.belief:
+            self.belief = unpack(self.answer.belief)
+        self.advance()

@@ -1,0 +1,224 @@
+"""The sim's ZeroMQ end. Every process has a seat, and a seat has at most one order outstanding, with a deadline.
+
+All waiting happens in `pump`, so whatever the sim is waiting for, it also hears of a death, a failure or a greeting.
+"""
+
+import itertools
+import math
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import zmq
+
+from swarmrig.core.errors import AgentFailure, BadInput, RigFailure
+from swarmrig.link.line import REPEAT_S
+from swarmrig.link.wire import PROTOCOL, pack, unpack
+from swarmrig.sim.processes.supervisor import Supervisor
+
+START_S = 900.0
+"""For a process of ours to start and load, which the first time includes compiling."""
+_REVIEW_S = 0.2
+_EVENTS, _READABLE, _MORE = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.SNDMORE)  # arithmetic on flags is slow
+
+
+@dataclass(slots=True)
+class Order:
+    number: int
+    message: bytes
+    on_reply: Callable[[Any], None]
+    patience_s: float
+    sent_at: float = field(default_factory=time.monotonic)
+    repeats: int = 0
+
+
+class Seat:
+    """One process, or the place for one."""
+
+    def __init__(self, name: str, is_remote: bool = False) -> None:
+        self.name, self.is_remote = name, is_remote
+        self.route: bytes | None = None
+        self.is_present = False
+        """Whether the process with that route has greeted."""
+        self.is_frozen = False
+        self.order: Order | None = None
+
+    def on_arrival(self) -> None:
+        """A new process has greeted."""
+
+    def on_repeat(self) -> None:
+        """Its order was just sent again."""
+
+    def silence(self, patience_s: float) -> str:
+        return f"it did not answer within {patience_s:g} s"
+
+
+class Switchboard:
+    def __init__(self, supervisor: Supervisor, stopped_s: float) -> None:
+        """`stopped_s` is how long a process that someone else has stopped is waited for."""
+        self._supervisor, self._stopped_s = supervisor, stopped_s
+        self.address = f"ipc://{supervisor.folder}/sim"
+        self.tick = 0
+        """For messages."""
+        self.context = zmq.Context()
+        self._poller = zmq.Poller()
+        self._poller.register(supervisor.fileno(), zmq.POLLIN)
+        self._local = self.new_socket()
+        self._local.bind(self.address)
+        self._remote = self._local
+        self._key_holders: dict[str, Seat] = {}
+        self._seats: dict[bytes, Seat] = {}
+        self._dismissed: set[bytes] = set()
+        self._numbers = itertools.count(time.time_ns())  # a board that outlives a run sees no number twice
+        self._review_at = 0.0
+        self._stopped_at: dict[str, float] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.context.destroy()
+
+    def new_socket(self) -> zmq.Socket[bytes]:
+        socket = self.context.socket(zmq.ROUTER)
+        socket.linger, socket.backlog = 0, 1024
+        self._poller.register(socket, zmq.POLLIN)
+        return socket
+
+    def admit(self, socket: zmq.Socket[bytes], key_holders: dict[str, Seat]) -> None:
+        """Take greetings on a CURVE socket too, from the holders of these public keys."""
+        self._remote, self._key_holders = socket, key_holders
+
+    def reserve(self, seat: Seat) -> bytes:
+        """The route for a local process that is about to start."""
+        return self._assign(seat, f"{seat.name}.{next(self._numbers)}".encode())
+
+    def vacate(self, seat: Seat) -> None:
+        self._seats.pop(seat.route or b"", None)
+        seat.route, seat.order, seat.is_present, seat.is_frozen = None, None, False, False
+
+    def ask(self, seat: Seat, order: tuple[Any, ...], on_reply: Callable[[Any], None], patience_s: float) -> None:
+        number = next(self._numbers)
+        seat.order = Order(number, pack((number, *order)), on_reply, patience_s)
+        self._send(seat, seat.order.message)
+
+    def call(self, seat: Seat, order: tuple[Any, ...], patience_s: float) -> Any:
+        replies: list[Any] = []
+        self.wait(lambda: seat.is_present and not seat.order)
+        self.ask(seat, order, replies.append, patience_s)
+        self.wait(lambda: bool(replies))
+        return replies[0]
+
+    def dismiss(self, seat: Seat) -> None:
+        if seat.is_present:
+            self._send(seat, pack((0, "dismiss", None)))
+
+    def wait(self, is_done: Callable[[], bool], until: float = math.inf) -> bool:
+        """`until` is on the monotonic clock."""
+        while not is_done():
+            if (left_s := until - time.monotonic()) <= 0:
+                return False
+            self.pump(min(left_s, _REVIEW_S))
+        return True
+
+    def pump(self, wait_s: float = _REVIEW_S) -> None:
+        ready = self._poller.poll(math.ceil(1000 * wait_s))
+        for socket, _ in ready:
+            if isinstance(socket, int):
+                self._review_at = 0.0
+            else:
+                self._drain(socket)
+        if (now := time.monotonic()) >= self._review_at:
+            self._review_at = now + _REVIEW_S
+            self._review(now)
+
+    def failure(self, name: str, problem: str) -> RigFailure:
+        return RigFailure(f"{name} failed in tick {self.tick}: {problem}")
+
+    def _assign(self, seat: Seat, route: bytes) -> bytes:
+        self.vacate(seat)
+        seat.route, self._seats[route] = route, seat
+        return route
+
+    def _send(self, seat: Seat, message: bytes) -> None:
+        # One order at a time can never fill a queue, and an order to a process that has died is met by its death.
+        socket = self._remote if seat.is_remote else self._local
+        socket.send(seat.route, _MORE)
+        socket.send(message)
+
+    def _drain(self, socket: zmq.Socket[bytes]) -> None:
+        while socket.get(_EVENTS) & _READABLE:  # type: ignore[operator]
+            if socket is not self._local:
+                self._from_afar(socket.recv_multipart(copy=False))
+                continue
+            route, message = socket.recv(), socket.recv()
+            if seat := self._seats.get(route):
+                self._take(seat, *unpack(message))
+
+    def _from_afar(self, frames: list[zmq.Frame]) -> None:
+        route, seat = frames[0].bytes, self._key_holders[str(frames[-1].get("User-Id"))]
+        try:
+            number, status, result = unpack(frames[-1].bytes)
+            if route == seat.route:
+                self._take(seat, number, status, result)
+            elif status == "hello":
+                self._welcome(seat, route, result)
+        except (ValueError, TypeError) as error:
+            if isinstance(error, BadInput):
+                raise
+            raise self.failure(seat.name, f"it sent something that is no reply ({error})") from None
+
+    def _welcome(self, seat: Seat, route: bytes, protocol: int) -> None:
+        if protocol != PROTOCOL:
+            problem = f"{seat.name} speaks protocol {protocol} and the sim speaks {PROTOCOL}; make its bundle again"
+        elif route in self._dismissed or route in self._seats:
+            problem = f"another process has joined as {seat.name}"
+        else:
+            if seat.route:
+                self._dismissed.add(seat.route)
+            self._assign(seat, route)
+            self._take(seat, 0, "hello", protocol)
+            return
+        print(f"swarmrig: refused: {problem}", file=sys.stderr)
+        self._remote.send_multipart([route, pack((0, "dismiss", problem))])
+
+    def _take(self, seat: Seat, number: int, status: str, result: Any) -> None:
+        order = seat.order
+        if order and number == order.number:
+            seat.order = None
+            if status == "done":
+                order.on_reply(result)
+            elif status == "agent_failure":
+                raise AgentFailure(seat.name, *result)
+            else:
+                raise BadInput(result) if status == "bad_input" else self.failure(seat.name, result)
+        elif status == "hello" and not seat.is_present:
+            seat.is_present = True
+            seat.on_arrival()
+
+    def _review(self, now: float) -> None:
+        if ended := self._supervisor.ended():
+            time.sleep(0.05)  # its last words may still be on their way, and they say more
+            self._drain(self._local)
+            raise self.failure(ended[0][0], f"its process {ended[0][1]}")
+        self._review_stops(now)
+        for seat in self._seats.values():
+            if not (order := seat.order):
+                continue
+            if seat.is_frozen:
+                order.sent_at = now
+            elif now - order.sent_at > order.patience_s:
+                raise self.failure(seat.name, seat.silence(order.patience_s))
+            elif seat.is_remote and now - order.sent_at > REPEAT_S * (order.repeats + 1):
+                order.repeats += 1
+                self._send(seat, order.message)
+                seat.on_repeat()
+
+    def _review_stops(self, now: float) -> None:
+        stopped = self._supervisor.stopped - {seat.name for seat in self._seats.values() if seat.is_frozen}
+        self._stopped_at = {name: self._stopped_at.get(name, now) for name in stopped}
+        for name, since in self._stopped_at.items():
+            if now - since > self._stopped_s:
+                raise self.failure(name, f"its process was stopped from outside for {self._stopped_s:g} s")

@@ -1,0 +1,121 @@
+"""A node's main loop, the same in a local process and on a board: observations in, moves out, frames by the broker."""
+
+import json
+import os
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from swarmrig.core.agent import Decision, Frame, Notice, Observation
+from swarmrig.core.briefing import Briefing
+from swarmrig.core.errors import AgentFailure
+from swarmrig.core.grid import Cell, Heading
+from swarmrig.core.harness import Harness, agent_class
+from swarmrig.link.line import Line
+from swarmrig.link.mailbox import Mailbox
+from swarmrig.link.post import Access, Post, Undelivered
+from swarmrig.link.watchdog import Watchdog
+from swarmrig.link.wire import fingerprint, pack, unpack
+
+
+class Terms(NamedTuple):
+    """How a node is to run. The agent sees none of this."""
+
+    reference: str
+    tick: int
+    patience_s: float
+    wait_s: float
+    """How long a batch may take through the broker."""
+    lockstep: bool
+    with_beliefs: bool
+
+
+class Answer(NamedTuple):
+    """A node's reply to a turn."""
+
+    move: Heading | None
+    packets: Sequence[tuple[str | None, bytes]]
+    metrics: dict[str, float] | None
+    reported: Sequence[Cell]
+    leader: str | None
+    belief: bytes | None
+    """Packed, and None if it has not changed."""
+    missed: int
+    """In `realtime`, how many of the batches due did not come."""
+    posted: bytes | None = None
+    """The fingerprint of the batch that it published."""
+
+
+class Node:
+    def __init__(self, name: str, line: Line, access: Access, find_agent: Callable[[str], str] = str) -> None:
+        """`find_agent` turns the sim's reference to an agent into one that holds on this host."""
+        self._name, self._line, self._access, self._find_agent = name, line, access, find_agent
+        self._post: Post | None = None
+
+    async def serve(self) -> None:
+        try:
+            await self._line.serve({"brief": self._brief, "connect": self._connect, "turn": self._turn})
+        finally:
+            if self._post:
+                await self._post.close()
+
+    async def _brief(self, briefing: str, terms: Sequence[Any]) -> None:
+        self._terms = Terms(*terms)
+        self._tick, self._belief = self._terms.tick, pack(None)
+        self._answer: Answer | None = None
+        self._mailbox = Mailbox([self._name] if self._terms.lockstep and not self._line.is_remote else [])
+        self._watchdog = Watchdog(self._terms.patience_s, self._on_hang)
+        own = Briefing.from_plain(json.loads(briefing))
+        with self._watchdog:
+            self._harness = Harness(agent_class(self._find_agent(self._terms.reference), self._name), own, self._tick)
+
+    async def _connect(self, wait_s: float) -> None:
+        """Afresh, as a connection to a broker that has since been killed can still look sound."""
+        if self._post:
+            await self._post.close()
+        self._post = Post(self._access, self._name, self._mailbox.put)
+        await self._post.connected(wait_s)
+
+    async def _turn(self, fields: Sequence[Any], due: Sequence[bytes], broker_up: bool) -> Answer:
+        terms = self._terms
+        if self._answer is None or self._tick != fields[0]:  # else a link failed after the step, and this is a retry
+            batches = await self._mailbox.collect([(self._name, each) for each in due], terms.wait_s)
+            if (missed := len(due) - len(batches)) and terms.lockstep:
+                raise Undelivered(f"the radio's batch did not come through the broker within {terms.wait_s:g} s")
+            inbox = [Frame._make(frame) for batch in batches.values() for frame in unpack(batch)[1]]
+            self._answer = self._step(
+                Observation._make((*fields[:-1], tuple(map(Notice._make, fields[-1])))), inbox, missed
+            )
+        answer = self._answer
+        if not (answer.packets and broker_up and self._post):
+            return answer
+        batch = pack((self._tick, answer.packets))
+        try:
+            await self._post.publish(batch, terms.wait_s, acknowledged=self._line.is_remote)
+        except Undelivered:
+            if terms.lockstep:
+                raise
+            return answer
+        return Answer._make((*answer[:-1], fingerprint(batch)))
+
+    def _step(self, observation: Observation, inbox: list[Frame], missed: int) -> Answer:
+        self._tick = observation.tick
+        with self._watchdog:
+            decision: Decision = self._harness.step(observation, inbox)
+            packets = [(packet.to, packet.payload) for packet in decision.send]
+            belief = self._changed_belief() if self._terms.with_beliefs else None
+        metrics = dict(decision.metrics) if decision.metrics else None
+        return Answer(decision.move, packets, metrics, decision.reported or (), decision.leader or None, belief, missed)
+
+    def _changed_belief(self) -> bytes | None:
+        belief = self._harness.belief(self._tick)
+        try:
+            before, self._belief = self._belief, pack(belief)
+        except (ValueError, TypeError, OverflowError) as error:
+            raise AgentFailure(self._name, self._tick, f"its belief cannot be recorded: {error}") from None
+        return None if self._belief == before else self._belief
+
+    def _on_hang(self, problem: str) -> None:
+        """An exception could be swallowed by the very loop that hangs, so the process says its piece and goes."""
+        self._line.fail(AgentFailure(self._name, self._tick, problem))
+        self._line.close()
+        os._exit(3)
