@@ -12,7 +12,7 @@ from operator import mul
 from swarmrig.core.agent import Observation
 from swarmrig.core.briefing import Briefing
 from swarmrig.core.grid import Cell, Heading
-from swarmrig.vehicle.approach import best_approach
+from swarmrig.vehicle.approach import best_approach, onward_legs
 from swarmrig.vehicle.surveyor import Surveyor
 from swarmrig.vehicle.team_features import AREA_FEATURES, AREAS_SEEN, HOLD_FEATURES, Situation
 from swarmrig.vehicle.weights import weights_for
@@ -99,10 +99,12 @@ class TeamQ(Surveyor):
         own, other = situation.onward(best)
         goals = [best, own] if own else [best]
         if goals != self.goals:
-            onward = [
-                (-weight, area) for weight, area in zip(self._approach_weights, (own, other), strict=True) if area
-            ]
-            self.goals, self._arrive = goals, best_approach(navigator, here, best, onward)
+            later = [0.0] * 8
+            for weight, next_area in zip(self._approach_weights, (own, other), strict=True):
+                if next_area and weight:
+                    legs = onward_legs(navigator, best, next_area)
+                    later = [cost - weight * leg for cost, leg in zip(later, legs, strict=True)]
+            self.goals, self._arrive = goals, best_approach(navigator, here, best, later)
             if not self.errands.can_afford(here, best, self._arrive):
                 self._arrive = None
 

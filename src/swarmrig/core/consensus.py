@@ -14,7 +14,7 @@ from swarmrig.core.messages import Message, unpacked
 
 NOBODY = -1
 _FRAME_SHARE = 0.65  # the rest carries the visits and the timestamps
-_REST_FRAMES = 8
+_HEAD_START_FRAMES = 8  # of a changed bid over the rest
 
 
 class Bid(NamedTuple):
@@ -61,7 +61,7 @@ class Consensus:
     def __init__(self, gossip: Gossip) -> None:
         self._gossip, self._peers = gossip, gossip.peers
         self.bids: dict[int, Bid] = {}
-        self.changed_at = 0
+        self.changes = 0
         self._ticks: dict[int, int] = {}
         self._ticks_of: dict[int, dict[int, int]] = {}
         self._due: dict[int, int] = {}
@@ -69,7 +69,8 @@ class Consensus:
 
     def set(self, area: int, bid: Bid) -> None:
         if self.bids.get(area) != bid:
-            self.bids[area], self._due[area], self.changed_at = bid, self._frames - _REST_FRAMES, self._peers.now
+            self.bids[area], self._due[area] = bid, self._frames - _HEAD_START_FRAMES
+            self.changes += 1
 
     def hear(self, heard: Iterable[tuple[int, Message]]) -> None:
         chart, me = self._gossip.chart, self._peers.me

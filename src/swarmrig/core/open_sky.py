@@ -6,6 +6,9 @@ one small table of it, found by the navigator's own search, serves for any dista
 
 from functools import cache
 
+import numpy as np
+from numpy.typing import NDArray
+
 from swarmrig.core.airspace import Airspace
 from swarmrig.core.fields import Field
 from swarmrig.core.grid import DIAGONAL, DX, DY, Cell, Motion, octile
@@ -34,6 +37,17 @@ def open_sky(motion: Motion, cell: Cell, heading: int, goal: Cell, arrive: int |
     return length + _extras(arrive)[((dy + _REACH) * _SIDE + dx + _REACH) * 8 + heading]
 
 
+def open_sky_legs(motion: Motion, offsets: NDArray[np.int64]) -> NDArray[np.float64]:
+    """The same for an array of (east, north) offsets, with two more axes: the heading at the start, and on arrival."""
+    sizes = np.abs(offsets)
+    diagonal, longer = sizes.min(axis=-1, keepdims=True), sizes.max(axis=-1, keepdims=True)
+    lengths = (longer + (DIAGONAL - 1) * diagonal)[..., None]
+    if motion == "rotor":
+        return np.broadcast_to(lengths, (*offsets.shape[:-1], 8, 8))
+    near = np.sign(offsets) * (np.minimum(diagonal, _SETTLED) + np.minimum(sizes - diagonal, _SETTLED)) + _REACH
+    return lengths + _all_extras()[near[..., 1], near[..., 0]]
+
+
 def bearing(cell: Cell, goal: Cell) -> int:
     """The heading number nearest to the straight line."""
     dx, dy = goal[0] - cell[0], goal[1] - cell[1]
@@ -47,3 +61,8 @@ def _extras(arrive: int | None) -> list[float]:
     field = Field(sky, "fixed-wing", (0, 0), range(8) if arrive is None else [arrive], sky.width)
     offsets = range(-_REACH, _REACH + 1)
     return [field.at(-dx, -dy, h) - octile((0, 0), (dx, dy)) for dy in offsets for dx in offsets for h in range(8)]
+
+
+@cache
+def _all_extras() -> NDArray[np.float64]:
+    return np.stack([np.reshape(_extras(arrive), (_SIDE, _SIDE, 8)) for arrive in range(8)], axis=-1)
