@@ -12,7 +12,6 @@ from swarmrig.core.errors import BadInput, RigFailure
 from swarmrig.formats.record import Summary, Watcher
 from swarmrig.formats.setup import Setup
 from swarmrig.sim.flight import Flight
-from swarmrig.sim.inproc import local_channel
 from swarmrig.sim.rig import Crew, Rig
 
 BetweenTicks = Callable[[Flight], None]
@@ -107,8 +106,7 @@ class _Loop:
             self._figures = {**crew.figures(), "loop_seconds": round(time.perf_counter() - began, 6)}
 
     def _end(self, problem: BaseException | None) -> Summary:
-        # A rig that never came up leaves a recording too.
-        flight = self._flight or self._begin(Flight(self._setup, local_channel(self._setup)))
+        flight = self._flight or self._begin(self._grounded())
         summary, unfinished = flight.summary(), flight.unfinished()
         summary |= self._figures
         if isinstance(problem, KeyboardInterrupt):
@@ -121,6 +119,12 @@ class _Loop:
             except RigFailure as error:
                 summary |= {"outcome": "error", "error": summary.get("error", str(error))}
         return summary
+
+    def _grounded(self) -> Flight:
+        """A flight for a rig that never came up, which leaves a recording too."""
+        from swarmrig.sim.inproc import local_channel  # loads Numba, which the launcher of processes does without
+
+        return Flight(self._setup, local_channel(self._setup))
 
     def _on_interrupt(self, _signal: int, _frame: FrameType | None) -> None:
         """A tick that is being applied is finished first, so that the summary and the recording agree."""

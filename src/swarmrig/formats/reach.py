@@ -7,21 +7,21 @@ from collections.abc import Collection, Iterable, Sequence
 from random import Random
 
 import numpy as np
+from numpy.typing import NDArray
 
 from swarmrig.core.airspace import Airspace, Masks
-from swarmrig.core.compiled import accelerate
 from swarmrig.core.fields import LAYERS, search
 from swarmrig.core.grid import HEADING_NUMBER, HEADINGS, Cell, Motion, State
 
 _PIVOT_TRIES = 12
+_WORTH_COMPILING_STATES = 60_000  # below this, plain Python is done before Numba has loaded
 
 
 def leading_to(airspace: Airspace, motion: Motion, goals: Iterable[State]) -> Masks:
     """The states from which one of the goals can be reached."""
-    accelerate()
     layers = LAYERS[motion]
     seeds = {airspace.index(cell) * layers + HEADING_NUMBER[heading] % layers for cell, heading in goals}
-    found = np.isfinite(np.frombuffer(search(airspace.routes.entries, layers, sorted(seeds))[0]))
+    found = _flood(airspace, layers, seeds)
     headings = np.packbits(found, bitorder="little") if layers == 8 else found * np.uint8(255)
     return headings & airspace.routes.safe_headings(motion)
 
@@ -36,8 +36,7 @@ def reached_from(airspace: Airspace, motion: Motion, starts: Sequence[State]) ->
         for cell, heading in starts
         for turn in (-1, 0, 1)
     }
-    accelerate()
-    backwards = np.isfinite(np.frombuffer(search(lanes.entries, layers, sorted(seeds))[0])).reshape(-1, 8)
+    backwards = _flood(airspace, layers, seeds).reshape(-1, 8)
     backwards[~airspace.free.ravel()] = False  # a no-fly cell can be left, but no path leads through one
     reached = np.zeros(len(backwards), np.uint8)
     for heading, offset in enumerate(lanes.offsets):
@@ -88,3 +87,11 @@ def cuts_off(
         elif reached_from(before, motion, vehicle)[indices][~reachable].any():
             return True
     return False
+
+
+def _flood(airspace: Airspace, layers: int, goals: Iterable[int]) -> NDArray[np.bool_]:
+    if airspace.free.size * layers > _WORTH_COMPILING_STATES:
+        from swarmrig.core.compiled import accelerate
+
+        accelerate()
+    return np.isfinite(np.frombuffer(search(airspace.routes.entries, layers, sorted(goals))[0]))
