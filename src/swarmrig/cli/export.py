@@ -1,18 +1,96 @@
 """`swarmrig export`."""
 
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, BinaryIO, Literal, cast, get_args
 
 import typer
 
+from swarmrig.cli.recorded import RecordingArgument, TrustOption, warn_if_cut_off
+from swarmrig.core.errors import BadInput, RigFailure
 from swarmrig.formats.jsonl import jsonl_lines
-from swarmrig.formats.recording import load_run
+from swarmrig.formats.recording import Recording, load_run
+
+Format = Literal["jsonl", "csv", "html", "png", "gif"]
+Table = Literal["nodes", "ticks", "frames", "events"]
+_NOT_FOR_A_TERMINAL = ("html", "png", "gif")
 
 
 def command(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A recorded run.")],
-    kind: Annotated[Literal["jsonl"], typer.Option("--format")] = "jsonl",
+    folder: RecordingArgument,
+    kind: Annotated[Format | None, typer.Option("--format", help="The default is --out's ending, or jsonl.")] = None,
+    out: Annotated[Path | None, typer.Option(help="A new file. The default is standard output.")] = None,
+    table: Annotated[Table | None, typer.Option(help="For csv: what a row is. The default is nodes.")] = None,
+    tick: Annotated[int | None, typer.Option(min=0, help="For png: the tick to draw. The default is the last.")] = None,
+    trusted: TrustOption = False,
 ) -> None:
     """Write a recorded run in another format."""
-    for line in jsonl_lines(load_run(folder)):
-        print(line)
+    kind = kind or _format_of(out)
+    for option, value, needed in (("--table", table, "csv"), ("--tick", tick, "png")):
+        if value is not None and kind != needed:
+            raise BadInput(f"{option} goes with --format {needed}, not {kind}")
+    if out is None and kind in _NOT_FOR_A_TERMINAL and sys.stdout.isatty():
+        raise BadInput(f"--format {kind} is not for a terminal; add --out run.{kind}")
+    recording = load_run(folder)
+    pieces, real_stdout = _pieces(recording, kind, table or "nodes", tick, trusted), sys.stdout
+    with redirect_stdout(sys.stderr):  # an agent's describe() may print
+        if out:
+            _write_new(out, pieces)
+        else:
+            _write_piped(real_stdout.buffer, pieces)
+    warn_if_cut_off(recording)
+
+
+def _format_of(out: Path | None) -> Format:
+    ending = out.suffix[1:].lower() if out else "jsonl"
+    if ending not in get_args(Format):
+        raise BadInput(f"--out {out}: its ending names no format; add --format with {', '.join(get_args(Format))}")
+    return cast(Format, ending)
+
+
+def _pieces(recording: Recording, kind: Format, table: Table, tick: int | None, trusted: bool) -> Iterator[bytes]:
+    """Each format is imported when it is asked for, as some are slow to."""
+    if kind == "jsonl":
+        yield from (f"{line}\n".encode() for line in jsonl_lines(recording))
+    elif kind == "csv":
+        from swarmrig.view.tables import csv_pieces
+
+        yield from (piece.encode(errors="backslashreplace") for piece in csv_pieces(recording, table, trusted))
+    elif kind == "html":
+        from swarmrig.view.standalone import html_pieces
+
+        yield from map(str.encode, html_pieces(recording, trusted))
+    else:
+        from swarmrig.view.pictures import gif, png
+
+        yield png(recording, tick) if kind == "png" else gif(recording)
+
+
+def _write_new(path: Path, pieces: Iterable[bytes]) -> None:
+    try:
+        file = path.open("xb")
+    except FileExistsError:
+        raise BadInput(f"{path} exists, and nothing overwrites earlier results; name a new file") from None
+    except OSError as error:
+        raise BadInput(f"{path}: cannot make this file: {error.strerror}") from None
+    try:
+        with file:
+            file.writelines(pieces)
+    except BaseException as error:
+        path.unlink()  # half an export must not pass for a whole one
+        if isinstance(error, OSError):
+            raise RigFailure(f"cannot write to {path}: {error.strerror}") from None
+        raise
+
+
+def _write_piped(pipe: BinaryIO, pieces: Iterable[bytes]) -> None:
+    try:
+        pipe.writelines(pieces)
+        pipe.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), pipe.fileno())  # or Python would try again on its way out
+        if not isinstance(error, BrokenPipeError):
+            raise RigFailure(f"cannot write to standard output: {error.strerror}") from None

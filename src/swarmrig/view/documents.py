@@ -8,6 +8,7 @@ from swarmrig.formats.record import TickRecord
 from swarmrig.formats.setup import Setup
 from swarmrig.view.beliefs import drawable
 from swarmrig.view.decoding import Decoder
+from swarmrig.view.measures import measures_for
 from swarmrig.view.scenes import Scene, deliveries
 from swarmrig.view.wording import run_words, strategy_name
 
@@ -27,7 +28,7 @@ def mission_document(setup: Setup) -> Document:
         "motions": [vehicle.motion for vehicle in mission.fleet],
         "areas": mission.areas,
         "noFly": [part for cell in mission.no_fly for part in cell],
-        "formation": mission.formation is not None,
+        "measures": [measure._asdict() for measure in measures_for(setup)],
         "reasons": [reason.replace("_", " ") for reason in DROP_REASONS],
     }
 

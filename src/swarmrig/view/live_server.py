@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 from threading import Thread
 
 from swarmrig.formats.setup import Setup
-from swarmrig.formats.tick_codec import TickDecoder
+from swarmrig.formats.tick_codec import TickDecoder, unpack_ticks
 from swarmrig.view.address import Address
 from swarmrig.view.reel import Reel
 from swarmrig.view.server import Server
@@ -27,7 +27,7 @@ def serve(pipe: Connection, listener: socket.socket) -> None:
     Thread(target=server.serve, daemon=True).start()
     while (message := pipe.recv()) is not None:
         if isinstance(message, bytes):
-            reel.add(decoder.decode(message))
+            reel.add(decoder.decode(*unpack_ticks(message)))
         else:
             reel.update(message)
     while server.idle_s < _QUIET_S and not pipe.poll():

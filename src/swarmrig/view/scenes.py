@@ -25,6 +25,7 @@ class Figures(NamedTuple):
     areas_visited: int
     areas_reported: int
     distance: float
+    vehicles: int
     live: int
     on_slot: int
     in_contact: int
@@ -32,8 +33,9 @@ class Figures(NamedTuple):
     hearing: int
     """Live vehicles that received a frame."""
     sent: int
+    due: int
+    """Frames delivered or dropped, once for each receiver."""
     delivered: int
-    dropped: int
 
 
 class Reach(NamedTuple):
@@ -116,19 +118,21 @@ class SceneMaker:
 
     def _figures(self, record: TickRecord, dropped: int) -> Figures:
         totals, arrivals, cells = record.totals, record.arrivals, record.cells().tolist()
-        live = len(self._setup.mission.fleet) - record.statuses[:-1].count(Status.DEAD)
+        vehicles, delivered = len(cells) - 1, len(arrivals.picks) if arrivals else 0
+        live = vehicles - record.statuses[:-1].count(Status.DEAD)
         return Figures(
             totals.areas_total,
             totals.areas_visited,
             totals.areas_reported,
             distance=round(totals.distance, 3),
+            vehicles=vehicles,
             live=live,
             on_slot=sum(cells_of(belief, "slot") == cells[node] for node, belief in (record.beliefs or {}).items()),
             in_contact=self._contact.count(record, live, list(self._in_force.values())),
             hearing=int(np.count_nonzero(np.diff(arrivals.starts[:-1]))) if arrivals else 0,
             sent=len(record.offers.senders),
-            delivered=len(arrivals.picks) if arrivals else 0,
-            dropped=dropped,
+            due=delivered + dropped,
+            delivered=delivered,
         )
 
 

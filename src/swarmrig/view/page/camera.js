@@ -1,6 +1,6 @@
 // Which part of the world the map shows, and the pointer gestures that move it.
 
-const PADDING = 12;
+const PADDING = 8;
 const MAX_CELL_PIXELS = 120;
 const DRAG_PIXELS = 4;
 
@@ -18,19 +18,19 @@ export class Camera {
   /** Pixels to a cell. */
   get scale() {
     const [across, up] = this.run.size.map((cells) => cells + 2 * this.run.margin);
-    return this.zoom * Math.max(Math.min((this.width - 2 * PADDING) / across, (this.height - PADDING) / up), 0.01);
+    return this.zoom * Math.max(Math.min((this.width - 2 * PADDING) / across, (this.height - 2 * PADDING) / up), 0.01);
   }
 
   /** Functions from a cell's x and y to the canvas, for one drawing. */
   projection() {
     const { scale, width, height, x: middleX, y: middleY } = this;
     const toX = (x) => width / 2 + (x - middleX) * scale;
-    const toY = (y) => (height + PADDING) / 2 - (y - middleY) * scale;
+    const toY = (y) => height / 2 - (y - middleY) * scale;
     return { scale, width, height, toX, toY };
   }
 
   toWorld(left, top) {
-    return [this.x + (left - this.width / 2) / this.scale, this.y - (top - (this.height + PADDING) / 2) / this.scale];
+    return [this.x + (left - this.width / 2) / this.scale, this.y - (top - this.height / 2) / this.scale];
   }
 
   fit() {

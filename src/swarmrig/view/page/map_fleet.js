@@ -43,8 +43,8 @@ export function drawRoutes(map) {
       pen.stroke(colourOf(map, node), isBold ? { width: 1.8, alpha, dash: [0.1, 5], cap: "round" } : { alpha: 0.16 });
     }
     if (slot) {
-      pen.square(toX(slot[0]), toY(slot[1]), Math.max(map.scale * 0.46, mark * 0.8));
-      pen.stroke(colourOf(map, node), { alpha, dash: [2, 2] });
+      pen.square(toX(slot[0]), toY(slot[1]), Math.max(map.scale * 0.5, mark + 1.5));
+      pen.stroke(colourOf(map, node), { alpha, width: 1.3, dash: [3, 2] });
     }
   }
 }
@@ -68,10 +68,11 @@ export function drawNodes(map) {
 }
 
 export function nameNodes(map) {
-  const { run, scene, selected, layers, places, mark, scale } = map;
+  const { run, scene, detail, selected, layers, places, mark, scale } = map;
   const all = layers.names && (run.ground <= NAMED_FLEET || scale > 8) ? run.names.keys() : [];
   for (const node of new Set(selected === null ? all : [selected, ...all])) {
-    const status = scene.statuses[node] === AWAKE ? "" : scene.statuses[node] === DEAD ? " dead" : " frozen";
-    map.label(run.names[node] + status, ...places[node], mark + (node === selected ? 8 : 3), colourOf(map, node));
+    const role = detail?.stepOf(node)?.leader === run.names[node] ? " leads" : "";
+    const status = { [AWAKE]: role, [FROZEN]: " frozen", [DEAD]: " dead" }[scene.statuses[node]];
+    map.label(run.names[node] + status, ...places[node], mark + (node === selected ? 8 : 4), colourOf(map, node));
   }
 }

@@ -42,9 +42,9 @@ export function drawAreas({ pen, run, colours, time, toX, toY, mark }) {
 
 export function drawScale({ pen, run, colours, scale, height }) {
   const length = roundUp((40 / scale) * run.cellM);
-  pen.outline([[0, -4], [0, 0], [(length / run.cellM) * scale, 0], [(length / run.cellM) * scale, -4]], 14, height - 6, 1);
+  pen.outline([[0, -4], [0, 0], [(length / run.cellM) * scale, 0], [(length / run.cellM) * scale, -4]], 14, height - 12, 1);
   pen.stroke(colours.muted);
-  pen.text(metres(length), 14, height - 19, colours.muted, { halo: false });
+  pen.text(metres(length), 14, height - 25, colours.muted, { halo: false });
 }
 
 /** The left, top, width and height in pixels of these cells. */

@@ -33,15 +33,15 @@ export function eventList(events, tick, onSeek) {
 }
 
 function frameBars({ run, scene, detail }) {
-  const { delivered, dropped } = scene.figures;
-  const counts = new Map(detail || !dropped ? [] : [["dropped", dropped]]);
+  const { delivered, due } = scene.figures;
+  const counts = new Map(detail || due === delivered ? [] : [["dropped", due - delivered]]);
   for (let place = 2; place < detail?.dropped.length; place += 3) {
     const reason = `dropped: ${run.reasons[detail.dropped[place]]}`;
     counts.set(reason, (counts.get(reason) ?? 0) + 1);
   }
   const bars = [["delivered", delivered], ...[...counts].sort()].map(([name, count]) => {
     const bar = element("i.warn");
-    bar.style.width = `${(100 * count) / (delivered + dropped || 1)}%`;
+    bar.style.width = `${(100 * count) / (due || 1)}%`;
     return [element("span", name), bar, element("b", number(count))];
   });
   return element("div.bars", bars);

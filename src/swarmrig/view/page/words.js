@@ -4,7 +4,8 @@ export const HEADINGS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"];
 
 export const number = new Intl.NumberFormat("en").format;
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-export const percent = (share) => (Number.isFinite(share) ? `${Math.round(100 * share)}%` : "–");
+export const percent = (fraction) => `${Math.round(100 * fraction)}%`;
+export const share = (part, whole) => (whole < 1000 ? `${part} of ${whole}` : percent(part / whole));
 export const cell = (x, y) => `(${x}, ${y})`;
 export const metres = (length) => (length < 1000 ? `${Math.round(length)} m` : `${+(length / 1000).toFixed(2)} km`);
 

@@ -1,0 +1,98 @@
+"""A recording as a still or an animation, drawn without a browser."""
+
+import math
+from collections.abc import Iterator
+from io import BytesIO
+
+import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.style import context
+from PIL import Image
+
+from swarmrig.core.errors import BadInput
+from swarmrig.formats.recording import Recording
+from swarmrig.view.history import History
+from swarmrig.view.palette import COLOURS
+from swarmrig.view.picture_charts import LEFT, WIDTH, Charts
+from swarmrig.view.picture_map import CHECK, MapPicture
+from swarmrig.view.wording import run_words, strategy_name
+
+_INCHES = 9.6, 5.4
+_MAX_FRAMES, _FRAME_MS, _LAST_FRAME_MS = 150, 160, 2000
+_GIF_TRAIL_TICKS = 60
+_GIF_COLOURS = 96
+
+
+def png(recording: Recording, tick: int | None) -> bytes:
+    """One tick, or else the last, with the whole of every trail."""
+    last = recording.summary.ticks
+    if tick is not None and tick > last:
+        raise BadInput(f"--tick is {tick}; this recording has ticks 0 to {last}")
+    (picture,) = _pictures(History(recording, [last if tick is None else tick]), dpi=200, trail_ticks=last)
+    picture.save(file := BytesIO(), "png")
+    return file.getvalue()
+
+
+def gif(recording: Recording) -> bytes:
+    """A long run shows every few ticks."""
+    last = recording.summary.ticks
+    history = History(recording, {*range(0, last, math.ceil((last + 1) / _MAX_FRAMES)), last})
+    pictures = list(_pictures(history, dpi=100, trail_ticks=_GIF_TRAIL_TICKS))
+    # With one palette for all, a frame stores only the pixels that changed.
+    samples = Image.fromarray(np.vstack(pictures[:: len(pictures) // 6 + 1]))
+    palette = samples.quantize(_GIF_COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
+    durations = [_FRAME_MS] * len(rest) + [_LAST_FRAME_MS]
+    first.save(file := BytesIO(), "gif", save_all=True, append_images=rest, duration=durations, loop=0)
+    return file.getvalue()
+
+
+def _pictures(history: History, dpi: int, trail_ticks: int) -> Iterator[Image.Image]:
+    if not history.scenes:
+        raise BadInput("the recording was cut off before its first tick, so there is nothing to draw")
+    with context(["default", {"text.parse_math": False}]):
+        figure = Figure(_INCHES, dpi)
+        canvas = FigureCanvasAgg(figure)
+        chart, charts = MapPicture(figure.add_axes((0.02, 0.035, 0.53, 0.93)), history), Charts(figure, history)
+        _draw_captions(figure, history)
+        canvas.draw()
+        background = canvas.copy_from_bbox(figure.bbox)
+        for scene in history.scenes:
+            canvas.restore_region(background)
+            tick = scene.record.tick
+            clock = figure.text(LEFT + WIDTH, 0.915, _moment(history, tick), ha="right", size=10, color=COLOURS["ink"])
+            for artist in (*chart.draw(scene, trail_ticks), *charts.draw(tick), clock):
+                figure.draw_artist(artist)
+                artist.remove()
+            yield Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+
+
+def _moment(history: History, tick: int) -> str:
+    if history.is_cut_off:
+        return f"tick {tick}, incomplete recording"
+    return f"{history.summary.outcome} in tick {tick}" if tick == history.summary.ticks else f"tick {tick}"
+
+
+def _draw_captions(figure: Figure, history: History) -> None:
+    figure.text(LEFT, 0.915, strategy_name(history.setup), size=15, weight="bold", color=COLOURS["ink"])
+    figure.text(LEFT, 0.868, run_words(history.setup), size=9, color=COLOURS["muted"])
+    keys = [
+        Line2D([], [], ls="", marker="o", mfc=COLOURS["open"], mec=COLOURS["open-edge"], mew=0.6, label="to visit"),
+        Line2D([], [], ls="", marker=CHECK, mfc="none", mec=COLOURS["visited"], label="visited"),
+        Line2D([], [], ls="", marker="s", color=COLOURS["no-fly"], label="no-fly"),
+        Line2D([], [], lw=1, color=COLOURS["delivered"], label="delivered"),
+        Line2D([], [], lw=1, ls="--", marker="x", ms=4.5, color=COLOURS["dropped"], label="dropped"),
+    ][0 if history.areas else 2 :]
+    figure.legend(
+        handles=keys,
+        loc=(LEFT - 0.008, 0.028),
+        ncols=len(keys),
+        frameon=False,
+        fontsize=8,
+        labelcolor=COLOURS["muted"],
+        handlelength=1.4,
+        handletextpad=0.4,
+        columnspacing=1.0,
+    )

@@ -1,0 +1,71 @@
+"""A recording as CSV: a row for each node in each tick, each tick, each frame and receiver, or each event."""
+
+import csv
+from collections.abc import Iterable, Iterator
+from io import StringIO
+from typing import Any, Literal
+
+from swarmrig.broker.traffic import DROP_REASONS, EVERYONE
+from swarmrig.core.grid import HEADINGS
+from swarmrig.formats.csv_cells import csv_cell
+from swarmrig.formats.record import Status
+from swarmrig.formats.recording import Recording
+from swarmrig.view.decoding import Decoder
+from swarmrig.view.scenes import Figures, Scene, deliveries, scenes_of
+
+TableName = Literal["nodes", "ticks", "frames", "events"]
+Rows = Iterator[Iterable[Any]]
+
+_COLUMNS: dict[TableName, Iterable[str]] = {
+    "nodes": ("node", "status", "x", "y", "heading", "move", "heard", "leader", "following", "note"),
+    "ticks": Figures._fields,
+    "frames": ("sender", "receiver", "fate", "sent_tick", "bytes", "words"),
+    "events": ("kind", "node", "x", "y", "words"),
+}
+
+
+def csv_pieces(recording: Recording, table: TableName, trusted: bool) -> Iterator[str]:
+    names = recording.setup.mission.nodes
+    decoder = Decoder(recording.setup, trusted and table == "frames")
+    rows_of = {
+        "nodes": lambda scene: _nodes(scene, names),
+        "ticks": lambda scene: [scene.figures],
+        "frames": lambda scene: _frames(scene, names, decoder),
+        "events": _events,
+    }
+    yield _text([("tick", *_COLUMNS[table])])
+    for scene in scenes_of(recording):
+        yield _text((scene.record.tick, *row) for row in rows_of[table](scene))
+
+
+def _text(rows: Iterable[Iterable[Any]]) -> str:
+    text = StringIO()
+    csv.writer(text).writerows(map(csv_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _nodes(scene: Scene, names: tuple[str, ...]) -> Rows:
+    record = scene.record
+    moves = dict(zip(record.awake, record.moves, strict=True))
+    leaders = {remark.node: remark.leader for remark in record.remarks}
+    starts = record.arrivals.starts.tolist() if record.arrivals else [0] * (len(names) + 1)
+    for node, (name, cell) in enumerate(zip(names, record.cells().tolist(), strict=True)):
+        belief = (record.beliefs or {}).get(node, {})
+        state = name, Status(record.statuses[node]).name.lower(), *cell, HEADINGS[record.headings[node]]
+        texts = (None if text is None else str(text) for text in (belief.get("following"), belief.get("note")))
+        yield *state, moves.get(node), starts[node + 1] - starts[node], leaders.get(node), *texts
+
+
+def _frames(scene: Scene, names: tuple[str, ...], decoder: Decoder) -> Rows:
+    if arrivals := scene.record.arrivals:
+        sent = arrivals.origins[:, 2].tolist()
+        for _, receiver, pick in deliveries(scene.record).tolist():
+            frame = arrivals.frames[pick]
+            yield frame.sender, names[receiver], "delivered", sent[pick], len(frame.payload), decoder.words(frame)
+    for sender, receiver, reason in scene.drops.tolist():
+        yield names[sender], None if receiver == EVERYONE else names[receiver], DROP_REASONS[reason], None, None, None
+
+
+def _events(scene: Scene) -> Rows:
+    for event, words in scene.events:
+        yield event.kind, event.node, *(event.cell or (None, None)), words

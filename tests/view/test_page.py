@@ -1,0 +1,120 @@
+"""The page, in a real browser."""
+
+import json
+import re
+import signal
+
+import pytest
+from flying import swarmrig_cli
+from playwright.sync_api import expect
+from view.talker import MARKUP
+
+import swarmrig
+
+
+def row(page, name):
+    return page.get_by_role("option", name=name)
+
+
+def map_pixels(page):
+    page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
+    return page.evaluate("document.getElementById('map').toDataURL()")
+
+
+def step_to(page, tick):
+    page.get_by_label("Step forward").click()
+    expect(page.locator("#clock b")).to_have_text(f"Tick {tick}")
+
+
+@pytest.mark.parametrize("mode", ["inproc", "lockstep"])
+def test_a_live_run_obeys_the_page_and_its_scenario_repeats_it(serving, visit, talker, tmp_path, mode):
+    settings = ["--set", f"strategy={talker}", "--set", "max_ticks=60", "--set", "world.no_fly=0", "-n", 3]
+    process, url = serving("run", "--paused", "--mode", mode, "--out", tmp_path, *settings)
+    page = visit(url)
+    expect(page.locator("#status")).to_have_text("Live, paused")
+    step_to(page, 1)
+    row(page, "uav2").click()
+    page.get_by_role("button", name="Kill").click()
+    expect(page.locator("#notice")).to_have_text("Tick 2: kill uav2")
+    step_to(page, 2)
+    expect(row(page, "uav2")).to_contain_text("dead")
+    expect(page.locator("#flying")).to_have_text("2 of 3 live")
+
+    page.get_by_role("button", name="Restart").click()
+    expect(page.locator("#notice")).to_have_text("Tick 3: restart uav2")
+    page.locator("[name=loss]").fill("55")
+    page.locator("[name=range]").fill("100")
+    page.get_by_role("button", name="Set").click()
+    expect(page.locator("#notice")).to_have_text("Tick 3: degrade loss 55% range 100 m")
+    page.locator("[name=y]").fill("7")
+    for x, answer in (("99", re.compile("new_area.*99")), ("7", "Tick 3: new area at (7, 7)")):
+        page.locator("[name=x]").fill(x)
+        page.get_by_role("button", name="Add").click()
+        expect(page.locator("#notice")).to_have_text(answer)
+    step_to(page, 3)
+    expect(page.locator("#flying")).to_have_text("3 of 3 live")
+    expect(page.locator("#readings")).to_contain_text("of 27")
+
+    page.get_by_label("Play").click()
+    assert process.wait(120) == 1
+    expect(page.locator("#status")).to_have_text("Timed out")
+    page.locator("#scrub").fill("30")  # the server is gone by now
+    expect(page.locator("#panel")).to_contain_text(MARKUP)
+    assert [fault.kind for fault in swarmrig.load_scenario(tmp_path / "scenario.toml").faults] == [
+        *("kill", "restart", "degrade", "new_area")
+    ]
+    flown = json.loads((tmp_path / "summary.json").read_text())
+    assert swarmrig.run(tmp_path / "scenario.toml").digest == flown["digest"]
+
+
+def test_a_replay_sets_belief_beside_truth_and_keeps_text_as_text(serving, visit, recorded):
+    page = visit(serving("view", recorded, "--trust-code")[1])
+    expect(page.locator("#status")).to_have_text("Timed out")
+    at_start = map_pixels(page)
+    page.locator("#scrub").fill("22")
+    expect(row(page, "uav2")).to_contain_text("dead")
+    expect(page.locator("#panel")).to_contain_text(re.compile("dropped: loss.*Range400 mLoss100%"))
+    assert map_pixels(page) != at_start
+
+    row(page, "uav1").click()
+    expect(page.locator("#panel")).to_contain_text("thinks 3, in truth 2")
+    expect(page.locator("#panel tr", has_text="uav2 dead")).to_contain_text(re.compile(r"1[3-9] ticks"))
+    page.locator("#scrub").fill("3")
+    expect(page.locator("#panel code").first).to_have_text(f"@beacon 2 {MARKUP}")
+    assert page.locator("img").count() == 0
+
+
+def test_the_exported_file_replays_offline_by_keyboard(visit, recorded, tmp_path):
+    assert swarmrig_cli("export", recorded, "--out", tmp_path / "run.html").returncode == 0
+    page = visit((tmp_path / "run.html").as_uri())
+    expect(page.locator("#status")).to_have_text("Timed out")
+    for key, tick in (("End", 40), ("ArrowLeft", 39), ("Home", 0), ("]", 10), ("ArrowRight", 11)):
+        page.keyboard.press(key)
+        expect(page.locator("#clock b")).to_have_text(f"Tick {tick}")
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#panel")).to_contain_text(MARKUP)
+    pictures = [map_pixels(page)]
+    for key in ("+", "Shift+ArrowLeft", "t"):
+        page.keyboard.press(key)
+        pictures.append(map_pixels(page))
+    assert len(set(pictures)) == 4
+    page.get_by_label("Speed").select_option("100")
+    page.keyboard.press(" ")
+    expect(page.locator("#clock b")).to_have_text("Tick 40")
+
+
+def test_a_run_that_was_killed_replays_and_says_it_is_incomplete(serving, visit, talker, tmp_path):
+    process, url = serving(
+        "run", "--view", "--speed", 20, "--mode", "inproc", "--out", tmp_path, f"--set=strategy={talker}"
+    )
+    page = visit(url)
+    page.wait_for_function("() => document.getElementById('scrub').valueAsNumber > 40")
+    seen = int(page.locator("#scrub").input_value())
+    page.close()
+    process.send_signal(signal.SIGKILL)
+    process.communicate()  # ends only once the view's server, which shares the pipe, has gone too
+
+    page = visit(serving("view", tmp_path)[1])
+    expect(page.locator("#status")).to_have_text("Incomplete")
+    expect(page.locator("#banner")).to_contain_text("cut off after tick")
+    assert int(page.locator("#scrub").get_attribute("max")) >= seen - 20
