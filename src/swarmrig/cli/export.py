@@ -14,7 +14,7 @@ from swarmrig.core.errors import BadInput, RigFailure
 from swarmrig.formats.jsonl import jsonl_lines
 from swarmrig.formats.recording import Recording, load_run
 
-Format = Literal["jsonl", "csv", "html", "png", "gif"]
+Format = Literal["jsonl", "csv", "html", "png", "gif", "geojson"]
 Table = Literal["nodes", "ticks", "frames", "events"]
 _NOT_FOR_A_TERMINAL = ("html", "png", "gif")
 
@@ -59,6 +59,10 @@ def _pieces(recording: Recording, kind: Format, table: Table, tick: int | None, 
         from swarmrig.view.tables import csv_pieces
 
         yield from (piece.encode(errors="backslashreplace") for piece in csv_pieces(recording, table, trusted))
+    elif kind == "geojson":
+        from swarmrig.formats.geo.features import run_geojson
+
+        yield run_geojson(recording).encode()
     elif kind == "html":
         from swarmrig.view.standalone import html_pieces
 

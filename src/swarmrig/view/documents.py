@@ -1,12 +1,12 @@
 """What the page is sent, as plain data. page/run.js and page/details.js read it."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 from swarmrig.broker.traffic import DROP_REASONS, Ints
 from swarmrig.formats.record import TickRecord
 from swarmrig.formats.setup import Setup
-from swarmrig.view.beliefs import drawable
+from swarmrig.view.beliefs import Parts
 from swarmrig.view.decoding import Decoder
 from swarmrig.view.measures import measures_for
 from swarmrig.view.scenes import Scene, deliveries
@@ -53,24 +53,16 @@ def scene_document(scene: Scene) -> Document:
 
 
 def details_document(ticks: Sequence[tuple[TickRecord, Ints]], setup: Setup, decoder: Decoder) -> Document:
-    """A few ticks in full. A part of a belief that stays the same is in `parts` once, and beliefs refer to it."""
-    parts: list[list[int] | str] = []
-    places: dict[tuple[str, int], int] = {}
-
-    def place_of(key: str, value: Any) -> int:
-        if (key, id(value)) not in places:
-            places[key, id(value)] = len(parts)
-            parts.append(drawable(key, value, setup.mission.node_number))
-        return places[key, id(value)]
-
+    """A few ticks in full. Beliefs refer to places in `parts`."""
+    parts = Parts(setup.mission.node_number)
     documents = []
     for record, drops in ticks:
         beliefs = {
-            node: {key: place_of(key, value) for key, value in belief.items() if value is not None}
+            node: {key: parts.place_of(node, key, cast(bytes, packed)) for key, packed in belief.items()}
             for node, belief in (record.beliefs or {}).items()
         }
         documents.append(_traffic(record, drops, decoder) | {"steps": _steps(record), "beliefs": beliefs})
-    return {"ticks": documents, "parts": parts}
+    return {"ticks": documents, "parts": parts.parts}
 
 
 def _traffic(record: TickRecord, drops: Ints, decoder: Decoder) -> Document:

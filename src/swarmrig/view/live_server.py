@@ -21,7 +21,7 @@ _QUIET_S = 1.0
 
 def serve(pipe: Connection, listener: socket.socket) -> None:
     address, setup = Address(listener, pipe.recv()), Setup(pipe.recv())
-    reel, decoder = Reel(setup, trusted=True), TickDecoder(setup.mission.nodes)
+    reel, decoder = Reel(setup, trusted=True), TickDecoder(setup.mission.nodes, packed_beliefs=True)
     reel.update(pipe.recv())
     server = Server(reel, address, pipe.send)
     Thread(target=server.serve, daemon=True).start()

@@ -21,7 +21,7 @@ from swarmrig.view.documents import Document, details_document, mission_document
 from swarmrig.view.scenes import SceneMaker
 
 # Both are counted in nodes times ticks, and sized so that a browser parses one answer within a frame or two.
-_CHUNK_SIZE = 600
+_CHUNK_SIZE = 1650
 _BATCH_SIZE = 40_000
 _MAX_CHUNK_TICKS = 16
 
@@ -54,7 +54,7 @@ class Reel:
         self.state = {**self.state, **changes, "version": self.state["version"] + 1}
 
     def load(self, recording: Recording) -> None:
-        for record in recording.ticks():
+        for record in recording.ticks(packed_beliefs=True):
             self.add(record)
         self.update({"summary": recording.summary, "cutOff": recording.is_cut_off})
 

@@ -59,7 +59,7 @@ class Scene(NamedTuple):
 
 
 class SceneMaker:
-    """Takes a run's records in order."""
+    """Takes a run's records in order, with their beliefs packed."""
 
     def __init__(self, setup: Setup) -> None:
         self._setup, self._radio = setup, setup.scenario.radio
@@ -128,7 +128,7 @@ class SceneMaker:
             vehicles=vehicles,
             live=live,
             on_slot=sum(cells_of(belief, "slot") == cells[node] for node, belief in (record.beliefs or {}).items()),
-            in_contact=self._contact.count(record, live, list(self._in_force.values())),
+            in_contact=self._contact.count(record, list(self._in_force.values())),
             hearing=int(np.count_nonzero(np.diff(arrivals.starts[:-1]))) if arrivals else 0,
             sent=len(record.offers.senders),
             due=delivered + dropped,
@@ -143,9 +143,8 @@ class _Contact:
         self._channel, self._names = local_channel(setup), setup.mission.nodes
         self._places: Ints | None = None
         self._walls: list[Cell] = []
-        self._live_so_far = self._in_contact_so_far = 0
 
-    def count(self, record: TickRecord, live: int, in_force: Sequence[Fault]) -> int:
+    def count(self, record: TickRecord, in_force: Sequence[Fault]) -> int:
         tick = record.tick
         if any(event.kind not in ("visited", "reported") for event in record.events):
             self._walls += (cell for kind, _, cell, _ in record.events if kind == "new_no_fly" and cell)
@@ -154,11 +153,9 @@ class _Contact:
             self._channel.set_faults([*in_force, *dead, Fault("new_no_fly", tick, cells=tuple(self._walls))])
         # Frames leave from where the nodes stood before they moved.
         places, self._places = self._places, record.cells().copy()
+        before = self._channel.ticks_in_contact
         self._channel.transmit(tick, Offers([], [], []), self._places if places is None else places)
-        self._live_so_far += live
-        before = self._in_contact_so_far
-        self._in_contact_so_far = round(self._channel.figures()["ground_contact"] * self._live_so_far)
-        return self._in_contact_so_far - before
+        return self._channel.ticks_in_contact - before
 
 
 def _usable_m(radio: Radio, limit_m: float, with_ground: bool) -> float | None:
@@ -171,7 +168,7 @@ def _usable_m(radio: Radio, limit_m: float, with_ground: bool) -> float | None:
 
 
 def scenes_of(recording: Recording) -> Iterator[Scene]:
-    return map(SceneMaker(recording.setup).scene, recording.ticks())
+    return map(SceneMaker(recording.setup).scene, recording.ticks(packed_beliefs=True))
 
 
 def deliveries(record: TickRecord) -> Ints:

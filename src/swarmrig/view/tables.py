@@ -10,6 +10,7 @@ from swarmrig.core.grid import HEADINGS
 from swarmrig.formats.csv_cells import csv_cell
 from swarmrig.formats.record import Status
 from swarmrig.formats.recording import Recording
+from swarmrig.view.beliefs import text_of
 from swarmrig.view.decoding import Decoder
 from swarmrig.view.scenes import Figures, Scene, deliveries, scenes_of
 
@@ -52,7 +53,7 @@ def _nodes(scene: Scene, names: tuple[str, ...]) -> Rows:
     for node, (name, cell) in enumerate(zip(names, record.cells().tolist(), strict=True)):
         belief = (record.beliefs or {}).get(node, {})
         state = name, Status(record.statuses[node]).name.lower(), *cell, HEADINGS[record.headings[node]]
-        texts = (None if text is None else str(text) for text in (belief.get("following"), belief.get("note")))
+        texts = text_of(belief, "following"), text_of(belief, "note")
         yield *state, moves.get(node), starts[node + 1] - starts[node], leaders.get(node), *texts
 
 

@@ -85,7 +85,10 @@ export class App {
 
   renderPanel(view) {
     const { run, tick, selected, detail, colours } = view;
-    if (!this.hasNewPanel(tick, selected, Boolean(detail), colours, run.state.summary, run.isLost)) return;
+    // While a node's details are on their way, its last ones stay, dimmed. That is calmer than an empty panel.
+    const isWaiting = selected !== null && !detail && !run.isLost;
+    byId("panel").ariaBusy = isWaiting;
+    if (isWaiting || !this.hasNewPanel(tick, selected, Boolean(detail), colours, run.state.summary, run.isLost)) return;
     const seek = (to) => this.player.seek(to);
     const content = selected === null ? overview(view, seek) : inspector(view, seek, () => this.select(null));
     byId("panel").replaceChildren(...present(content));

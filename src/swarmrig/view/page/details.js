@@ -10,14 +10,18 @@ export class Details {
     this.zipped = new Map();
     this.unzipped = new Map();
     this.isBusy = this.isKeeping = false;
-    this.keptUntil = 0;
+    this.keptUntil = this.lastAsked = 0;
   }
 
-  /** This tick's details if they are at hand. If not, they are sent for, unless another chunk is on its way. */
+  /** This tick's details if they are at hand. They and their neighbours are sent for, one chunk at a time. */
   at(tick) {
     const { run } = this;
-    const wanted = [tick, Math.min(tick + run.chunkTicks, run.last)].find((each) => !this.peek(each));
-    if (wanted !== undefined && !this.isBusy && (!run.isLost || this.isHeld(wanted))) {
+    const near = [tick, Math.min(tick + run.chunkTicks, run.last), Math.max(tick - run.chunkTicks, 0)];
+    const wanted = near.find((each) => !this.peek(each));
+    const isRushing = Math.abs(tick - this.lastAsked) > run.chunkTicks / 2;
+    this.lastAsked = tick;
+    if (isRushing) this.onChange(); // look again in the next frame, when the slider may have come to rest
+    else if (wanted !== undefined && !this.isBusy && (!run.isLost || this.isHeld(wanted))) {
       this.isBusy = true;
       this.load(wanted).catch(this.onFailure).finally(() => {
         this.isBusy = false;
@@ -77,6 +81,12 @@ class Detail {
     Object.assign(this, document, { parts });
   }
 
+  /** Its route or its slot, as x, y, x, y and so on. */
+  cellsOf(node, key) {
+    const part = this.parts[this.beliefs[node]?.[key]];
+    return Array.isArray(part) ? part : [];
+  }
+
   /** The parts that can be drawn, and under `texts` the others. */
   beliefOf(node) {
     if (!this.beliefs[node]) return null;
@@ -84,9 +94,18 @@ class Detail {
     for (const [key, place] of Object.entries(this.beliefs[node])) {
       const part = this.parts[place];
       if (typeof part === "string") belief.texts.set(key, part);
-      else belief[key] = part;
+      else if (part) belief[key] = Array.isArray(part) ? part : [...this.rowsOf(part, key === "peers").values()];
     }
     return belief;
+  }
+
+  /** Open areas and peers come as differences from an earlier part. */
+  rowsOf({ base, added, removed }, isPeers) {
+    const [width, keyWidth] = isPeers ? [4, 1] : [2, 2];
+    const found = base === null ? new Map() : this.rowsOf(this.parts[base], isPeers);
+    for (const key of rows(removed, keyWidth)) found.delete(key.join());
+    for (const row of rows(added, width)) found.set(row.slice(0, keyWidth).join(), row);
+    return found;
   }
 
   stepOf(node) {

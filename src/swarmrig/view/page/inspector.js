@@ -22,8 +22,8 @@ export function inspector(view, onSeek, onClose) {
   ];
 }
 
-function whyNone({ run, tick, detail }, trouble) {
-  if (!detail) return run.isLost ? "This tick's details did not arrive before the server ended." : "Loading…";
+function whyNone({ tick, detail }, trouble) {
+  if (!detail) return "This tick's details did not arrive before the server ended.";
   return tick ? `It is ${trouble}, so it neither hears nor decides.` : "It has not taken its first step yet.";
 }
 
@@ -71,11 +71,8 @@ function peers({ run, belief: held, peersBelieved }) {
     const who = [run.names[node], isDead && element("span.warn", " dead")];
     return row("td", [who, cell(x, y), counted(age, "tick"), metres(offM)]);
   });
-  return [
-    heading("Peers", `knows of ${peersBelieved.length}`),
-    lines.length > 0 && element("table", row("th", ["Node", "Thinks at", "News age", "Off by"]), lines),
-    more(peersBelieved),
-  ];
+  const table = lines.length > 0 && element("table", row("th", ["Node", "Thinks at", "News age", "Off by"]), lines);
+  return [heading("Peers", `knows of ${peersBelieved.length}`), element("div.peers", table, more(peersBelieved))];
 }
 
 function inbox({ run, selected, detail }) {

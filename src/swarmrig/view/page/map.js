@@ -3,7 +3,7 @@
 import { Camera } from "./camera.js";
 import { byId, contextOf, setText } from "./dom.js";
 import { drawBelief } from "./map_belief.js";
-import { drawNodes, drawRoutes, drawTrails, nameNodes } from "./map_fleet.js";
+import { SMALL_FLEET, drawNodes, drawRoutes, drawTrails, nameNodes } from "./map_fleet.js";
 import { drawDelivered, drawDropped, drawRanges } from "./map_radio.js";
 import { drawAreas, drawScale, drawTerrain } from "./map_terrain.js";
 import { Pen } from "./pen.js";
@@ -36,7 +36,7 @@ export class MapView {
     const layers = Object.fromEntries(this.switches.map(({ name, checked }) => [name, checked]));
     const labels = [];
     const map = { ...view, ...projection, pen, layers, label: (...label) => labels.push(label) };
-    map.mark = Math.min(Math.max(projection.scale * 0.62, view.run.ground > 30 ? 4.5 : 7), 13);
+    map.mark = Math.min(Math.max(projection.scale * 0.62, view.run.ground > SMALL_FLEET ? 4.5 : 7), 13);
     map.places = placesAt(map);
     nameNodes(map);
     drawTerrain(map);

@@ -3,17 +3,18 @@
 import { SHAPES } from "./pen.js";
 import { colourOf } from "./theme.js";
 
-const MAX_LABELS = 12;
+const FEW_PEERS = 30;
 
 export function drawBelief(map) {
   const { pen, run, colours, places, toX, toY, mark, areasBelieved, peersBelieved } = map;
-  for (const { x, y } of areasBelieved?.stale ?? []) pen.circle(toX(x), toY(y), mark);
-  for (const { x, y } of areasBelieved?.overlooked ?? []) pen.square(toX(x), toY(y), mark);
+  const radius = mark > 5 ? mark : 3.2;
+  for (const { x, y } of areasBelieved?.stale ?? []) pen.circle(toX(x), toY(y), radius);
+  for (const { x, y } of areasBelieved?.overlooked ?? []) pen.square(toX(x), toY(y), radius);
   pen.stroke(colours.wrong, { width: mark > 5 ? 1.8 : 1 });
-  const isFew = peersBelieved.length <= MAX_LABELS;
+  const isFew = peersBelieved.length <= FEW_PEERS;
   for (const { node, x, y, age } of peersBelieved) {
-    pen.line(toX(x), toY(y), ...places[node]);
-    pen.stroke(colourOf(map, node), { alpha: isFew ? 0.8 : 0.3, dash: isFew ? [2, 2] : [] });
+    if (isFew) pen.line(toX(x), toY(y), ...places[node]);
+    pen.stroke(colourOf(map, node), { alpha: 0.8, dash: [2, 2] });
     pen.outline(SHAPES.diamond, toX(x), toY(y), mark * 0.7);
     pen.fill(colours.field, { keep: true, alpha: 0.8 });
     pen.stroke(colourOf(map, node), { width: isFew ? 1.5 : 1 });

@@ -6,17 +6,18 @@ import { colourOf } from "./theme.js";
 
 /** Points for the whole fleet, so that a large one gets shorter lines and not a slower map. */
 const TRAIL_POINTS = 3000;
-const ROUTE_POINTS = 1000;
 const MAX_TRAIL_TICKS = 40;
-const NAMED_FLEET = 30;
+const SELECTED_TRAIL_TICKS = 300;
+/** In a larger fleet, routes and names would hide the map. */
+export const SMALL_FLEET = 30;
 
 export function drawTrails(map) {
   const { pen, run, tick, selected, mark } = map;
   const ticks = Math.min(Math.ceil(TRAIL_POINTS / run.ground), MAX_TRAIL_TICKS);
   for (let node = 0; node < run.ground; node++) {
     const isSelected = node === selected;
-    trace(map, node, Math.max(tick - (isSelected ? TRAIL_POINTS : ticks), 0));
-    const width = isSelected ? 2 : mark > 5 && run.ground <= NAMED_FLEET ? 1.8 : 1;
+    trace(map, node, Math.max(tick - (isSelected ? SELECTED_TRAIL_TICKS : ticks), 0));
+    const width = isSelected ? 2 : mark > 5 && run.ground <= SMALL_FLEET ? 1.8 : 1;
     pen.stroke(colourOf(map, node), { width, alpha: selected === null ? 0.55 : isSelected ? 0.75 : 0.2 });
   }
 }
@@ -32,17 +33,15 @@ function trace({ pen, run, tick, toX, toY, places }, node, first) {
 export function drawRoutes(map) {
   const { pen, run, detail, selected, places, toX, toY, mark } = map;
   for (let node = 0; node < run.ground; node++) {
-    const { route = [], slot } = detail.beliefOf(node) ?? {};
+    const [route, slot] = ["route", "slot"].map((key) => detail.cellsOf(node, key));
     const isSelected = node === selected;
     const alpha = selected === null || isSelected ? 0.85 : 0.25;
-    if (route.length && (isSelected || selected === null)) {
-      const isBold = isSelected || run.ground <= NAMED_FLEET;
-      const end = Math.min(route.length, 2 * Math.ceil(ROUTE_POINTS / (isSelected ? 1 : run.ground)));
+    if (route.length && (isSelected || (selected === null && run.ground <= SMALL_FLEET))) {
       pen.context.moveTo(...places[node]);
-      for (let place = 0; place < end; place += 2) pen.context.lineTo(toX(route[place]), toY(route[place + 1]));
-      pen.stroke(colourOf(map, node), isBold ? { width: 1.8, alpha, dash: [0.1, 5], cap: "round" } : { alpha: 0.16 });
+      for (let place = 0; place < route.length; place += 2) pen.context.lineTo(toX(route[place]), toY(route[place + 1]));
+      pen.stroke(colourOf(map, node), { width: 1.8, alpha, dash: [0.1, 5], cap: "round" });
     }
-    if (slot) {
+    if (slot.length) {
       pen.square(toX(slot[0]), toY(slot[1]), Math.max(map.scale * 0.5, mark + 1.5));
       pen.stroke(colourOf(map, node), { alpha, width: 1.3, dash: [3, 2] });
     }
@@ -69,7 +68,7 @@ export function drawNodes(map) {
 
 export function nameNodes(map) {
   const { run, scene, detail, selected, layers, places, mark, scale } = map;
-  const all = layers.names && (run.ground <= NAMED_FLEET || scale > 8) ? run.names.keys() : [];
+  const all = layers.names && (run.ground <= SMALL_FLEET || scale > 8) ? run.names.keys() : [];
   for (const node of new Set(selected === null ? all : [selected, ...all])) {
     const role = detail?.stepOf(node)?.leader === run.names[node] ? " leads" : "";
     const status = { [AWAKE]: role, [FROZEN]: " frozen", [DEAD]: " dead" }[scene.statuses[node]];

@@ -31,7 +31,7 @@ export function drawTerrain(map) {
 export function drawAreas({ pen, run, colours, time, toX, toY, mark }) {
   const areas = [...run.areas.values()].filter((area) => area.from <= Math.ceil(time));
   for (const { x, y, visitedAt } of areas) if (visitedAt <= time) pen.outline(SHAPES.tick, toX(x), toY(y), mark * 0.6);
-  pen.stroke(colours.visited, { width: mark > 5 ? 1.6 : 1, cap: "round" });
+  pen.stroke(colours.visited, mark > 5 ? { width: 1.6, cap: "round" } : { alpha: 0.7 });
   for (const { x, y, visitedAt } of areas) {
     if (visitedAt <= time) continue;
     pen.circle(toX(x), toY(y), mark * 0.55);

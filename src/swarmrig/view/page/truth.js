@@ -1,12 +1,11 @@
 // A node's belief set beside the truth.
 
-import { rows } from "./details.js";
 import { DEAD, cellKey } from "./run.js";
 
 /** `stale` are the cells that it wrongly thinks open, and `overlooked` the open areas that it does not think so. */
 export function compareAreas(run, tick, belief) {
   if (!belief?.open_areas) return null;
-  const believed = new Map([...rows(belief.open_areas, 2)].map(([x, y]) => [cellKey(x, y), { x, y }]));
+  const believed = new Map(belief.open_areas.map(([x, y]) => [cellKey(x, y), { x, y }]));
   // A belief is formed before the tick's moves, so it is held against the visits before them.
   const isOpen = (area) => area && area.from <= tick && area.visitedAt >= tick;
   const open = [...run.areas].filter(([, area]) => isOpen(area));
@@ -20,7 +19,7 @@ export function compareAreas(run, tick, belief) {
 
 /** The oldest news first. */
 export function comparePeers(run, tick, belief) {
-  const peers = [...rows(belief?.peers ?? [], 4)].map(([node, x, y, told]) => {
+  const peers = (belief?.peers ?? []).map(([node, x, y, told]) => {
     const [trueX, trueY] = run.cellOf(node, tick);
     const isDead = run.scenes[tick].statuses[node] === DEAD;
     return { node, x, y, age: tick - told, isDead, offM: Math.hypot(x - trueX, y - trueY) * run.cellM };
