@@ -1,0 +1,132 @@
+"""The browser view with 200 vehicles over 2,000 ticks on a 256 x 256 map, and what a browser costs a live run.
+
+python benchmarks/view.py [DIR]    DIR is a recording to scrub in place of that one
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import median, quantiles
+from tempfile import TemporaryDirectory
+
+from playwright.sync_api import sync_playwright
+
+import swarmrig
+from swarmrig import Agent, Decision, Packet
+
+LARGE = {
+    "strategy": f"{Path(__file__).resolve()}:Patrol",
+    "max_ticks": 2000,
+    "fleet.vehicles": 200,
+    "world.size": [256, 256],
+    "world.areas": 400,
+    "world.no_fly": 3000,
+    "radio.range_m": 500,
+}
+SMOOTH_MS = 1000 / 30
+
+# Moves the slider once in every frame, there and back, and gives the time between frames.
+SCRUB = """async (frames) => {
+  const slider = document.getElementById("scrub"), gaps = [];
+  let before = await new Promise(requestAnimationFrame);
+  for (let frame = 0; frame < frames; frame++) {
+    slider.value = Math.round(slider.max * (1 - Math.abs(1 - (2 * frame) / frames)));
+    slider.dispatchEvent(new Event("input"));
+    const now = await new Promise(requestAnimationFrame);
+    gaps.push(now - before);
+    before = now;
+  }
+  return gaps;
+}"""
+
+
+class Patrol(Agent):
+    """Wanders, sends a beacon in every tick, and reports a belief as large as a survey strategy's."""
+
+    def __init__(self, briefing):
+        super().__init__(briefing)
+        self.open, self.peers = list(briefing.mission.areas), {}
+
+    def step(self, observation, inbox):
+        for sender, (x, y) in inbox:
+            self.peers[sender] = (x, y, observation.tick - 1)
+        if observation.on_area and observation.cell in self.open:
+            self.open.remove(observation.cell)
+        moves = observation.safe_moves
+        straight_on = observation.heading in moves and self.briefing.rng.random() < 0.85
+        move = observation.heading if straight_on else self.briefing.rng.choice(moves)
+        return Decision(move, [Packet(bytes(min(max(part, 0), 255) for part in observation.cell))])
+
+    def belief(self):
+        first = self.briefing.mission.node_number[self.briefing.name]
+        return {"open_areas": self.open, "peers": self.peers, "route": self.open[first : first + 2]}
+
+    def describe(self, payload):
+        return f"beacon from {tuple(payload)}"
+
+
+@contextmanager
+def serving(*arguments):
+    command = [sys.executable, "-m", "swarmrig", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process, process.stdout.readline().split()[-1]
+        finally:
+            process.terminate()
+
+
+def new_page(browser, url):
+    page = browser.new_page(viewport={"width": 1440, "height": 900})
+    page.goto(url)
+    return page
+
+
+def scrubbing(browser, folder):
+    with serving("view", folder, "--trust-code") as (_, url):
+        began, page = time.perf_counter(), new_page(browser, url)
+        page.locator("#clock b").wait_for()
+        first_s = time.perf_counter() - began
+        page.locator("#status:not(:text('Loading'))").wait_for(timeout=600_000)
+        print(f"first picture after {first_s:.1f} s, every tick after {time.perf_counter() - began:.1f} s")
+        for case in ("whole fleet", "one vehicle selected"):
+            gaps = page.evaluate(SCRUB, 400)
+            print(
+                f"scrubbing, {case}: {1000 * len(gaps) / sum(gaps):.0f} frames/s; between frames median "
+                f"{median(gaps):.1f} ms, 95% {quantiles(gaps, n=20)[-1]:.1f} ms (target {SMOOTH_MS:.1f}), "
+                f"worst {max(gaps):.0f} ms"
+            )
+            page.keyboard.press("ArrowDown")
+        page.close()
+
+
+def live_run(browser, folder, case):
+    settings = [f"--set={key}={value}" for key, value in (LARGE | {"max_ticks": 200}).items()]
+    with serving("run", "--view", "--mode", "inproc", "--out", folder, *settings) as (process, url):
+        page = new_page(browser, "about:blank" if case == "no browser" else url)
+        if case == "a browser 20 times slower":
+            page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": 20})
+        process.communicate()
+        page.close()
+    return json.loads((folder / "summary.json").read_text())
+
+
+def main():
+    with TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        if sys.argv[1:]:
+            return scrubbing(browser, sys.argv[1])
+        summary = swarmrig.run("standard", LARGE, out=Path(scratch, "large"))
+        print(f"{summary.ticks} ticks, {summary.frames_delivered:,} frames delivered")
+        scrubbing(browser, summary.folder)
+        for case in ("no browser", "a browser", "a browser 20 times slower"):
+            flown = live_run(browser, Path(scratch, case), case)
+            print(f"200 unpaced live ticks, {case}: {flown['loop_seconds']:.2f} s, digest {flown['digest'][:8]}")
+    return None
+
+
+if __name__ == "__main__":
+    main()
