@@ -61,8 +61,8 @@ def _breaking_at(tick: int | None) -> Stepper:
             return harness.step(observation, inbox)
         own_step, debugger = harness.agent.step, pdb.Pdb()
 
-        def under_pdb(*inputs: object) -> object:
-            if (decision := debugger.runcall(own_step, *inputs)) is None:
+        def under_pdb(*_: object) -> Decision:
+            if (decision := debugger.runcall(own_step, observation, inbox)) is None:
                 raise KeyboardInterrupt  # the user quit
             return decision
 

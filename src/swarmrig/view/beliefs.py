@@ -59,7 +59,9 @@ class Parts:
         base, before = self._latest.get((key, node)) or self._latest.get((key, None), (None, {}))
         if key == "peers":
             now, numbers = value, self._node_number
-            news = ((numbers[name], x, y, tick) for name, (x, y, tick) in now.items() - before.items() if name in numbers)
+            news = (
+                (numbers[name], x, y, tick) for name, (x, y, tick) in now.items() - before.items() if name in numbers
+            )
             added = [round(figure) for row in sorted(news) for figure in row]
             removed = [numbers[name] for name in before.keys() - now.keys() if name in numbers]
         else:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from swarmrig.broker.traffic import DROP_REASONS, Ints
+from swarmrig.formats.geo.site import FLAT_GROUND
 from swarmrig.formats.record import TickRecord
 from swarmrig.formats.setup import Setup
 from swarmrig.view.beliefs import Parts
@@ -28,6 +29,7 @@ def mission_document(setup: Setup) -> Document:
         "motions": [vehicle.motion for vehicle in mission.fleet],
         "areas": mission.areas,
         "noFly": [part for cell in mission.no_fly for part in cell],
+        "caveat": FLAT_GROUND if setup.scenario.world.earth else None,
         "measures": [measure._asdict() for measure in measures_for(setup)],
         "reasons": [reason.replace("_", " ") for reason in DROP_REASONS],
     }

@@ -41,7 +41,7 @@ def gif(recording: Recording) -> bytes:
     history = History(recording, {*range(0, last, math.ceil((last + 1) / _MAX_FRAMES)), last})
     pictures = list(_pictures(history, dpi=100, trail_ticks=_GIF_TRAIL_TICKS))
     # With one palette for all, a frame stores only the pixels that changed.
-    samples = Image.fromarray(np.vstack(pictures[:: len(pictures) // 6 + 1]))
+    samples = Image.fromarray(np.vstack([np.asarray(picture) for picture in pictures[:: len(pictures) // 6 + 1]]))
     palette = samples.quantize(_GIF_COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=1)
     first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
     durations = [_FRAME_MS] * len(rest) + [_LAST_FRAME_MS]

@@ -18,6 +18,7 @@ export function overview(view, onSeek) {
       ["Loss", percent(scene.reach.loss)],
       ["Faults", faults.length ? faults.slice(-6).map((fault) => element("p.warn", fault.words)) : "none in force"],
     ]),
+    run.caveat && [heading("Site"), element("p.muted", run.caveat)],
     eventList(run.events, tick, onSeek),
   ];
 }
