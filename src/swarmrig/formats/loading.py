@@ -13,6 +13,7 @@ from swarmrig.core.strategies import agent_file
 from swarmrig.formats.fault_table import FaultTable, parse_short_form
 from swarmrig.formats.reading import read_toml, validated
 from swarmrig.formats.scenario import Scenario
+from swarmrig.formats.spelling import respelt
 
 ScenarioSource = Scenario | Mapping[str, Any] | str | Path
 
@@ -45,7 +46,7 @@ def load_scenario(
         overridden = (given for given in overrides if f"{given}.".startswith(key.partition("[")[0] + "."))
         return next((f"{label} with --set {given}" for given in overridden if key), label)
 
-    scenario = validated(Scenario, data, blame)
+    scenario = validated(Scenario, _respelt(data, label) if overrides else data, blame)
     scenario._source = label
     return scenario
 
@@ -54,7 +55,7 @@ def _read(source: ScenarioSource, overrides: Mapping[str, Any]) -> tuple[str, di
     if isinstance(source, Scenario):
         return source.source, source.to_plain()
     if isinstance(source, Mapping):
-        return "the scenario", anchored(source, "", Path())
+        return "the scenario", anchored(_respelt(source, "the scenario"), "", Path())
     path = Path(source)
     if not path.is_file():
         built_in = built_in_scenarios()
@@ -62,9 +63,16 @@ def _read(source: ScenarioSource, overrides: Mapping[str, Any]) -> tuple[str, di
             path = built_in[str(source)]
         elif not path.exists():
             raise BadInput(f"{source} is neither a file nor a built-in scenario; {suggest(str(source), built_in)}")
-    if path.suffix.lower() in _SITE_FILES:
+    if path.suffix.lower() in _SITE_FILES and ".toml" not in path.suffixes:
         return str(source), _imported(path, overrides)
-    return str(source), anchored(read_toml(path), "", path.parent)
+    return str(source), anchored(_respelt(read_toml(path), str(source)), "", path.parent)
+
+
+def _respelt(data: Mapping[str, Any], label: str) -> dict[str, Any]:
+    try:
+        return respelt(data, Scenario)
+    except BadInput as error:
+        raise BadInput(f"{label}: {error}") from None
 
 
 def _imported(path: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
