@@ -19,6 +19,7 @@ from swarmrig.formats.geo.site import MAX_SITE_M, Degrees, SiteTable
 from swarmrig.formats.writing import toml_text
 
 SCENARIO_FORMAT = 1
+_DEGREE_M = 111_000
 
 
 def _count(least: int, most: int) -> Any:
@@ -145,8 +146,11 @@ class Scenario(Table):
                 f"world.cell_m is {world.cell_m:g}, but the site's areas were laid out on cells of "
                 f"{site.imported_cell_m:g} m and would move; import it again with --cell-m {world.cell_m:g}"
             )
-        if world.origin and (max(world.size) + 2 * (world.margin or 0)) * world.cell_m > 2 * MAX_SITE_M:
+        side_m = (max(world.size) + 2 * (world.margin or 0)) * world.cell_m
+        if world.origin and side_m > 2 * MAX_SITE_M:
             raise ValueError(f"a world with an origin is at most {2 * MAX_SITE_M // 1000} km wide; lower world.cell_m")
+        if world.origin and abs(world.origin[0]) + 1.5 * side_m / _DEGREE_M > 89.5:
+            raise ValueError("world.origin: a world this wide would come too near a pole, where north turns about")
         return self
 
     def zone_cells(self, size: tuple[int, int], margin: int) -> tuple[Cell, ...]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+import shapely
 
 from swarmrig.core.earth import Floats, LatLon
 from swarmrig.core.errors import BadInput
@@ -26,6 +27,7 @@ _SOUNDS_FORBIDDEN = re.compile(r"(?<![a-z])(no.?fly|no.?go(?![a-z])|keep.?out|ex
 _SOUNDS_LIKE_A_FENCE = re.compile(r"(?<![a-z])(geo.?fence|keep.?in(?![a-z]))|^fence\W*\d*$", re.I)
 _HOME_WORDS = ("home", "homepoint", "homeposition", "launch", "takeoff")
 _LONGEST_NAME = 60
+_MOST_FEATURES, _MOST_CORNERS = 200_000, 20_000_000  # a circle is up to 2,048 corners, from a few bytes
 
 
 class Waypoint(NamedTuple):
@@ -60,6 +62,7 @@ class Contents:
     left_out: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """Names, by the reason."""
     remarks: set[str] = field(default_factory=set)
+    _corners: int = 0
 
     def add_point(self, name: str, place: LatLon, mark: str = "") -> None:
         if place == (0, 0):
@@ -69,8 +72,12 @@ class Contents:
         elif marked_role(mark) in ("no-fly", "fence"):
             self.left_out["a point without a radius encloses nothing"].append(name)
         else:
-            self.waypoints.append(Waypoint(name, place))
+            self.add_waypoint(name, place)
             self.has_bare_points |= not mark
+
+    def add_waypoint(self, name: str, place: LatLon) -> None:
+        self.waypoints.append(Waypoint(name, place))
+        self._check_size()
 
     def add_line(self, name: str, line: Floats, role: Role | None = None) -> None:
         """A line that ends where it began is an outline, if one is wanted. Any other is a route."""
@@ -93,7 +100,7 @@ class Contents:
             raise BadInput(f"{name} is incomplete: a polygon needs three corners or more")
         if (geometry := shapes.polygon([outline, *holes], inner=role == "fence")).is_empty:
             raise BadInput(f"{name} encloses nothing: its corners are in one line, or a hole covers it")
-        self.shapes.append(Shape(name, role, geometry, swath_m=swath_m))
+        self._add(Shape(name, role, geometry, swath_m=swath_m))
 
     def join_last(self, count: int) -> None:
         """The parts of one feature are one shape: a vehicle must be inside each fence, but not in each part of one."""
@@ -105,9 +112,18 @@ class Contents:
         if not 0.01 <= radius_m <= MAX_RADIUS_M:
             raise BadInput(f"{name} has a radius of {radius_m:g} m; accepted: 0.01 to {MAX_RADIUS_M:,}")
         role = self._role(name, role)
-        self.shapes.append(
-            Shape(name, role, shapes.circle(center, radius_m, inner=role == "fence"), (center, radius_m))
-        )
+        self._add(Shape(name, role, shapes.circle(center, radius_m, inner=role == "fence"), (center, radius_m)))
+
+    def _add(self, shape: Shape) -> None:
+        self.shapes.append(shape)
+        self._corners += shapely.get_num_coordinates(shape.geometry)
+        self._check_size()
+
+    def _check_size(self) -> None:
+        if len(self.waypoints) + len(self.shapes) > _MOST_FEATURES or self._corners > _MOST_CORNERS:
+            raise BadInput(
+                f"it holds more than the limit of {_MOST_FEATURES:,} points and shapes, with {_MOST_CORNERS:,} corners"
+            )
 
     def _role(self, name: str, own: Role | None) -> Role:
         """A file's own word for a zone stands, so that no option can turn a no-fly zone into a place to fly."""

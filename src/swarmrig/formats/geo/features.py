@@ -44,7 +44,7 @@ def all_zones(setup: Setup) -> list[ZoneTable]:
     zones = list(scenario.site.zones if scenario.site else ())
     for block in shapes.parts(shapely.transform(blocks, lambda cells: grid.to_degrees(cells)[:, ::-1])):
         outline, *holes = shapes.rings_of(block)
-        zones.append(ZoneTable(kind="no-fly", name="no-fly cells", polygon=outline, holes=holes))
+        zones.append(ZoneTable(kind="no-fly", name="no-fly cells", polygon=outline, holes=tuple(holes)))
     return zones
 
 

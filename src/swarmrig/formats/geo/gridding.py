@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import shapely
@@ -61,11 +62,12 @@ def lay_grid(site: Site, bounds: Floats, cell_m: float, swaths_m: Sequence[float
     grid, size = _placed(site.home, bounds, cell_m)
     zones, far_zones = _zones(site, grid, size)
     airspace = Airspace(size, 0, "strict", frozenset(raster.no_fly_cells(zones, grid, size, 0)))
-    surveyed = [
-        cell
-        for survey, swath_m in zip(site.surveys, swaths_m, strict=True)
-        for cell in _survey_cells(shapes.in_cells(survey.geometry, grid), max(swath_m / cell_m, 1))
-    ]
+    surveyed: dict[Cell, None] = {}
+    for survey, swath_m in zip(site.surveys, swaths_m, strict=True):
+        shape, step = shapes.in_cells(survey.geometry, grid), max(swath_m / cell_m, 1)
+        if len(surveyed) + shape.area / step**2 > MAX_AREAS:
+            raise BadInput(f"the survey has more than the limit of {MAX_AREAS:,} areas; give a larger --swath-m")
+        surveyed |= dict.fromkeys(_survey_cells(shape, step))
     visited = [grid.cell_at(waypoint.place) for waypoint in site.waypoints]
     home = grid.cell_at(site.home)
     if site.home_is_assumed and home in airspace.no_fly:
@@ -91,7 +93,7 @@ def lay_grid(site: Site, bounds: Floats, cell_m: float, swaths_m: Sequence[float
         [waypoint for waypoint, why in zip(site.waypoints, troubles, strict=True) if not why],
         [(waypoint, why) for waypoint, why in zip(site.waypoints, troubles, strict=True) if why],
         areas,
-        sum(trouble(cell) is not None for cell in set(surveyed)),
+        sum(trouble(cell) is not None for cell in surveyed),
     )
 
 
@@ -133,22 +135,21 @@ def _zones(site: Site, grid: EarthGrid, size: tuple[int, int]) -> tuple[tuple[Zo
 
 def _tables(shape: Shape, box: Geometry, home: LatLon) -> Iterator[ZoneTable]:
     pieces = shapes.parts(shapes.within(shape.geometry, box))
-    if shape.role == "fence":
+    kind: Literal["fence", "no-fly"] = "fence" if shape.role == "fence" else "no-fly"
+    if kind == "fence":
         pieces = [max(pieces, key=lambda piece: shapes.holds(piece, home))]
     if pieces and shape.circle:
-        yield ZoneTable(kind=shape.role, name=shape.name, center=shape.circle[0], radius_m=shape.circle[1])
+        yield ZoneTable(kind=kind, name=shape.name, center=shape.circle[0], radius_m=shape.circle[1])
         return
     for piece in pieces:
         outline, *holes = shapes.rings_of(piece)
-        yield ZoneTable(kind=shape.role, name=shape.name, polygon=outline, **{"holes": holes} if holes else {})
+        yield ZoneTable(kind=kind, name=shape.name, polygon=outline, holes=tuple(holes))
 
 
 def _survey_cells(shape: Geometry, step: float) -> list[Cell]:
     """One for each square of a lattice whose middle is in the shape, and more along arms too thin to hold a middle."""
     if shape.is_empty:
         return []
-    if shape.area / step**2 > MAX_AREAS:
-        raise BadInput(f"the survey has more than the limit of {MAX_AREAS:,} areas; give a larger --swath-m")
     west, south, east, north = shape.bounds
     counts = np.maximum(np.ceil(np.array([east - west, north - south]) / step), 1).astype(int)
     first = np.rint(np.array([west + east, south + north]) / 2 - (counts - 1) * step / 2)

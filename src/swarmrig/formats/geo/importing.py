@@ -137,7 +137,7 @@ def _scenario(
             "home_elevation_m": round(stated("home_elevation_m") or 0.0, 2) if not options.home else 0.0,
             "imported_cell_m": cell_m,
             "waypoints": list(dict.fromkeys(waypoint.place for waypoint in laid.waypoints)),
-            **({"zones": [zone.model_dump(exclude_unset=True) for zone in laid.zones]} if laid.zones else {}),
+            **({"zones": [zone.model_dump(exclude_defaults=True) for zone in laid.zones]} if laid.zones else {}),
         },
     }
 

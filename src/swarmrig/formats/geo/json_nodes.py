@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 from swarmrig.core.errors import BadInput
 
+_KINDS: dict[type, str] = {dict: "an object", list: "a list"}
+
 
 class Node(NamedTuple):
     value: Any
@@ -17,15 +19,15 @@ class Node(NamedTuple):
 
     def key(self, name: str) -> "Node":
         """A false node if the key, or this object itself, is missing or null."""
-        return Node(self._as(dict, "an object").get(name) if self else None, f"{self.where}.{name}".removeprefix("."))
+        return Node(self._as(dict).get(name) if self else None, f"{self.where}.{name}".removeprefix("."))
 
     def each(self) -> Iterator["Node"]:
         """The items of a list, counted from 1, and none if it is missing."""
-        items = self._as(list, "a list") if self else ()
+        items = self._as(list) if self else ()
         return (Node(item, f"{self.where}[{number}]") for number, item in enumerate(items, 1))
 
     def listed(self) -> list[Any]:
-        return self._as(list, "a list")
+        return self._as(list)
 
     def number(self) -> float:
         try:
@@ -44,13 +46,13 @@ class Node(NamedTuple):
         return self.value if isinstance(self.value, str) else ""
 
     def refusal(self, accepted: str) -> BadInput:
-        shown = {dict: "an object", list: "a list"}.get(type(self.value)) or f"{self.value!r:.40}"
+        shown = _KINDS.get(type(self.value)) or f"{self.value!r:.40}"
         problem = f"is {shown}" if self else "is missing, so the file is incomplete"
         return BadInput(f"{self.where or 'the whole'} {problem}; accepted: {accepted}")
 
-    def _as(self, kind: type, accepted: str) -> Any:
+    def _as(self, kind: type) -> Any:
         if not isinstance(self.value, kind):
-            raise self.refusal(accepted)
+            raise self.refusal(_KINDS[kind])
         return self.value
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from swarmrig.core.earth import LatLon
 from swarmrig.core.errors import BadInput
-from swarmrig.formats.geo.contents import Contents, Role, Waypoint, place, places
+from swarmrig.formats.geo.contents import Contents, Role, place, places
 
 
 class Command(IntEnum):
@@ -73,7 +73,7 @@ def take_items(items: Sequence[Item], contents: Contents) -> None:
         elif reason := _why_no_visit(item):
             contents.left_out[reason].append(f"{item.name} (command {item.command})")
         else:
-            contents.waypoints.append(Waypoint(item.name, place(item.position, item.name)))
+            contents.add_waypoint(item.name, place(item.position, item.name))
             take_altitude(item, contents)
         if item.command in _TAKEOFFS and contents.home is None and not item.is_nowhere and _is_global(item):
             contents.home = place(item.position, item.name)

@@ -10,7 +10,7 @@ import numpy as np
 from swarmrig.core.earth import EarthGrid
 from swarmrig.core.errors import BadInput
 from swarmrig.formats.geo import shapes
-from swarmrig.formats.geo.contents import Contents, Role, Waypoint, place, places, tidy
+from swarmrig.formats.geo.contents import Contents, Role, place, places, tidy
 from swarmrig.formats.geo.flights import Flight
 from swarmrig.formats.geo.json_nodes import Node
 from swarmrig.formats.geo.mission_items import ABOVE_HOME, Item, take_altitude, take_items
@@ -22,9 +22,10 @@ _GENERIC_FIRMWARE = 0  # MAV_AUTOPILOT
 
 
 def read_plan(root: Node, contents: Contents) -> None:
-    if root.key("version").number_or(1) > 1:
-        raise root.key("version").refusal("1; a newer plan needs a newer Swarmrig")
     mission = root.key("mission")
+    for part, newest in ((root, 1), (mission, 2), (root.key("geoFence"), 2)):
+        if part.key("version").number_or(1) > newest:
+            raise part.key("version").refusal(f"up to {newest}; a newer plan needs a newer Swarmrig")
     if not mission:
         raise mission.refusal("a plan as QGroundControl saves it")
     if (home := mission.key("plannedHomePosition")) and (found := place(home.value, home.where)) != (0, 0):
@@ -88,7 +89,7 @@ def _take_structure(node: Node, name: str, contents: Contents) -> None:
     structure = shapes.in_cells(contents.shapes[-1].geometry, metres)
     lap = structure.convex_hull.simplify(0.01).buffer(distance.number(), join_style="mitre")
     for number, corner in enumerate(metres.to_degrees(np.array(lap.exterior.coords)[:-1]), 1):
-        contents.waypoints.append(Waypoint(f"{name} corner {number}", shapes.rounded(corner)))
+        contents.add_waypoint(f"{name} corner {number}", shapes.rounded(corner))
     contents.remarks.add("a structure to scan is a no-fly zone, with a waypoint off each corner")
 
 

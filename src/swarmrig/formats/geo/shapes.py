@@ -40,7 +40,8 @@ def circle(center: LatLon, radius_m: float, *, inner: bool = False) -> Geometry:
     """A polygon that holds the whole circle or, if `inner`, lies wholly in it."""
     sides = min(max(32, math.ceil(math.pi * math.sqrt(radius_m / (2 * _CIRCLE_ERROR_M)))), 2048)
     reach = radius_m if inner else radius_m / math.cos(math.pi / sides)
-    longitudes, latitudes, _ = WGS84.fwd(*np.broadcast_arrays(*center[::-1], np.arange(sides) * 360 / sides, reach))
+    longitude, latitude, bearings, metres = np.broadcast_arrays(*center[::-1], np.arange(sides) * 360 / sides, reach)
+    longitudes, latitudes, _ = WGS84.fwd(longitude, latitude, bearings, metres)
     return polygon([np.column_stack([latitudes, longitudes])])
 
 
@@ -90,12 +91,12 @@ def in_cells(shape: Geometry, grid: EarthGrid) -> Geometry:
     return flat if flat.is_valid else merged([shapely.make_valid(flat)])
 
 
-def rings_of(part: Geometry) -> list[list[LatLon]]:
+def rings_of(part: Geometry) -> list[tuple[LatLon, ...]]:
     """The outline and then the holes, unclosed, as [latitude, longitude] to a tenth of a millimetre."""
-    return [[rounded((y, x)) for x, y in ring.coords[:-1]] for ring in (part.exterior, *part.interiors)]
+    return [tuple(rounded((y, x)) for x, y in ring.coords[:-1]) for ring in (part.exterior, *part.interiors)]
 
 
-def rounded(place: Sequence[float], digits: int = 9) -> LatLon:
+def rounded(place: Sequence[float] | Floats, digits: int = 9) -> LatLon:
     return round(float(place[0]), digits), round(math.remainder(place[1], 360), digits)
 
 
