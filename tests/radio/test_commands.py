@@ -27,6 +27,7 @@ def test_the_default_strategy_completes_every_built_in_fault_scenario():
     flown = swarmrig_cli("faults", "--mode", "inproc", "--json")
     runs = json.loads(flown.stdout)
     assert flown.returncode == 0 and {run["outcome"] for run in runs.values()} == {"complete"}
+    del runs["drift"]  # it sees through the drift, and flies as if there were none
     assert len({run["digest"] for run in runs.values()}) == len(runs) > 10
 
 

@@ -5,10 +5,11 @@ from itertools import permutations
 from pathlib import Path
 
 import pytest
-from flying import fly_logged
+from flying import fly_logged, need
 
 import swarmrig
 from swarmrig import BadInput
+from swarmrig.broker.servers import find_mosquitto
 
 CHATTER = f"{Path(__file__).with_name('talkers.py')}:Chatter"
 NODES = ("uav1", "uav2", "uav3", "ground")
@@ -167,8 +168,10 @@ EVERY_FAULT = [
 RICH_RADIO = {"profile": "esp-now", "loss": 0.1, "burst_ticks": 3, "jitter_ticks": 2, "bit_rate_bps": 20_000}
 
 
+@pytest.mark.parametrize("broker", ["embedded", "mosquitto"])
 @pytest.mark.parametrize("radio", [{}, RICH_RADIO], ids=["default", "rich"])
 def test_every_fault_gives_the_same_run_in_one_process_and_in_many(radio, broker):
+    need(broker == "embedded" or find_mosquitto(), "Mosquitto is not installed")
     overrides = {"max_ticks": 28, "params.roam": True, "radio": radio, "fleet.endurance_ticks": [99, 99, 25]}
     alone = swarmrig.run(SCENARIO, overrides, faults=EVERY_FAULT)
     apart = swarmrig.run(SCENARIO, overrides, faults=EVERY_FAULT, mode="lockstep", broker=broker)
