@@ -10,7 +10,7 @@ import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import quantiles
 from tempfile import TemporaryDirectory
 
 from playwright.sync_api import sync_playwright
@@ -27,14 +27,14 @@ LARGE = {
     "world.no_fly": 3000,
     "radio.range_m": 500,
 }
-SMOOTH_MS = 1000 / 30
+FRAMES, SMOOTH_MS = 300, 1000 / 30
 
-# Moves the slider once in every frame, there and back, and gives the time between frames.
-SCRUB = """async (frames) => {
+# Moves the slider once in every frame, there and back over a share of the run, and gives the time between frames.
+SCRUB = """async ([frames, share]) => {
   const slider = document.getElementById("scrub"), gaps = [];
   let before = await new Promise(requestAnimationFrame);
   for (let frame = 0; frame < frames; frame++) {
-    slider.value = Math.round(slider.max * (1 - Math.abs(1 - (2 * frame) / frames)));
+    slider.value = Math.round(slider.max * (0.5 + share * (0.5 - Math.abs(1 - (2 * frame) / frames))));
     slider.dispatchEvent(new Event("input"));
     const now = await new Promise(requestAnimationFrame);
     gaps.push(now - before);
@@ -92,15 +92,23 @@ def scrubbing(browser, folder):
         first_s = time.perf_counter() - began
         page.locator("#status:not(:text('Loading'))").wait_for(timeout=600_000)
         print(f"first picture after {first_s:.1f} s, every tick after {time.perf_counter() - began:.1f} s")
-        for case in ("whole fleet", "one vehicle selected"):
-            gaps = page.evaluate(SCRUB, 400)
-            print(
-                f"scrubbing, {case}: {1000 * len(gaps) / sum(gaps):.0f} frames/s; between frames median "
-                f"{median(gaps):.1f} ms, 95% {quantiles(gaps, n=20)[-1]:.1f} ms (target {SMOOTH_MS:.1f}), "
-                f"worst {max(gaps):.0f} ms"
-            )
+        for selection in ("whole fleet", "one vehicle selected"):
+            scrub(page, f"{selection}, end to end", share=1)
+            scrub(page, f"{selection}, tick by tick", share=0.05)
             page.keyboard.press("ArrowDown")
         page.close()
+
+
+def scrub(page, case, share):
+    session = page.context.new_cdp_session(page)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+    gaps = page.evaluate(SCRUB, [FRAMES, share])
+    metrics = {each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]}
+    session.detach()
+    print(
+        f"scrubbing, {case}: {1000 * FRAMES / sum(gaps):.0f} frames/s, 95% within {quantiles(gaps, n=20)[-1]:.1f} ms "
+        f"(target {SMOOTH_MS:.1f}); the page works {1000 * metrics['TaskDuration'] / FRAMES:.1f} ms a frame"
+    )
 
 
 def live_run(browser, folder, case):

@@ -132,7 +132,7 @@ def live_view(setup: Setup, options: RigOptions, *, paused: bool = False, port: 
             pass_fds=handles,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
-            start_new_session=True,  # Ctrl-C ends the run, and the page should still learn of that
+            process_group=0,  # Ctrl-C ends the run, and the page should still learn of that
         )
     pipe.send(address.token)
     view = LiveView(setup, options, paused, url, pipe)
