@@ -78,7 +78,10 @@ def test_a_replay_sets_belief_beside_truth_and_keeps_text_as_text(serving, visit
 
     row(page, "uav1").click()
     expect(page.locator("#panel")).to_contain_text("thinks 3, in truth 2")
-    expect(page.locator("#panel tr", has_text="uav2 dead")).to_contain_text(re.compile(r"1[3-9] ticks"))
+    peers = list(swarmrig.load_run(recorded).ticks())[22].beliefs[0]["peers"]
+    for name, label in (("uav2", "uav2 dead"), ("uav3", "uav3")):
+        x, y, told = peers[name]
+        expect(page.locator("#panel tr", has_text=label)).to_contain_text(f"({x}, {y}){22 - told} ticks")
     page.locator("#scrub").fill("3")
     expect(page.locator("#panel code").first).to_have_text(f"@beacon 2 {MARKUP}")
     assert page.locator("img").count() == 0

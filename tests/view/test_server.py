@@ -4,6 +4,7 @@ import gzip
 import json
 import signal
 import socket
+import time
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -76,6 +77,18 @@ def test_a_view_that_is_stuck_or_dies_does_not_change_or_hold_up_the_run(serving
         assert process.wait(120) == 1
         assert json.loads((out / "summary.json").read_text())["digest"] == unwatched
         assert not server.is_running()
+
+
+def test_a_pause_outlasts_the_step_timeout(serving, talker):
+    settings = [
+        f"--set={each}" for each in (f"strategy={talker}", "step_timeout_s=2", "max_ticks=3", "fleet.vehicles=1")
+    ]
+    _, url = serving("run", "--paused", "--no-record", *settings)
+    ask(url, "/api/control", '{"do": "step"}')
+    wait_for(url, lambda state, count: count == 2)
+    time.sleep(3)
+    ask(url, "/api/control", '{"do": "resume"}')
+    assert wait_for(url, lambda state, count: "summary" in state)["summary"]["ticks"] == 3
 
 
 def test_a_port_in_use_is_refused(recorded):

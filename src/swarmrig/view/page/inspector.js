@@ -50,7 +50,7 @@ function belief({ belief: held, areasBelieved: areas }) {
       ["Open areas", areas && areaVerdict(areas)],
       ["Route", route?.length > 0 && `${counted(route.length / 2, "point")}, next ${cell(...route)}`],
       ["Slot", slot && cell(...slot)],
-      ...[...texts].slice(0, MAX_ROWS).map(([key, text]) => [capitalised(key), text]),
+      ...[...texts].sort().slice(0, MAX_ROWS).map(([key, text]) => [capitalised(key), text]),
     ]),
   ];
 }

@@ -77,19 +77,24 @@ function placesAt({ run, tick, time, toX, toY }) {
   return run.names.map((_, node) => [toX(between(2 * node)), toY(between(2 * node + 1))]);
 }
 
-/** Each label takes the first side of its point that covers no node and no earlier label, or is left out. */
-function drawLabels({ pen, places, mark, width, height }, labels) {
+/** Each label takes a side of its point that covers no node, no earlier label and if possible no area; or is left out. */
+function drawLabels({ pen, run, time, places, mark, width, height, toX, toY }, labels) {
   const isInSight = (x, y) => x > 0 && x < width && y > 0 && y < height;
   const half = mark * 0.7;
-  const taken = places.filter((place) => isInSight(...place)).map(([x, y]) => [x - half, y - half, x + half, y + half]);
+  const around = (points) => points.filter((at) => isInSight(...at)).map(([x, y]) => [x - half, y - half, x + half, y + half]);
+  const taken = around(places);
+  const areas = around([...run.areas.values()].filter((area) => area.visitedAt > time).map(({ x, y }) => [toX(x), toY(y)]));
   for (const [words, x, y, gap, colour] of labels) {
     if (!isInSight(x, y)) continue;
     const length = pen.context.measureText(words).width;
     const sides = [[x + gap, y], [x - gap - length, y], [x - length / 2, y - gap - 6], [x - length / 2, y + gap + 6]];
     const boxes = sides.map(([left, middle]) => [left, middle - 6, left + length, middle + 6]);
-    const free = boxes.find((a) => !taken.some((b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3]));
-    if (!free) continue;
-    taken.push(free);
-    pen.text(words, free[0], free[1] + 6, colour);
+    const free = boxes.filter((box) => isClear(box, taken));
+    const best = free.find((box) => isClear(box, areas)) ?? free[0];
+    if (!best) continue;
+    taken.push(best);
+    pen.text(words, best[0], best[1] + 6, colour);
   }
 }
+
+const isClear = (a, others) => !others.some((b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3]);

@@ -12,7 +12,7 @@ export function drawBelief(map) {
   for (const { x, y } of areasBelieved?.overlooked ?? []) pen.square(toX(x), toY(y), radius);
   pen.stroke(colours.wrong, { width: mark > 5 ? 1.8 : 1 });
   const isFew = peersBelieved.length <= FEW_PEERS;
-  for (const { node, x, y, age } of peersBelieved) {
+  for (const { node, x, y, age } of peersBelieved.filter((peer) => peer.offM > 0)) {
     if (isFew) pen.line(toX(x), toY(y), ...places[node]);
     pen.stroke(colourOf(map, node), { alpha: 0.8, dash: [2, 2] });
     pen.outline(SHAPES.diamond, toX(x), toY(y), mark * 0.7);
