@@ -4,7 +4,7 @@ It judges from true positions, and asks the vehicles' own `Course` where the slo
 """
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +17,8 @@ from swarmrig.vehicle.formation.assignment import cheapest
 from swarmrig.vehicle.formation.avoidance import SENSING_CELLS
 from swarmrig.vehicle.formation.course import Course
 from swarmrig.vehicle.formation.shapes import extent, moves_between, offsets
+
+_ANCHORS = 4  # one is enough, unless a no-fly cell has moved its slot
 
 
 class Referee:
@@ -99,7 +101,7 @@ class Referee:
 
     def _note_shape(self, tick: int) -> list[Event]:
         cells, course, was_in_shape = self._cells(), self._course, self._in_shape
-        self._in_shape = bool(cells) and any(map(self._holds, {course.last_step, *self._likely_steps(cells)}))
+        self._in_shape = bool(cells) and any(map(self._holds, self._likely_steps(cells)))
         self._ticks_in_shape += self._in_shape
         if self._in_shape and self._formed_at is None:
             self._formed_at = tick
@@ -109,12 +111,11 @@ class Referee:
                 del self._to_pass[0]
         return [Event("formed" if self._in_shape else "shape_lost")] if self._in_shape != was_in_shape else []
 
-    def _likely_steps(self, cells: Collection[Cell]) -> list[int]:
-        """The places on the track at which a shape would have about the same middle as these cells."""
+    def _likely_steps(self, cells: Sequence[Cell]) -> set[int]:
+        """Both ends of the track, and the places on it that would put a slot under one of the first few vehicles."""
         shape = offsets(self._course.shape, len(cells))
-        x, y = (round((sum(c[axis] for c in cells) - sum(o[axis] for o in shape)) / len(cells)) for axis in (0, 1))
-        around = ((x + dx, y + dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1))
-        return [self._step_at[centre] for centre in around if centre in self._step_at]
+        centres = {(x - east, y - north) for x, y in cells[:_ANCHORS] for east, north in shape}
+        return {0, self._course.last_step, *(self._step_at[centre] for centre in centres & self._step_at.keys())}
 
     def _holds(self, step: int) -> bool:
         cells = self._cells()

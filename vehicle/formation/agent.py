@@ -26,6 +26,9 @@ class Formation(Agent):
         mission = briefing.mission
         if (table := mission.formation) is None:
             raise BadInput('the formation agent needs a [formation] table, or strategy = "formation"')
+        if mission.areas or mission.return_home:
+            key = "world.areas" if mission.areas else "fleet.return_home"
+            raise BadInput(f"{key} is for surveys; a formation flies to formation.waypoints, so leave it out")
         self._number, self._speed = mission.node_number[briefing.name], table["speed"]
         self._course = Course.of(table, len(mission.fleet), mission.airspace)
         self._transmitter = Transmitter(briefing)

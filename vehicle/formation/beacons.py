@@ -17,14 +17,15 @@ class Transmitter:
     def __init__(self, briefing: Briefing) -> None:
         self._briefing = briefing
         fleet = len(briefing.mission.fleet)
-        self._room = wire.rows_per_frame(briefing) - 1  # each frame opens with the sender's own row
-        self._frames = min(math.ceil((fleet - 1) / self._room), briefing.frames_per_tick)
-        self._period = 1
+        first, further = wire.rows_per_frame(fleet, briefing.mtu_bytes)
+        frames, self._period = briefing.frames_per_tick, 1
         if briefing.bytes_per_tick:
-            cost = wire.size(fleet, min(fleet, self._room + 1)) + briefing.frame_overhead_bytes
-            self._frames = max(min(self._frames, int(briefing.bytes_per_tick / cost)), 1)
+            cost = wire.size(fleet, min(fleet, first)) + briefing.frame_overhead_bytes
+            frames = max(min(frames, int(briefing.bytes_per_tick / cost)), 1)
             self._period = math.ceil(cost / briefing.bytes_per_tick)
-        self.cycle_ticks = self._period * math.ceil((fleet - 1) / (self._room * max(self._frames, 1)))
+        # Each frame opens with the sender's own row. The first of a tick also carries the order.
+        self._rooms = [first - 1, *[further - 1] * (min(frames, fleet) - 1)]
+        self.cycle_ticks = self._period * math.ceil((fleet - 1) / sum(self._rooms))
         """How long it takes to mention the whole fleet."""
         self._number = briefing.mission.node_number[briefing.name]
         self._teammates_told = self._no_fly_told = self._number
@@ -39,13 +40,15 @@ class Transmitter:
         if not self._is_due(tick):
             return []
         packets, left = [], len(team)
-        while len(packets) < self._frames and (left or not packets):
-            cells = _by_turns(no_fly, self._no_fly_told, min(_NO_FLY_ROWS, self._room // 2))
-            teammates = _by_turns(team, self._teammates_told, min(self._room - len(cells), left))
+        for room in self._rooms:
+            cells = _by_turns(no_fly, self._no_fly_told, min(_NO_FLY_ROWS, room // 2))
+            teammates = _by_turns(team, self._teammates_told, min(room - len(cells), left))
             self._no_fly_told += len(cells)
             self._teammates_told += len(teammates)
-            left -= len(teammates)
             packets.append(self._sealed(Beacon(tick, order, [own, *teammates, *cells])))
+            order, left = None, left - len(teammates)
+            if not left:
+                break
         return packets
 
     def _is_due(self, tick: int) -> bool:

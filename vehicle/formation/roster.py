@@ -29,6 +29,7 @@ class Roster:
         self.cells: dict[int, Cell] = {}
         """Where each vehicle that was ever heard of stood at the end of its tick in `news_ticks`."""
         self._renewed_at: dict[int, int] = {}
+        self._dropped_at: dict[int, float] = {}
         self._contact_at = born + round_trip
         self._echo_tick, self._ticks_unmentioned = -1, 0
         self.members: list[int] = []
@@ -45,14 +46,16 @@ class Roster:
                 if sent - age > self._echo_tick:
                     self._echo_tick, self._ticks_unmentioned = sent - age, 0
             elif sent - age > news_ticks[number]:
-                if number in self.cells and number not in self._renewed_at:  # given up too soon, perhaps
-                    self._patience = min(self._patience + self._silence // 4, _MOST_PATIENCE * self._silence)
+                if number not in self._renewed_at and tick - self._dropped_at.get(number, -inf) <= self._silence:
+                    self._grow_patience()
                 news_ticks[number], self.cells[number], self._renewed_at[number] = sent - age, (x, y), tick
 
     def update(self, tick: int, cell: Cell) -> None:
         """Call it once a tick, after the inbox."""
         self.cells[self.own], self.news_ticks[self.own] = cell, tick - 1
-        self._renewed_at = {number: at for number, at in self._renewed_at.items() if tick - at <= self._patience}
+        for number in [number for number, at in self._renewed_at.items() if tick - at > self._patience]:
+            del self._renewed_at[number]
+            self._dropped_at[number] = tick
         self.hears_nobody = tick - self._contact_at > self._patience
         self._ticks_unmentioned = self._ticks_unmentioned + 1 if self._renewed_at else 0
         is_heard = self._ticks_unmentioned <= self._patience + self._round_trip
@@ -68,3 +71,8 @@ class Roster:
         """The news of the teammates that are present."""
         ages = ((number, tick - self.news_ticks[number]) for number in sorted(self._renewed_at))
         return [(number, age, *self.cells[number]) for number, age in ages if age <= OLDEST_ROW]
+
+    def _grow_patience(self) -> None:
+        """A teammate was given up too soon, so the radio is worse than was allowed for. One lapse counts once."""
+        self._patience = min(self._patience + self._silence // 2, _MOST_PATIENCE * self._silence)
+        self._dropped_at.clear()

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from struct import Struct
 from typing import NamedTuple
 
-from swarmrig.core.briefing import Briefing
 from swarmrig.core.errors import BadInput
 from swarmrig.core.tag import TAG_BYTES
 from swarmrig.vehicle.formation.orders import ABSENT, Order, Timetable
@@ -31,11 +30,11 @@ def size(fleet: int, rows: int) -> int:
     return TAG_BYTES + _HEAD.size + _ORDER.size + fleet + rows * _ROW.size
 
 
-def rows_per_frame(briefing: Briefing) -> int:
-    fleet = len(briefing.mission.fleet)
-    if briefing.mtu_bytes < (least := size(fleet, _LEAST_ROWS)):
-        raise BadInput(f"radio.mtu_bytes is {briefing.mtu_bytes}; a formation of {fleet} needs {least} or more")
-    return (briefing.mtu_bytes - size(fleet, 0)) // _ROW.size
+def rows_per_frame(fleet: int, mtu_bytes: int) -> tuple[int, int]:
+    """Beside an order, and without one."""
+    if mtu_bytes < (least := size(fleet, _LEAST_ROWS)):
+        raise BadInput(f"radio.mtu_bytes is {mtu_bytes}; a formation of {fleet} needs {least} or more")
+    return (mtu_bytes - size(fleet, 0)) // _ROW.size, (mtu_bytes - TAG_BYTES - _HEAD.size) // _ROW.size
 
 
 def clamped(coordinate: int) -> int:

@@ -16,6 +16,7 @@ from swarmrig.vehicle.formation.shapes import Shape, offsets, radius_for
 LEAST_VEHICLES, MOST_VEHICLES = 3, 100
 MOST_WAYPOINTS = 500
 _ROOMY_SIDE = 4  # neighbours are then three cells apart even on a diagonal, and never wait for each other
+_LEAST_DISTINCT = 0.85  # slots that round to one cell are parted; more than a few would spoil the shape
 
 
 def _distinct(cells: tuple[Cell, ...]) -> tuple[Cell, ...]:
@@ -102,7 +103,7 @@ def _room(airspace: Airspace, stop: Cell, key: str) -> int:
 
 def _check_fit(airspace: Airspace, shape: Shape, stops: dict[Cell, str]) -> None:
     cells = set(offsets(shape, shape.fleet))
-    if len(cells) < shape.fleet:
+    if len(cells) < _LEAST_DISTINCT * shape.fleet:
         cause = "outline" if shape.outline else f"radius of {shape.radius:g}"
         cure = "enlarge it, and world.size if need be"
         raise BadInput(f"formation: the {cause} is too small to give {shape.fleet} vehicles a cell each; {cure}")
