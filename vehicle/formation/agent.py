@@ -37,9 +37,10 @@ class Formation(Agent):
         self._roster = self._new_roster(born=0)
         self._leadership: Leadership | None = None
         self._order: Order | None = None
-        self._no_fly_rows: list[wire.Row] = []
+        self._new_no_fly: list[Cell] = []
         self._tick = 0
         self._slot: Cell | None = None
+        self._guess: Cell | None = None
 
     def step(self, observation: Observation, inbox: Sequence[Frame]) -> Decision:
         tick, cell = observation.tick, observation.cell
@@ -72,11 +73,10 @@ class Formation(Agent):
         body = next(filter(None, (unseal(self.briefing.key, Frame(name, payload)) for name in names)), None)
         if not (beacon := self._decoded(body)):
             return None
-        if not beacon.rows:
+        if not beacon.sightings:
             return "hears nobody"
-        no_fly = sum(row[0] == wire.NO_FLY for row in beacon.rows)
-        parts = [f"at {list(beacon.rows[0][2:])}", f"news of {len(beacon.rows) - no_fly - 1} others"]
-        parts += [f"{no_fly} new no-fly cells"] * bool(no_fly)
+        parts = [f"at {list(beacon.sightings[0][2])}", f"teammates mentioned: {len(beacon.sightings) - 1}"]
+        parts += [f"new no-fly cell {list(cell)}" for cell in beacon.no_fly]
         if order := beacon.order:
             parts.append(f"{names[order.leader]}'s order of tick {order.issued}: {self._in_words(order)}")
         return "; ".join(parts)
@@ -95,15 +95,14 @@ class Formation(Agent):
         for frame in inbox:
             beacon = self._decoded(unseal(self.briefing.key, frame))
             if beacon and beacon.tick <= self._tick + self._silence_ticks:
-                self._roster.hear(self._tick, beacon.tick, beacon.rows)
-                if beacon.rows and beacon.rows[-1][0] == wire.NO_FLY:
-                    no_fly.update((x, y) for number, _, x, y in beacon.rows if number == wire.NO_FLY)
+                self._roster.hear(self._tick, beacon.sightings)
+                no_fly.update(beacon.no_fly)
                 if beacon.order:
                     orders.append(beacon.order)
         airspace = self._course.airspace
         if new := sorted(cell for cell in no_fly if cell in airspace and cell not in airspace.no_fly):
             self._course = self._course.avoiding(new)
-            self._no_fly_rows += [(wire.NO_FLY, 0, *cell) for cell in new]
+            self._new_no_fly += new
         return orders
 
     def _lead(self, cell: Cell, orders: Sequence[Order]) -> None:
@@ -152,14 +151,15 @@ class Formation(Agent):
         slots = course.slots(course.shape.fleet, 0)
         if len(members) < len(slots):
             return min(slots, key=lambda slot: octile(cell, slot))
-        cells = [self._roster.cells[member] for member in members]
-        return slots[cheapest(travel_costs(course.airspace, cells, slots))[members.index(self._number)]]
+        if not self._guess:
+            cells = [self._roster.cells[member] for member in members]
+            self._guess = slots[cheapest(travel_costs(course.airspace, cells, slots))[members.index(self._number)]]
+        return self._guess
 
     def _speak(self, cell: Cell) -> list[Packet]:
         if self._roster.hears_nobody:
             return self._transmitter.greeting(self._tick)
-        own = (self._number, 0, *map(wire.clamped, cell))
-        return self._transmitter.news(self._tick, self._order, own, self._roster.rows(self._tick), self._no_fly_rows)
+        return self._transmitter.news(self._tick, self._order, cell, self._roster.sightings(), self._new_no_fly)
 
     def _in_words(self, order: Order) -> str:
         x, y = self._course.track[order.timetable.limit]

@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from typing import TypeVar
 
 from swarmrig.core.agent import Packet
 from swarmrig.core.briefing import Briefing
+from swarmrig.core.grid import Cell
 from swarmrig.core.tag import seal
 from swarmrig.vehicle.formation import wire
 from swarmrig.vehicle.formation.orders import Order
-from swarmrig.vehicle.formation.wire import Beacon, Row
+from swarmrig.vehicle.formation.wire import Beacon, Sighting
 
+_Row = TypeVar("_Row")
 _NO_FLY_ROWS = 4  # in one frame at most
 
 
@@ -32,10 +35,10 @@ class Transmitter:
 
     def greeting(self, tick: int) -> list[Packet]:
         """All that a vehicle says while it hears nobody."""
-        return [self._sealed(Beacon(tick, None, ()))] if self._is_due(tick) else []
+        return [self._sealed(Beacon(tick, None))] if self._is_due(tick) else []
 
     def news(
-        self, tick: int, order: Order | None, own: Row, team: Sequence[Row], no_fly: Sequence[Row]
+        self, tick: int, order: Order | None, own: Cell, team: Sequence[Sighting], no_fly: Sequence[Cell]
     ) -> list[Packet]:
         if not self._is_due(tick):
             return []
@@ -45,7 +48,7 @@ class Transmitter:
             teammates = _by_turns(team, self._teammates_told, min(room - len(cells), left))
             self._no_fly_told += len(cells)
             self._teammates_told += len(teammates)
-            packets.append(self._sealed(Beacon(tick, order, [own, *teammates, *cells])))
+            packets.append(self._sealed(Beacon(tick, order, [(self._number, tick, wire.clamped(own)), *teammates], cells)))
             order, left = None, left - len(teammates)
             if not left:
                 break
@@ -58,5 +61,5 @@ class Transmitter:
         return Packet(seal(self._briefing.key, self._briefing.name, wire.encode(beacon)))
 
 
-def _by_turns(rows: Sequence[Row], told: int, most: int) -> list[Row]:
+def _by_turns(rows: Sequence[_Row], told: int, most: int) -> list[_Row]:
     return [rows[(told + place) % len(rows)] for place in range(min(most, len(rows)))]

@@ -17,6 +17,7 @@ from swarmrig.vehicle.formation.shapes import extent, moves_between
 _KEEPING_UP_CELLS = 2
 _STALL_TICKS = 16  # time for a jammed pilot to try a detour and come back
 _SPARE_TICKS = 6  # a follower can miss this many orders in a row without halting
+_DETOUR = 1.5  # an allowance for no-fly cells on the way in
 _LOOK_OUT_AFTER_TICKS = 24
 _LOOK_OUT_WAYS = (STEPS["E"], STEPS["N"], STEPS["W"], STEPS["S"])
 
@@ -43,7 +44,7 @@ class Leadership:
 
     def command(self, tick: int, course: Course) -> Order:
         roster = self._roster
-        delay = tick - min(roster.news_ticks[member] for member in roster.members)
+        delay = max(tick - min(roster.news_ticks[member] for member in roster.members), 1)
         if self._slot_of.keys() != set(roster.members):
             self._slot_of, self._shift, self._least_lag = {}, NO_SHIFT, math.inf
             self._head_count = len(roster.members)
@@ -55,7 +56,8 @@ class Leadership:
         if any(lags) and tick - self._assigned_at >= 2 * delay + (tick - self._gained_at) // 4:
             self._assign(tick, course)
         if self._timetable.step_at(tick, self._speed) < course.last_step:
-            self._pace(tick, max(lags), delay, course.last_step)
+            if self._timetable.limit or self._has_mustered(tick, course):
+                self._pace(tick, max(lags), delay, course.last_step)
         elif len(roster.members) < course.shape.fleet:
             self._look_out(tick, max(lags), delay, course)
         slots = bytes(self._slot_of.get(number, ABSENT) for number in range(course.shape.fleet))
@@ -83,6 +85,12 @@ class Leadership:
             if member in self._slot_of:
                 costs[row, self._slot_of[member]] -= 1e-3
         self._slot_of, self._assigned_at = dict(zip(members, cheapest(costs), strict=True)), tick
+
+    def _has_mustered(self, tick: int, course: Course) -> bool:
+        """Whether everyone has been heard of, or has had the time to fly in from the furthest corner."""
+        airspace, (x, y) = course.airspace, course.track[0]
+        furthest = max(x, y, airspace.size[0] - x, airspace.size[1] - y) + airspace.margin
+        return len(self._roster.cells) == course.shape.fleet or tick > _DETOUR * furthest + _STALL_TICKS
 
     def _pace(self, tick: int, lag: int, delay: int, last_step: int) -> None:
         step = self._timetable.step_at(tick, self._speed)

@@ -13,7 +13,7 @@ from math import inf
 
 from swarmrig.core.grid import Cell
 from swarmrig.core.mission import Vehicle
-from swarmrig.vehicle.formation.wire import OLDEST_ROW, Row
+from swarmrig.vehicle.formation.wire import Sighting
 
 _MOST_PATIENCE = 3  # times the silence that the scenario allows
 
@@ -25,30 +25,31 @@ class Roster:
         self._ranking = sorted(range(len(fleet)), key=lambda number: -(fleet[number].endurance_ticks or inf))
         self._silence = self._patience = silence_ticks
         self._round_trip, self._born = round_trip, born
-        self.news_ticks = [-1] * len(fleet)
+        self._heard = [-1] * len(fleet)
+        self.news_ticks: dict[int, int] = {}
         self.cells: dict[int, Cell] = {}
         """Where each vehicle that was ever heard of stood at the end of its tick in `news_ticks`."""
         self._renewed_at: dict[int, int] = {}
         self._dropped_at: dict[int, float] = {}
         self._contact_at = born + round_trip
-        self._echo_tick, self._ticks_unmentioned = -1, 0
+        self._ticks_unmentioned = 0
         self.members: list[int] = []
         """Those present, the leader first. It is never empty after `update`."""
         self.hears_nobody = False
 
-    def hear(self, tick: int, sent: int, rows: Iterable[Row]) -> None:
+    def hear(self, tick: int, sightings: Iterable[Sighting]) -> None:
         self._contact_at = tick
-        news_ticks, fleet = self.news_ticks, len(self.news_ticks)
-        for number, age, x, y in rows:
-            if number >= fleet:
+        heard = self._heard
+        for number, news_tick, cell in sightings:
+            if news_tick <= heard[number]:
                 continue
+            heard[number] = news_tick
             if number == self.own:
-                if sent - age > self._echo_tick:
-                    self._echo_tick, self._ticks_unmentioned = sent - age, 0
-            elif sent - age > news_ticks[number]:
-                if number not in self._renewed_at and tick - self._dropped_at.get(number, -inf) <= self._silence:
-                    self._grow_patience()
-                news_ticks[number], self.cells[number], self._renewed_at[number] = sent - age, (x, y), tick
+                self._ticks_unmentioned = 0
+                continue
+            if number not in self._renewed_at and tick - self._dropped_at.get(number, -inf) <= self._silence:
+                self._grow_patience()
+            self.news_ticks[number], self.cells[number], self._renewed_at[number] = news_tick, cell, tick
 
     def update(self, tick: int, cell: Cell) -> None:
         """Call it once a tick, after the inbox."""
@@ -67,10 +68,9 @@ class Roster:
         has_listened = len(self.members) == len(self._ranking) or tick - self._born >= self._silence + self._round_trip
         return first if has_listened or (first != self.own and first == self._ranking[0]) else None
 
-    def rows(self, tick: int) -> list[Row]:
+    def sightings(self) -> list[Sighting]:
         """The news of the teammates that are present."""
-        ages = ((number, tick - self.news_ticks[number]) for number in sorted(self._renewed_at))
-        return [(number, age, *self.cells[number]) for number, age in ages if age <= OLDEST_ROW]
+        return [(number, self.news_ticks[number], self.cells[number]) for number in sorted(self._renewed_at)]
 
     def _grow_patience(self) -> None:
         """A teammate was given up too soon, so the radio is worse than was allowed for. One lapse counts once."""
