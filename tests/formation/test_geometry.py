@@ -18,7 +18,9 @@ AROUND = list(STEPS.values())
 
 
 def course(no_fly=(), **table):
-    return Course.of({"centre": (10, 10), "waypoints": (), **table}, 4, Airspace((21, 21), 0, "strict", frozenset(no_fly)))
+    return Course.of(
+        {"centre": (10, 10), "waypoints": (), **table}, 4, Airspace((21, 21), 0, "strict", frozenset(no_fly))
+    )
 
 
 @given(st.integers(1, 40), st.integers(1, 1000), st.integers(0, 2**32))

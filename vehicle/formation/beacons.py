@@ -48,7 +48,9 @@ class Transmitter:
             teammates = _by_turns(team, self._teammates_told, min(room - len(cells), left))
             self._no_fly_told += len(cells)
             self._teammates_told += len(teammates)
-            packets.append(self._sealed(Beacon(tick, order, [(self._number, tick, wire.clamped(own)), *teammates], cells)))
+            packets.append(
+                self._sealed(Beacon(tick, order, [(self._number, tick, wire.clamped(own)), *teammates], cells))
+            )
             order, left = None, left - len(teammates)
             if not left:
                 break

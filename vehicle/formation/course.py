@@ -79,8 +79,8 @@ def _placed(airspace: Airspace, shape: Shape, count: int, centre: Cell) -> Cells
 
 def _nearest_open(airspace: Airspace, cell: Cell, taken: set[Cell]) -> Cell:
     """The cell itself if there is no room anywhere."""
-    furthest = moves_between(cell, (0, 0)) + airspace.width + airspace.height
-    for near in _outwards(cell, furthest):
+    x, y = (max(-airspace.margin, min(cell[axis], airspace.size[axis] + airspace.margin - 1)) for axis in (0, 1))
+    for near in _outwards((x, y), max(airspace.width, airspace.height)):
         if near not in taken and is_open(airspace, near):
             return near
     return cell
