@@ -65,25 +65,22 @@ class Limit:
 
     def __str__(self) -> str:
         key, (first, *_, last) = self.key, [point["value"] for point in self.points]
-        if self.finding == "not monotonic":
-            holding, failing = (
-                [f"{p['value']:g}" for p in self.points if p["holds"] == side] for side in (True, False)
-            )
-            return (
-                f"There is no single limit: the response is not monotonic. {self.requirement} holds at "
-                f"{key} = {', '.join(holding)} and fails at {', '.join(failing)}."
-            )
         if self.holds_at is None or self.fails_at is None or self.interval is None:
-            verb = "holds" if self.finding == "always holds" else "fails"
-            doubts = [p for p in self.points if _TAIL < p["confidence"] < 1 - _TAIL]
-            doubt = f" At {len(doubts)} of them that is within the noise; more seeds would tell." if doubts else ""
-            return f"There is no limit from {key} = {first:g} to {last:g}: {self.requirement} {verb} at every value.{doubt}"
+            unsure = [f"{point['value']:g}" for point in self.points if not _is_sure(point["confidence"])]
+            doubt = f" The verdict at {', '.join(unsure)} is within the noise; more seeds would tell." * bool(unsure)
+            return f"There is no single limit from {key} = {first:g} to {last:g}: {self._why_none()}.{doubt}"
         low, high = self.interval
         ends = f"below {first:g}" if low is None else f"{low:g}", f"beyond {last:g}" if high is None else f"{high:g}"
         return (
             f"{self.requirement} holds {'up' if self.holds_at < self.fails_at else 'down'} to {key} = "
             f"{self.holds_at:g} and fails at {self.fails_at:g} (95% interval of the limit: {ends[0]} to {ends[1]})."
         )
+
+    def _why_none(self) -> str:
+        if self.finding != "not monotonic":
+            return f"{self.requirement} {'holds' if self.finding == 'always holds' else 'fails'} at every value"
+        holding, failing = (", ".join(f"{p['value']:g}" for p in self.points if p["holds"] == on) for on in (1, 0))
+        return f"the response is not monotonic. {self.requirement} holds at {holding} and fails at {failing}"
 
 
 def limit(
@@ -163,7 +160,7 @@ def _refuse_unknown(base: Scenario, key: str) -> None:
 
 
 def _takes_whole(base: Scenario, key: str, low: float, high: float, step: float | None) -> bool:
-    """A strategy's parameter has no declared type, so a whole `step`, or a whole value in a wide span, stands for one."""
+    """A strategy's parameter has no declared type: a whole `step` says so, or a whole value in a wide span."""
     if key.startswith("params."):
         current: Any = base.params
         for part in key.split(".")[1:]:
@@ -221,7 +218,7 @@ class _Search:
         answer = Limit(self._key, str(self._requirement), "found", self._points(results, holds, confidence))
         if holds.all() or not holds.any():
             return replace(answer, finding="always holds" if holds.all() else "never holds"), set()
-        sure = [share > 0.5 for share in confidence if not _TAIL < share < 1 - _TAIL]
+        sure = [share > 0.5 for share in confidence if _is_sure(share)]
         holds_first = _misfits(holds[:, None]).min() <= _misfits(~holds[:, None]).min()
         cut = int(_cuts(holds[:, None] == holds_first)[0])
         if sum(a != b for a, b in pairwise(sure)) > 1 or not 0 < cut < len(holds):
@@ -256,6 +253,10 @@ class _Search:
             }
             for number, place in enumerate(self._places)
         ]
+
+
+def _is_sure(confidence: float) -> bool:
+    return not _TAIL < confidence < 1 - _TAIL
 
 
 def _misfits(verdicts: Any) -> Any:

@@ -25,13 +25,15 @@ SETTLING_TICKS = 30
 """How long a formation has to agree on one leader, once its radio is whole."""
 
 _TRIES_PER_FAULT = 6
+_WEIGHTS = {"kill": 4, "restart": 2, "partition": 2}  # these lose or split state, which is where most flaws lie
 
 
 def draw_schedule(fairness: Fairness, kinds: Sequence[FaultKind], most: int) -> list[Fault]:
     """The scenario's own faults, and up to `most` more that leave the mission possible."""
     rng = stream(fairness.setup.scenario.seed, "hunt")
     kinds = [kind for kind in kinds if kind != "new_area" or fairness.can_announce]
-    chosen = rng.sample(kinds, min(len(kinds), rng.choice((1, 2, 3, 5, len(kinds)))))
+    weights = [_WEIGHTS.get(kind, 1) for kind in kinds]
+    chosen = rng.choices(kinds, weights, k=rng.choice((1, 2, 3, 5, 14))) if kinds else []
     faults, drawer = list(fairness.setup.faults), _Drawer(fairness, rng)
     for _ in range(rng.randint(1, most) if chosen else 0):
         for _ in range(_TRIES_PER_FAULT):

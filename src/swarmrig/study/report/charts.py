@@ -101,7 +101,8 @@ def heat_maps(results: Results, name: str) -> Figure | None:
     low, high = (0, 1) if name == COMPLETION else (min(known), max(known))
     colours = matplotlib.colormaps["YlOrRd_r" if name == COMPLETION else "YlGnBu"].with_extremes(bad="#eceff2")
     picture = Figure(layout="constrained")
-    for axes, numbers in _panels(picture, results.groups(keys), height=min(1.3 + 0.45 * len(rows), 6)):
+    panels = results.groups(keys)
+    for axes, numbers in _panels(picture, panels, height=min(1.3 + 0.45 * len(rows), 6)):
         grid = np.full((len(rows), len(columns)), np.nan)
         for number in numbers:
             labels, (value, least, most) = design.settings[number].labels, estimates[number]
@@ -110,8 +111,9 @@ def heat_maps(results: Results, name: str) -> Figure | None:
             if len(columns) <= 8 and len(rows) <= 10:
                 text = f"{figure(value)}{'' if whole[number] else '*'}\n±{figure(most - value)}".removesuffix("\n±-")
                 text = f"{percent(value)}\n{100 * least:.0f}-{100 * most:.0f}" if name == COMPLETION else text
+                size = 9 if len(columns) * min(len(panels), 3) <= 12 else 7
                 is_dark = sum(colours((value - low) / (high - low or 1))[:3]) < 1.6
-                axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", size=7, color="w" if is_dark else _INK)
+                axes.text(x + 0.5, y + 0.5, text, ha="center", va="center", size=size, color="w" if is_dark else _INK)
         mesh = axes.pcolormesh(grid, cmap=colours, vmin=low, vmax=max(high, low + 1e-9), edgecolor="w", linewidth=0.5)
         for axis, values, key in ((axes.xaxis, columns, keys[0]), (axes.yaxis, rows, keys[1])):
             every = math.ceil(len(values) / 10)

@@ -3,7 +3,8 @@
 import json
 import shlex
 import warnings
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,7 +19,7 @@ from swarmrig.study.journal import REPORT_FILE, Journal
 from swarmrig.study.report import charts
 from swarmrig.study.report.pages import PAGES
 from swarmrig.study.results import COMPLETION, OUTCOMES, Results
-from swarmrig.study.statistics import Comparison
+from swarmrig.study.statistics import CONFIDENCE, Comparison
 
 _MOST_CHARTED, _MOST_IN_TABLE, _MOST_RIVALS_PAIRED, _MOST_SEEDS_LISTED = 9, 6, 12, 200
 _USUAL_FIGURES = ("ticks", "ticks_to_form", "collisions", "bytes_sent")
@@ -39,18 +40,18 @@ class _Test(NamedTuple):
 
 def write_report(journal: Journal, results: Results, finding: str | None = None) -> None:
     """`finding` is a sentence to lead with."""
-    design, names = results.design, _figures_shown(results)
+    design, names, tests = results.design, _figures_shown(results), list(_tests(results))
     page = PAGES.get_template("study.html").generate(
         design=design,
         results=results,
-        finding=finding,
+        finding=finding or _verdict(results, tests),
         caveat=FLAT_GROUND if design.base.world.origin else None,
         outcomes={outcome: count for outcome in OUTCOMES[1:] if (count := results.count(outcome))},
         charts=[_chart(results, name) for name in (COMPLETION, *names)[:_MOST_CHARTED]],
         most_panels=charts.MOST_PANELS,
         completion=results.estimates(COMPLETION),
         means={name: results.estimates(name) for name in names[:_MOST_IN_TABLE]},
-        tests=list(_tests(results)),
+        tests=tests,
         most_rivals=_MOST_RIVALS_PAIRED,
         commands=[rerun_command(journal.folder, setting) for setting in design.settings],
         worst_seeds=lambda number: _worst_seeds(results, number),
@@ -99,6 +100,23 @@ def _tests(results: Results) -> Iterator[_Test]:
     for title, numbers in results.groups([key]).items():
         if comparison := results.compare(numbers):
             yield _Test(title, [results.design.settings[number].labels[key] for number in numbers], comparison)
+
+
+def _verdict(results: Results, tests: Sequence[_Test]) -> str | None:
+    """Who beats every rival, and where."""
+    if not tests:
+        return None
+    winners = Counter[Any]()
+    for _, rivals, comparison in tests:
+        best = int(comparison.mean_ranks.argmin())
+        if all(p < 1 - CONFIDENCE for pair, p in comparison.pairs.items() if best in pair):
+            winners[rivals[best]] += 1
+    key, by = results.design.rivals, f"By completion and then {results.main_figure}"
+    if not winners:
+        return f"{by}, no value of {key} beats all the others by a paired test over {len(results.design.seeds)} seeds."
+    where = f" in {{}} of the {len(tests)} comparisons" if len(tests) > 1 else ""
+    wins = (f"{key} = {rival} beats every rival{where.format(count)}" for rival, count in winners.most_common())
+    return f"{by}, {'; '.join(wins)} (paired test, p < 0.05)."
 
 
 def _worst_seeds(results: Results, number: int) -> list[tuple[int, str, float]]:

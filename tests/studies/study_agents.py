@@ -1,0 +1,57 @@
+"""Agents for the tests of studies. Their behaviour is set through `[params]`."""
+
+import ctypes
+import os
+import time
+from pathlib import Path
+
+from swarmrig import Agent, Decision
+
+
+class Seeker(Agent):
+    """Flies to every area by itself."""
+
+    def __init__(self, briefing):
+        super().__init__(briefing)
+        self.open = set(briefing.mission.areas)
+
+    def step(self, observation, inbox):
+        self.open.discard(observation.cell)
+        navigator = self.briefing.navigator
+        return Decision(navigator.next_move(observation, navigator.nearest(observation, self.open)))
+
+
+class Breaking(Seeker):
+    def step(self, observation, inbox):
+        how = self.briefing.params["how"] if observation.tick == 2 and self.briefing.name == "uav2" else "not"
+        if how == "raise":
+            raise ValueError("=1+1 <script>window.broken = true</script>")
+        if how == "exit":
+            os._exit(7)
+        if how == "segfault":
+            ctypes.string_at(0)
+        if how == "hang in C":
+            Path(self.briefing.params.get("mark", os.devnull)).write_text("hanging")
+            sum(range(10**15))
+        while how == "hang":
+            pass
+        return super().step(observation, inbox)
+
+
+class Gated(Seeker):
+    """In one world out of a few, it waits for as long as the file named by `params.gate` is there."""
+
+    def __init__(self, briefing):
+        super().__init__(briefing)
+        while briefing.name == "uav1" and briefing.home[0] == 0 and Path(briefing.params["gate"]).exists():
+            time.sleep(0.02)
+
+
+class Threshold(Seeker):
+    """Works only while `params.x` is in one of the spans listed, and reports `x` with some noise."""
+
+    def step(self, observation, inbox):
+        x = self.briefing.params["x"]
+        works = any(low <= x <= high for low, high in self.briefing.params["works"])
+        move = super().step(observation, inbox).move if works else None
+        return Decision(move, metrics={"noisy": x + self.briefing.rng.gauss(0, 0.1)})

@@ -1,0 +1,130 @@
+import json
+import shutil
+from collections import Counter
+
+import pytest
+from flying import ROOT, swarmrig_cli
+
+from swarmrig import BadInput, load_scenario, prepare, run
+from swarmrig.core.faults import Fault
+from swarmrig.formats.fault_table import KINDS
+from swarmrig.study.hunt import hunt
+from swarmrig.study.hunting.cases import failure_of
+from swarmrig.study.hunting.fairness import Baseline, Fairness
+from swarmrig.study.hunting.schedules import draw_schedule
+from swarmrig.study.requirement import Requirement
+
+CURES = {
+    "one_ack": ("self.acknowledged |= set(received)", "self.acknowledged = set(received)"),
+    "dead_teammate": (
+        "(goal, _tick) in self.claims.items()",
+        "(goal, t) in self.claims.items() if observation.tick - t < 10",
+    ),
+    "old_message": ("self.claims[name] = goal, now", "self.claims[name] = goal, tick"),
+}
+
+
+@pytest.mark.parametrize("name", CURES)
+def test_each_planted_flaw_is_found_shrunk_and_fails_alike_as_processes_until_it_is_cured(name, tmp_path):
+    shutil.copytree(ROOT / "examples" / "flawed", tmp_path / "flawed")
+    hunted = swarmrig_cli("hunt", f"flawed/{name}.toml", "--out", "cases/found.toml", "--json", cwd=tmp_path)
+    found = json.loads(hunted.stdout)
+    assert (hunted.returncode, found["repeats"]) == (1, True)
+    assert 1 <= len(found["faults"]) <= 2
+    assert str(tmp_path) not in (tmp_path / found["file"]).read_text()
+
+    flown = swarmrig_cli("run", found["file"], "--mode", "lockstep", "--no-record", "--json", cwd=tmp_path)
+    assert (flown.returncode, json.loads(flown.stdout)["digest"]) == (1, found["row"]["digest"])
+
+    agent = tmp_path / "flawed" / f"{name}.py"
+    agent.write_text(agent.read_text().replace(*CURES[name]))
+    assert run(tmp_path / found["file"]).outcome == "complete"
+
+
+def test_a_sound_agent_passes_and_nothing_is_written(tmp_path):
+    done = swarmrig_cli("hunt", "--set", "strategy=greedy", "--cases", 10, cwd=tmp_path)
+    assert (done.returncode, list(tmp_path.iterdir())) == (0, [])
+    assert done.stdout.startswith("No failure in 10 cases")
+
+
+def test_the_same_case_is_found_on_any_number_of_workers_and_a_requirement_can_break_it(small):
+    one, two = (hunt(small(), require="ticks <= 14", kinds=["freeze"], workers=count) for count in (1, 2))
+    assert one.scenario == two.scenario
+    assert "breaks ticks <= 14" in one.failure
+    assert (one.row["ticks"], {fault.kind for fault in one.scenario.faults}) == (15, {"freeze"})
+
+
+def test_a_crash_of_the_process_is_a_failure_that_needs_no_fault(small):
+    found = hunt(small("Breaking", how="exit"), workers=1)
+    assert "exited with status 7" in found.failure
+    assert found.scenario.faults == ()
+
+
+def test_a_figure_that_no_run_has_is_refused(small):
+    with pytest.raises(BadInput, match="no run has a figure violations"):
+        hunt(small(), cases=2, kinds=["mute"], require="violations == 0", workers=1)
+
+
+def test_an_earlier_result_is_not_overwritten(small, tmp_path):
+    (tmp_path / "case.toml").touch()
+    with pytest.raises(BadInput, match="exists"):
+        hunt(small(), out=tmp_path / "case.toml")
+
+
+def fairness_of(scenario="standard", **keys):
+    return Fairness(
+        prepare(load_scenario(scenario, {key.replace("__", "."): v for key, v in keys.items()})), Baseline(50, True)
+    )
+
+
+def test_every_kind_is_drawn_and_a_vehicle_is_always_left():
+    drawn = Counter()
+    for seed in range(120):
+        faults = draw_schedule(fairness_of(seed=seed, fleet__vehicles=2), list(KINDS), 12)
+        drawn.update(fault.kind for fault in faults)
+        stopped = {f.node for f in faults if f.kind == "freeze" and f.until is None}
+        for kill in (f for f in faults if f.kind == "kill" and f.until is None):
+            if not any(f.kind == "restart" and f.node == kill.node and f.at > kill.at for f in faults):
+                stopped.add(kill.node)
+        assert not {"uav1", "uav2"} <= stopped
+    assert drawn.keys() == KINDS.keys()
+
+
+NEW_AREA = Fault("new_area", 5, cell=(-1, -1))
+WALLED = {"world__areas": [[0, 0], [9, 0]], "world__no_fly": [[5, y] for y in range(10)], "world__size": [10, 10]}
+WALLED |= {"world__margin": 0, "fleet__motion": "rotor", "fleet__vehicles": [[1, 1, "N"], [8, 8, "N"]]}
+
+
+@pytest.mark.parametrize(
+    ("keys", "others", "fault"),
+    [
+        ({"complete_when": "reported"}, [], Fault("kill", 3, node="ground")),
+        ({"complete_when": "reported"}, [], Fault("broker", 3)),
+        ({}, [NEW_AREA], Fault("mute", 3, node="ground")),
+        ({"fleet__return_home": True}, [], Fault("freeze", 3, node="uav1")),
+        ({"fleet__endurance_ticks": 70}, [], Fault("kill", 3, node="uav1")),
+        (WALLED, [], Fault("kill", 3, node="uav1")),
+        ({"scenario": "hexagon"}, [], Fault("deaf", 3, node="uav1")),
+    ],
+)
+def test_a_lasting_fault_that_could_make_the_mission_impossible_is_allowed_only_if_it_ends(keys, others, fault):
+    fairness = fairness_of(**keys)
+    assert not fairness.allows([*others, fault])
+    assert fairness.allows([*others, Fault(fault.kind, fault.at, 10, fault.node)])
+
+
+def test_faults_that_use_up_max_ticks_get_more_of_it():
+    assert fairness_of(max_ticks=60).deadline([Fault("freeze", 1, 100, "uav1")]) > 150
+
+
+def test_a_collision_fails_unless_a_fix_drifted_and_two_leaders_fail_once_they_have_had_time():
+    def kind(faults, **figures):
+        row = {"outcome": "complete", "refused_moves": 0, "ticks": 100, "leaders": 2} | figures
+        return getattr(failure_of(row, faults, Requirement([])), "kind", None)
+
+    assert kind([], collisions=1) == "collision"
+    assert kind([Fault("drift", 1, 2)], collisions=1) is None
+    assert (
+        kind([Fault("partition", 1, 60), Fault("duplicate", 99, 100, probability=0)], split_ticks=90) == "two leaders"
+    )
+    assert kind([Fault("partition", 1, 90)], split_ticks=90) is None

@@ -1,0 +1,57 @@
+import json
+
+import pytest
+import tomli_w
+from flying import swarmrig_cli
+
+from swarmrig import BadInput
+from swarmrig.study.limit import limit
+
+
+def search(scenario, require="completion >= 0.9", **keys):
+    return limit(scenario, **{"key": "params.x", "require": require, "low": 0, "high": 1, "seeds": 3} | keys)
+
+
+def test_the_command_finds_a_threshold_that_the_agent_has_by_construction(small, tmp_path):
+    (tmp_path / "s.toml").write_text(tomli_w.dumps(small("Threshold", works=[[0, 0.617]])))
+    options = "--key params.x --from 0 --to 1 --seeds 4 --out found --json --require completion>=90%"
+    answer = json.loads(swarmrig_cli("limit", "s.toml", *options.split(), cwd=tmp_path).stdout)
+    assert (answer["holds_at"], answer["fails_at"], answer["interval"]) == (0.61, 0.62, [0.61, 0.62])
+    assert "holds up to params.x = 0.61" in (tmp_path / "found" / "report.html").read_text()
+
+
+def test_a_whole_number_that_must_be_high_enough_is_found(small):
+    answer = search(small("Threshold", x=1, works=[[37, 99]]), high=99)
+    assert (answer.holds_at, answer.fails_at) == (37, 36)
+
+
+def test_the_interval_of_a_noisy_metric_is_as_wide_as_its_noise(small):
+    """Two vehicles' sum has a deviation of 0.14, so over 30 seeds x is known to about 0.025 either way."""
+    low, high = search(small("Threshold", works=[[0, 1]]), "noisy <= 0.8", seeds=30).interval
+    assert low < 0.4 < high
+    assert 0.03 <= high - low <= 0.1
+
+
+@pytest.mark.parametrize(
+    ("works", "finding"),
+    [([[0, 1]], "always holds"), ([], "never holds"), ([[0, 0.3], [0.7, 1]], "not monotonic")],
+)
+def test_it_says_when_there_is_no_single_limit(small, works, finding):
+    answer = search(small("Threshold", works=works))
+    assert (answer.finding, answer.value) == (finding, None)
+    assert "no single limit" in str(answer)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"require": "cots < 3"}, "did you mean cost"),
+        ({"key": "radio.lose", "low": None}, "did you mean loss"),
+        ({"low": None}, "--from and --to"),
+        ({"low": 2}, "less than --to"),
+        ({"key": "radio.loss", "high": 2}, "share from 0 to 1"),
+    ],
+)
+def test_bad_input_is_named(small, keys, message):
+    with pytest.raises(BadInput, match=message):
+        search(small(), **keys)
