@@ -72,6 +72,7 @@ def study(tmp_path_factory):
     (folder / "mine" / "agent.py").write_text(
         "import pathlib, study_agents, tally\n"
         "NUMBER = int(pathlib.Path(__file__).with_name('number.txt').read_text())\n"
+        f"pathlib.Path('{folder}/flown from').write_text(tally.__file__)\n"
         "class Mine(study_agents.Gated):\n"
         "    def step(self, observation, inbox):\n"
         "        tally.steps.append(1)\n"
@@ -111,7 +112,7 @@ def test_a_sweep_killed_on_two_workers_resumes_to_the_same_results(study):
     assert results(study / "two") == results(study / "one")
 
 
-def test_dask_gives_the_same_results_without_the_users_folder_and_with_a_worker_killed(study, tmp_path):
+def test_dask_gives_the_same_results_from_a_copy_of_the_users_files_and_with_a_worker_killed(study, tmp_path):
     distributed = pytest.importorskip("distributed")
     quiet = {"cwd": tmp_path, "stderr": subprocess.DEVNULL}
     (study / "gate").touch()
@@ -125,11 +126,11 @@ def test_dask_gives_the_same_results_without_the_users_folder_and_with_a_worker_
         out = study / "dask"
         process = start(stack, "swarmrig", "sweep", study / "study.toml", "--out", out, "--cluster", worker[1])
         until(lambda: journalled(out) >= 2 and len(psutil.Process(workers[0].pid).children(recursive=True)) >= 2)
-        assert len(list(tmp_path.rglob("number.txt"))) >= 1
         kill_and_see_all_below_it_end(workers[0])
         (study / "gate").unlink()
         assert process.wait() == 0
     assert results(out) == results(study / "one")
+    assert (study / "flown from").read_text().startswith(str(tmp_path))
 
 
 @pytest.mark.parametrize("changed", ["agent.py", "tally.py", "number.txt", "world.toml"])
@@ -211,10 +212,10 @@ def test_ctrl_c_keeps_the_rows_so_far(study):
 
 def test_a_script_without_a_main_guard_can_sweep_its_own_class(small, tmp_path):
     (tmp_path / "script.py").write_text(
-        "import swarmrig\nprint('once')\n"
+        "import swarmrig\nfrom swarmrig.study.sweep import sweep\nprint('once')\n"
         "class Idle(swarmrig.Agent):\n"
         "    def step(self, observation, inbox): return swarmrig.Decision(metrics={'cost': 1})\n"
-        f"rows = swarmrig.sweep({small()}, {{'strategy': ['greedy', Idle]}}, seeds=1)\n"
+        f"rows = sweep({small()}, {{'strategy': ['greedy', Idle]}}, seeds=1)\n"
         "print([(row['strategy'], row['outcome'], row['metrics.cost']) for row in rows])\n"
     )
     done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, check=True)

@@ -36,7 +36,7 @@ def fly_setup(setup: Setup, pickled_agent: bytes | None) -> Row:
     ground_s, ground = setup.patience_s(GROUND), len(setup.mission.fleet)
     own_vehicles = pickled_agent or not setup.agent_reference("uav1").startswith("swarmrig.")
     suspect = ground if setup.scenario.ground.agent else -1
-    options = RigOptions(vehicle=_pulsing(setup, pickled_agent, suspect) if own_vehicles else None)
+    options = RigOptions("inproc", vehicle=_pulsing(setup, pickled_agent, suspect) if own_vehicles else None)
     PULSE.beat(ground_s, 0, suspect)
     with _forgetting_users_modules():
         summary = launch(setup, options, between_ticks=lambda run: PULSE.beat(ground_s, run.tick + 1, suspect))

@@ -25,7 +25,7 @@ class Sources:
     """Reads each file once, and can tell whether one has been touched since."""
 
     def __init__(self) -> None:
-        self._imports = cache(_code_of)
+        self._imports = cache(code_of)
         self._digests: dict[Path, str] = {}
         self._stamps: dict[Path, object] = {}
 
@@ -58,7 +58,7 @@ class Sources:
 @cache
 def rig_fingerprint() -> str:
     """Of Swarmrig's own code, as far as it flies."""
-    return _digest(path for part in _FLOWN_PARTS for path in _files_in(Path(swarmrig.__file__).parent / part))
+    return _digest(path for part in _FLOWN_PARTS for path in files_in(Path(swarmrig.__file__).parent / part))
 
 
 def module_home(reference: str) -> Path | None:
@@ -81,16 +81,16 @@ def with_paths(value: Any, change: Callable[[Path], str]) -> Any:
     return change(Path(value)) if os.path.lexists(value) else value
 
 
-def _code_of(reference: str) -> list[Path]:
+def code_of(reference: str) -> list[Path]:
     """An agent's package, or its file and what that imports from beside it, listed under `include` or not."""
     home = agent_file(reference) or module_home(reference)
     if home is None or home.is_dir():
-        return [path for path in _files_in(home) if path.suffix == ".py"] if home else []
+        return [path for path in files_in(home) if path.suffix == ".py"] if home else []
     finder = ModuleFinder([str(home.parent)])
     with suppress(Exception):  # a file that is missing or broken is reported by the run, in better words
         finder.run_script(str(home))
     found = (getattr(module, "__file__", None) for module in finder.modules.values())
-    return [*_files_in(home), *(Path(file) for file in found if file)]
+    return [*files_in(home), *(Path(file) for file in found if file)]
 
 
 def _named_files(value: Any, key: str = "") -> Iterator[Path]:
@@ -104,10 +104,10 @@ def _named_files(value: Any, key: str = "") -> Iterator[Path]:
     elif isinstance(value, str):
         with suppress(OSError, ValueError):
             if key == "include" or (Path(value).suffix and Path(value).is_file()):
-                yield from _files_in(Path(value).absolute())
+                yield from files_in(Path(value).absolute())
 
 
-def _files_in(path: Path) -> list[Path]:
+def files_in(path: Path) -> list[Path]:
     inside = sorted(path.rglob("*")) if path.is_dir() else [path]
     return [file for file in inside if file.is_file() and "__pycache__" not in file.parts]
 
