@@ -13,6 +13,8 @@ Progress = Callable[[float], None]
 THOROUGH_ITERATIONS = 500
 """Enough for a plan made at a desk: a fraction of a second for 26 areas, and some seconds for 1,000."""
 
+_SEARCH_SHARE = 0.98  # the rest of the time is for finishing an iteration and writing the plan down
+
 
 @dataclass(frozen=True)
 class Effort:
@@ -36,7 +38,7 @@ class Effort:
 
     @property
     def deadline(self) -> float:
-        return self.began + (self.seconds or math.inf)
+        return self.began + _SEARCH_SHARE * (self.seconds or math.inf)
 
     def spent(self) -> float:
         return time.perf_counter() - self.began

@@ -6,22 +6,28 @@ the best routes use a guess, it is measured. The area-to-area part depends on th
 so it is kept between plans, and is the same whether it was kept or not.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 
 import numpy as np
 
 from swarmrig.core.airspace import Airspace
 from swarmrig.core.grid import HEADING_NUMBER, Cell, Motion
+from swarmrig.groundstation.planner.effort import Effort
 from swarmrig.groundstation.planner.kernels.tours import BLOCK, PAIR
 from swarmrig.groundstation.planner.kernels.units import CELL, GUESS, NO_WAY, TOO_LONG
 from swarmrig.groundstation.planner.problem import Table, nearest
 from swarmrig.groundstation.planner.ruler import Floats, Ints, Ruler
 from swarmrig.groundstation.planner.task import Task
 
-_DIRECT = 96  # how many of the nearest sites get a rotor's distance round the obstacles
+_DIRECT = 96  # how many of the nearest areas get a rotor's distance round the obstacles
 _TURNING = 3  # cells that a guess adds to a rotor's distance: more than a good leg takes, so that guesses do not tempt
 _ABOUT_TURN = 9  # cells that it adds where the search has shown the headings to be awkward
-_ROOM = 4
+_ROOM = 4  # cells that a search goes on beyond the last neighbour
+_FULL_CIRCLE = 12.0  # the least that it goes, for areas so close that a vehicle must come round again
+_ROWS_AT_ONCE = 256  # bounds the scratch memory
+_FEWEST_NEIGHBOURS, _MOST_NEIGHBOURS = 8, 32  # 4 cost 1% on scattered areas, and 16 up to 3% on dense clusters
+_SECONDS_PER_CELL = 0.8e-6  # measured: what one more neighbour adds to the table's time, for each cell of the map
 _VEHICLE_BLOCKS = 8192  # shared among the vehicles' starts, and again their homes: 4 MB
 
 
@@ -36,10 +42,21 @@ class _Atlas:
         self.pairs = np.zeros((len(cells), len(cells)), PAIR)
         self.blocks = np.zeros((len(cells), self._neighbours), BLOCK)
 
-    def complete(self, ruler: Ruler, needed: Ints) -> None:
+    def complete(self, ruler: Ruler, needed: Ints, threads: bool) -> None:
         rows = needed[~self._done[needed]]
-        if not len(rows):
+        if not threads or len(rows) < 2:
+            self._measure_all(ruler, rows)
             return
+        with ThreadPoolExecutor() as pool:
+            other_half = pool.submit(self._measure_all, Ruler(ruler.airspace), rows[1::2])
+            self._measure_all(ruler, rows[::2])
+            other_half.result()
+
+    def _measure_all(self, ruler: Ruler, rows: Ints) -> None:
+        for first in range(0, len(rows), _ROWS_AT_ONCE):
+            self._measure(ruler, rows[first : first + _ROWS_AT_ONCE])
+
+    def _measure(self, ruler: Ruler, rows: Ints) -> None:
         pairs = np.zeros((len(rows), len(self._places)), PAIR)
         direct = pairs["base"] = ruler.direct(self._places[rows], self._places, _DIRECT)
         if self._neighbours:
@@ -64,11 +81,19 @@ def forget_tables() -> None:
     _atlas.cache_clear()
 
 
+def _affordable(airspace: Airspace, effort: Effort) -> int:
+    """How many neighbours to measure, so that the table takes no more than about half of the time on one core."""
+    if effort.seconds is None:
+        return _FEWEST_NEIGHBOURS if effort.is_open else _MOST_NEIGHBOURS
+    count = effort.seconds / 2 / (_SECONDS_PER_CELL * airspace.width * airspace.height) - _FEWEST_NEIGHBOURS
+    return int(min(max(count, _FEWEST_NEIGHBOURS), _MOST_NEIGHBOURS))
+
+
 def _reach(direct: Ints, near: Ints, room: int, everything: bool) -> tuple[Floats, Floats]:
     """How far each row's searches must go to find its near sites, and the guess for a leg that they do not find."""
     lengths = np.take_along_axis(direct, near, axis=1)
     cells = np.where(lengths < TOO_LONG, lengths / CELL, 0.0)
-    limits = np.full(len(near), np.inf) if everything else cells.max(axis=1) + room
+    limits = np.full(len(near), np.inf) if everything else np.maximum(cells.max(axis=1) + room, _FULL_CIRCLE)
     return limits, cells + _ABOUT_TURN
 
 
@@ -87,8 +112,8 @@ def _split(lengths: Ints) -> tuple[Ints, np.ndarray]:
 class MapTable(Table):
     """`known` are the task's areas and all others that a later task may have."""
 
-    def __init__(self, task: Task, ruler: Ruler, known: tuple[Cell, ...], neighbours: int) -> None:
-        airspace, areas = task.airspace, task.areas
+    def __init__(self, task: Task, ruler: Ruler, known: tuple[Cell, ...], effort: Effort) -> None:
+        airspace, areas, neighbours = task.airspace, task.areas, _affordable(task.airspace, effort)
         _, motions, starts, _, homes = zip(*task.flyers, strict=True)
         present = sorted(set(motions))  # a fixed-wing comes first, so that its blocks keep the atlas's numbers
         super().__init__(len(present), len(areas) + len(starts))
@@ -103,7 +128,7 @@ class MapTable(Table):
         for kind, motion in enumerate(present):
             atlas = _atlas(airspace, motion, known, neighbours)
             rows = np.array([atlas.number[area] for area in areas], np.int64)
-            atlas.complete(self._ruler, rows)
+            atlas.complete(ruler, rows, threads=not effort.is_open)
             self.pairs[kind, : len(areas), : len(areas)] = atlas.pairs.take(rows, 0).take(rows, 1)
             self.blocks = np.concatenate([self.blocks, atlas.blocks.ravel()])
         for kind in range(len(present)):

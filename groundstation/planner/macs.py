@@ -22,40 +22,14 @@ from swarmrig.groundstation.planner.problem import Problem, nearest
 
 Order = NDArray[np.uint32]
 
+WALKS, DEPOSIT = 6, 1.0  # benchmarks/plan_ants.py sets each to 0, to show what ants and pheromone are worth
 _COLONIES = 2
-_FIRST_ITERATIONS, _REPLAN_ITERATIONS = 20, 8
-_TRIALS_PER_CALL = 400  # about a millisecond between looks at the clock
-_WORTHWHILE = 0.01
-
-K = dict(
-    lin=3,
-    quad=1,
-    seen=8,
-    blink=0.01,
-    strings=4,
-    length=8,
-    slack=1.5,
-    rejoin=0.4,
-    tries=2,
-    more=0.3,
-    explore=3,
-    floor=1.0,
-    faint=1e-3,
-    rho=0.1,
-    ants=1,
-    alpha=0.5,
-    per=4,
-    cool=0.5,
-    accept=1,
-    below=0.3,
-    hot=0.5,
-    cold=0.02,
-    trials=2,
-    rounds=8,
-    adopt=0.5,
-    near=24,
-)
-STATS = {}
+_ROUNDS = 8  # from halfway on, every colony takes up the leader's routes after each
+_CANDIDATES = 24
+_HOT, _COLD = 0.4, 0.02  # in typical legs, at the first iteration and the last
+_FIRST_ITERATIONS, _REPLAN_ITERATIONS = 10, 4  # in flight: within about 0.2% of the best on 26 areas
+_AREAS_PER_CALL = 60  # about a millisecond between looks at the clock
+_WORTHWHILE = 0.01  # the share that a replan must gain to change the routes
 
 
 class Solution(NamedTuple):
@@ -75,7 +49,7 @@ class _Layout:
         sites = areas + vehicles
         lengths = problem.table.pairs["base"][:, :, :areas].min(axis=0)
         np.fill_diagonal(lengths, 2 * NO_WAY)
-        near = nearest(lengths, min(K["near"], max(areas - 1, 0)))
+        near = nearest(lengths, min(_CANDIDATES, max(areas - 1, 0)))
         self.near_areas = near.astype(np.uint32)
         self.near_starts = np.ascontiguousarray((areas + nearest(lengths[areas:].T, 2)[:, [0, -1]]).astype(np.uint32))
         self.from_start = lengths[areas:].min(axis=0)
@@ -97,14 +71,13 @@ class _Colony:
         self.kept, self.best = order.copy(), order.copy()
         self.trails = np.zeros((len(order), len(order)), np.float32)
         self.scratch = np.zeros((SCRATCH_ROWS, len(self.stops) + 64), np.uint32)
-        self.appeal = np.zeros(64)
+        self.sums = np.zeros(_CANDIDATES + 2)
         self.tallies: NDArray[Any] = np.zeros(1, TALLY)
         self.tally = tally = self.tallies[0]
         tally["areas"], tally["vehicles"], tally["state"] = problem.areas, problem.vehicles, seed
         tally["load_mask"], tally["load_unit"], tally["scale"] = problem.load_mask, problem.load_unit, layout.scale
         tally["target"] = 0.0 if problem.makespan else math.inf
-        tally["P"][:20] = list(K.values())[:20]
-        self.trials = int(K["trials"] * problem.areas) + 20
+        tally["trials"], tally["walks"], tally["deposit"] = int(0.6 * problem.areas) + 6, WALKS, DEPOSIT
         self.done = 0
         self.forget_best()
 
@@ -117,13 +90,13 @@ class _Colony:
 
     def run(self, shares: Sequence[float] | NDArray[np.float64], order: Order | None = None) -> None:
         """Iterate once for each share, which says how far through the whole search that iteration is."""
-        heats = self.layout.scale * K["hot"] * (K["cold"] / K["hot"]) ** np.asarray(shares, np.float64)
+        heats = self.layout.scale * _HOT * (_COLD / _HOT) ** np.asarray(shares, np.float64)
         self.done += len(heats)
         table, layout = self.problem.table, self.layout
         forage(
             *(self.stops, self.saved, table.pairs.ravel(), table.blocks, self.tallies),
             *(layout.near_areas, layout.near_starts, self.trails, self.kept if order is None else order, self.best),
-            *(self.scratch, self.appeal, heats, self.trials),
+            *(self.scratch, self.sums, heats),
         )
 
     def settle(self, order: Order, deadline: float = math.inf) -> Solution | None:
@@ -138,7 +111,6 @@ class _Colony:
             guessed = np.flatnonzero(lengths & problem.guess_mask).tolist()
             if not guessed:
                 break
-            STATS["sharp"] = STATS.get("sharp", 0) + len(guessed)
             for number in guessed:
                 if time.perf_counter() > deadline:
                     return None
@@ -159,18 +131,18 @@ class _Colony:
 
 
 class _Search:
-    def __init__(self, problem: Problem, effort: Effort, seed: int, previous: list[list[int]] | None) -> None:
+    def __init__(self, problem: Problem, effort: Effort, seed: int, previous: list[list[int]]) -> None:
         layout = _Layout(problem)
-        order = _first_order(layout, previous or [[]] * problem.vehicles)
+        order = _first_order(layout, previous)
         self.judge, *self.colonies = (
             _Colony(problem, layout, int.from_bytes(derive(seed, "colony", number)), order)
             for number in range(1 + (1 if effort.is_open else _COLONIES))
         )
         self.effort, self.stopped, self.settling = effort, False, 0.0
-        quick = _REPLAN_ITERATIONS if previous else _FIRST_ITERATIONS
+        quick = _REPLAN_ITERATIONS if any(previous) else _FIRST_ITERATIONS
         self.iterations = quick if effort.is_open else effort.iterations or math.inf
-        self.rounds = 1 if effort.is_open else int(min(K["rounds"], self.iterations))
-        self.incumbent = self.judge.settle(order) if previous and any(previous) else None
+        self.rounds = 1 if effort.is_open else int(min(_ROUNDS, self.iterations))
+        self.incumbent = self.judge.settle(order) if any(previous) else None
         for colony in self.colonies:
             colony.run([])
         self.began = time.perf_counter()
@@ -188,7 +160,6 @@ class _Search:
             finally:
                 self.stopped = True
         self.effort.report(1.0)
-        STATS["ants"] = self.colonies[0].tally["P"][21:].tolist()
         assert champion
         return champion
 
@@ -198,7 +169,7 @@ class _Search:
             share = max(colony.done / self.iterations, (time.perf_counter() - self.began) / span)
             if share >= until:
                 return
-            count = max(_TRIALS_PER_CALL // colony.trials, 1)
+            count = max(_AREAS_PER_CALL // colony.problem.areas, 1)
             shares = share + np.arange(1, count + 1) / self.iterations
             colony.run(shares[: max(np.count_nonzero(shares <= until), 1)])
             if colony is self.colonies[0]:
@@ -212,13 +183,13 @@ class _Search:
         found = self.judge.settle(leader.best, self.effort.deadline if champion else math.inf)
         for colony in self.colonies:
             colony.forget_best()  # it may have rested on a guess that has now been measured
-            if round_ >= K["adopt"] * self.rounds:
+            if 2 * round_ >= self.rounds:
                 colony.kept[:] = leader.kept
         self.settling = 2 * (time.perf_counter() - began)
         return found if found and (not champion or found.rank < champion.rank) else champion
 
 
-def solve(problem: Problem, effort: Effort, seed: int, previous: list[list[int]] | None) -> Solution:
+def solve(problem: Problem, effort: Effort, seed: int, previous: list[list[int]]) -> Solution:
     """The best routes found, for a problem with at least one area. `previous` lists each vehicle's areas so far."""
     search = _Search(problem, effort, seed, previous)
     found = search.run()

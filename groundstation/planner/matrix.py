@@ -56,7 +56,7 @@ def plan_matrix(
 
     routes, left = [[start] for start in starts], []
     if places:
-        solution = solve(problem, effort, seed, None)
+        solution = solve(problem, effort, seed, [[] for _ in starts])
         left = [places[area] for area in solution.left]
         for route, stops in zip(routes, solution.routes, strict=True):
             route += [places[area] for area, _ in stops]

@@ -21,7 +21,6 @@ from swarmrig.groundstation.planner.task import Answer, Flyer, Task
 from swarmrig.groundstation.planner.thesis import ThesisSettings, by_thesis
 
 PLANNERS = ("macs", "macs-thesis")
-_QUICK_NEIGHBOURS, _NEIGHBOURS = 6, 16
 _MEAN_MOVE = 1.2 * CELL  # halfway between a straight move and a diagonal one
 
 
@@ -60,7 +59,7 @@ def plan(
             routes[flyer.name] = (flyer.start,)
     ruler = Ruler(airspace)
     flyers = [flyer for flyer in fleet if _can_fly(flyer, airspace, ruler)]
-    task = Task(airspace, [area for area in wanted if area in airspace], flyers)
+    task = Task(airspace, sorted(area for area in wanted if area in airspace), flyers)
     left = {area: reasons.UNREACHABLE for area in wanted if area not in airspace}
 
     if not flyers:
@@ -112,14 +111,15 @@ def _by_macs(mission: Mission, task: Task, ruler: Ruler, effort: Effort, seed: i
         return Answer([[] for _ in task.flyers], totals, {})
     known = tuple(sorted({*task.areas, *(area for area in mission.areas if area in task.airspace)}))
     check_size(len(known), len(task.flyers))
-    table = MapTable(task, ruler, known, _QUICK_NEIGHBOURS if effort.is_open else _NEIGHBOURS)
+    table = MapTable(task, ruler, known, effort)
     batteries = np.array([flyer.battery for flyer in task.flyers], np.int64)
     problem = Problem(
         table, table.kinds, table.turns, batteries, MOVES, _MEAN_MOVE, GUESS, mission.objective == "makespan"
     )
     waiting = {area: number for number, area in enumerate(task.areas)}
-    before = previous and [
-        [waiting.pop(stop.cell) for stop in previous.routes.get(flyer.name, ()) if stop.cell in waiting]
+    old_routes = previous.routes if previous else {}
+    before = [
+        [waiting.pop(stop.cell) for stop in old_routes.get(flyer.name, ()) if stop.cell in waiting]
         for flyer in task.flyers
     ]
     solution = solve(problem, effort, seed, before)

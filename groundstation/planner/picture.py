@@ -1,13 +1,21 @@
 """A plan as a picture."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.markers import MarkerStyle
 
-from swarmrig.core.grid import STEPS
+from swarmrig.core.grid import HEADING_NUMBER, Cell
 from swarmrig.groundstation.planner.result import Plan
 
 _MOST_NAMED = 10  # as many as there are colours
+_ARROW = [(0, 5), (-4, -5), (0, -2), (4, -5), (0, 5)]
+
+
+def _columns(cells: Iterable[Cell]) -> np.ndarray:
+    return np.reshape(list(cells), (-1, 2)).T
 
 
 def draw(plan: Plan, path: Path) -> None:
@@ -16,23 +24,16 @@ def draw(plan: Plan, path: Path) -> None:
     axes, edge = figure.subplots(), -airspace.margin - 0.5
     extent = (edge, edge + airspace.width, edge, edge + airspace.height)
     axes.imshow(airspace.free, "gray", vmin=-1.5, vmax=1, origin="lower", extent=extent, interpolation="nearest")
-    dot = max(8, 1000 / max(airspace.size[0], airspace.size[1], 25))
+    dot = max(2.5, 180 / max(*airspace.size, 30))
     for name, states in plan.paths.items():
         label = name if len(plan.paths) <= _MOST_NAMED else None
-        (line,) = axes.plot(*zip(*(state.cell for state in states), strict=True), linewidth=1.4, label=label)
-        colour, (dx, dy) = line.get_color(), STEPS[states[0].heading]
-        if route := plan.routes[name]:
-            axes.scatter(*zip(*(stop.cell for stop in route), strict=True), s=dot, color=colour, zorder=3)
-        arrow = [
-            (dx, dy),
-            (-dx - 0.8 * dy, 0.8 * dx - dy),
-            (-dx / 2, -dy / 2),
-            (0.8 * dy - dx, -dy - 0.8 * dx),
-            (dx, dy),
-        ]
-        axes.scatter(*states[0].cell, s=60 + 3 * dot, marker=arrow, color=colour, edgecolors="black", zorder=4)
+        (line,) = axes.plot(*_columns(state.cell for state in states), linewidth=1.4, label=label)
+        colour, ((x, y), heading) = line.get_color(), states[0]
+        axes.plot(*_columns(stop.cell for stop in plan.routes[name]), "o", markersize=dot, color=colour, zorder=3)
+        arrow = MarkerStyle(_ARROW).rotated(deg=-45 * HEADING_NUMBER[heading])
+        axes.plot(x, y, marker=arrow, markersize=6 + dot, color=colour, markeredgecolor="black", zorder=4)
     if plan.left:
-        axes.scatter(*zip(*plan.left, strict=True), s=1.5 * dot, marker="x", color="black", label="left out")
+        axes.plot(*_columns(plan.left), "x", markersize=dot + 1, color="black", label="left out")
     title = f"distance {plan.distance:.1f} cells, longest flight {plan.makespan} ticks"
     axes.set(title=title, xlabel="x (cells east)", ylabel="y (cells north)")
     if axes.get_legend_handles_labels()[0]:

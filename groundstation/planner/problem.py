@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swarmrig.core.errors import BadInput
+from swarmrig.groundstation.planner.kernels.survey import pick_nearest
 from swarmrig.groundstation.planner.kernels.tours import BLOCK, PAIR
 from swarmrig.groundstation.planner.ruler import Ints
 
@@ -47,6 +48,7 @@ class Problem:
     load_mask: int
     """The bits of a length that are its load."""
     load_unit: float
+    """The length of one unit of load."""
     guess_mask: int
     """The bit of a length that marks it as a guess."""
     makespan: bool
@@ -62,8 +64,6 @@ class Problem:
 
 def nearest(lengths: Ints, count: int) -> Ints:
     """The columns of each row's `count` shortest lengths, shortest first, and among equals the lowest first."""
-    columns = lengths.shape[1]
-    keys = np.minimum(lengths, np.iinfo(np.int64).max // max(columns, 1) - 1) * columns + np.arange(columns)
-    if count < columns:
-        keys.partition(count, axis=1)
-    return np.sort(keys[:, :count], axis=1) % max(columns, 1)
+    out = np.empty((len(lengths), min(count, lengths.shape[1])), np.int64)
+    pick_nearest(np.ascontiguousarray(lengths), out)
+    return out

@@ -1,4 +1,4 @@
-"""Measures legs on a map, many at a time. Places are the airspace's cell indexes; lengths are as `kernels.units` says."""
+"""Measures legs on a map, many at a time. Places are cell indexes, and lengths are as `kernels.units` has them."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,7 +18,7 @@ _DEPARTURES = _FLIPPED[list(TURNS["fixed-wing"])]
 class Ruler:
     def __init__(self, airspace: Airspace) -> None:
         routes = airspace.routes
-        self._airspace, self._width = airspace, airspace.width
+        self.airspace, self._width = airspace, airspace.width
         self._exits = _FLIPPED[np.frombuffer(routes.exits, np.uint8)]
         self._entries = routes.entries.ravel()
         self.safe_headings = routes.safe_headings("fixed-wing")
@@ -52,7 +52,7 @@ class Ruler:
         """One leg, measured however long it is. Having no home is being there."""
         if home is None or home == state.cell:
             return 0
-        goal, origin = (np.array([self._airspace.index(cell)], np.int64) for cell in (home, state.cell))
+        goal, origin = (np.array([self.airspace.index(cell)], np.int64) for cell in (home, state.cell))
         if motion == "rotor":
             return int(self.direct(goal, origin, 1, inbound=True)[0, 0])
         limits, length = np.array([octile(home, state.cell) + 4.0]), GUESS

@@ -95,17 +95,19 @@ def _search(
 ) -> list[list[int]]:
     colonies, areas = len(kinds), values.shape[2]
     lengths = np.maximum(values / CELL, 1.0)
-    trails = np.ones((colonies, areas + colonies, areas))
+    rows, padding = -(-areas // 8), -areas % 8
+    trails = np.ones((colonies, areas + colonies, rows, 8))
     dice = np.array([int.from_bytes(derive(seed, "thesis"))], np.uint64).view([("state", "u8")])
-    scratch, best = np.zeros((5, areas + colonies), np.uint32), np.zeros((3, areas), np.uint32)
-    appeal, record = np.zeros(areas), np.zeros(2)
+    scratch, best = np.zeros((4, areas + colonies), np.uint32), np.zeros((3, areas), np.uint32)
+    waiting, sums, record = np.zeros((rows, 8)), np.zeros(8 * rows), np.zeros(2)
 
     def iterate(nearness: np.ndarray, ants: int, *rates: float) -> None:
         rates = tuple(map(float, rates))
-        take_turns(lengths, nearness, arrivals, kinds, trails, dice, ants, rates, scratch, appeal, best, record)
+        take_turns(lengths, nearness, arrivals, kinds, trails, dice, ants, rates, scratch, waiting, sums, best, record)
 
     def nearness_at(beta: float) -> np.ndarray:
-        return np.where(values < TOO_LONG, np.maximum(lengths**-beta, FAINTEST), 0.0)
+        nearness = np.where(values < TOO_LONG, np.maximum(lengths**-beta, FAINTEST), 0.0)
+        return np.pad(nearness, [(0, 0), (0, 0), (0, padding)]).reshape(*values.shape[:2], rows, 8)
 
     iterate(nearness_at(1.0), 1, 0, 0, 1, 1)  # one ant that always takes the nearest area
     trails[:] = first_trail = 1 / (areas * max(record[1], 1.0))

@@ -203,7 +203,7 @@ def test_the_thesis_ants_take_turns_and_arrive_on_the_shortest_path():
     mission, starts = world(10, world__rules="thesis")
     made = plan(mission, starts, planner=ThesisSettings(iterations=20))
     check(made, mission, starts)
-    assert [len(route) for route in made.routes.values()] == [6, 5, 5, 5, 5]
+    assert sorted(map(len, made.routes.values())) == [5, 5, 5, 5, 6]
     navigator = Navigator(mission.airspace, "fixed-wing")
     for name, route in made.routes.items():
         for origin, stop in pairwise([starts[name], *route]):

@@ -1,4 +1,4 @@
-"""Random draws, and the two rules of an ant colony system (Dorigo and Gambardella 1997) that both planners follow."""
+"""Random draws, and the two rules of an ant colony system that both planners follow."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ _MULTIPLIER = 6364136223846793005  # Knuth's 64-bit linear congruential generato
 @inline
 def uniform(dice: Record) -> float:
     dice.state = dice.state * np.uint64(_MULTIPLIER) + np.uint64(1)
-    return np.int64(dice.state >> np.uint64(11)) * 2.0**-53  # type: ignore[return-value]
+    return np.int64(dice.state >> np.uint64(11)) * 2.0**-53
 
 
 @inline
@@ -26,18 +26,17 @@ def shuffle(dice: Record, items: Array, count: int) -> None:
 
 
 @inline
-def choose(dice: Record, appeal: Array, count: int, total: float, q0: float) -> int:
-    """The most appealing choice with probability `q0`, and otherwise one drawn in proportion to its appeal."""
-    chosen = 0
-    if uniform(dice) < q0:
-        for place in range(count):
-            if appeal[place] > appeal[chosen]:
-                chosen = place
+def choose(dice: Record, sums: Array, count: int, exploit: bool) -> int:
+    """The most appealing choice, or one drawn in proportion to its appeal. `sums` are the appeals' running totals."""
+    chosen, most = 0, sums[0]
+    if exploit:
+        for place in range(1, count):
+            if sums[place] - sums[place - 1] > most:
+                chosen, most = place, sums[place] - sums[place - 1]
         return chosen
-    rest = uniform(dice) * total
+    drawn = uniform(dice) * sums[count - 1]
     for place in range(count - 1):
-        rest -= appeal[place]
-        chosen += rest >= 0
+        chosen += sums[place] <= drawn
     return chosen
 
 

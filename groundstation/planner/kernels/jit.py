@@ -5,12 +5,17 @@ from pathlib import Path
 from typing import Any
 from zlib import crc32
 
+import numpy as np
 from numba import njit
 
 from swarmrig.core import search
 
 Array = Any
 Record = Any
+
+wide: Any = np.int64
+"""Numba compiles a helper anew for each type of argument, and for each literal. Passing `wide(x)` makes them one."""
+ZERO, ONE, NO = wide(0), wide(1), np.bool_(False)
 
 # Without reference counts (`_nrt`) and Python wrappers, calls cost less and compile in half the time.
 _PLAIN = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}

@@ -1,4 +1,4 @@
-"""Leg lengths, read off core's search. That search runs backwards; on a map with every move flipped it runs forwards."""
+"""Leg lengths, read off core's search. It runs backwards, so on a map with every move flipped it runs forwards."""
 
 import math
 
@@ -97,3 +97,18 @@ def with_turns(
                     else:
                         out[row, column, search, heading] = measured(length) if length <= limit else guess
             _wipe(field, width, 8, source, limit)
+
+
+@kernel
+def pick_nearest(lengths: Array, out: Array) -> None:
+    """Fill each row of `out` with the columns of that row's shortest lengths: shortest first, then lowest first."""
+    count = out.shape[1]
+    for row in range(len(lengths) if count else 0):
+        line, chosen = lengths[row], out[row]
+        for column, length in enumerate(line):
+            if column < count or length < line[chosen[count - 1]]:
+                place = min(column, count - 1)
+                while place and length < line[chosen[place - 1]]:
+                    chosen[place] = chosen[place - 1]
+                    place -= 1
+                chosen[place] = column

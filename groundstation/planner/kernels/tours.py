@@ -10,12 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmrig.groundstation.planner.kernels.jit import Array, Record, helper, inline
+from swarmrig.groundstation.planner.kernels.jit import ONE, ZERO, Array, Record, helper, inline, wide
 from swarmrig.groundstation.planner.kernels.units import TOO_LONG
 from swarmrig.groundstation.planner.kernels.vectors import backward, forward, joined, keep
 
 NOWHERE = 2**32 - 1
 """The route of an area that is in none."""
+
+# A route that is over the makespan's target pays this many times the excess, and more for each typical leg of it.
+# At a quarter of this, routes stayed 1% longer than need be; at a tenth, vehicles stayed at home.
+_PRESSURE, _PRESSURE_GROWTH = 40.0, 2.0
 
 PAIR = np.dtype([("base", "i8"), ("block", "u4")])
 """The leg between two sites is `base` plus an entry of that block. Block 0 is all zeros."""
@@ -36,7 +40,7 @@ STOP = np.dtype(
         ("limit", "i8"),
         ("table", "u4"),  # where this kind of vehicle's pairs begin
         ("turns", "u4"),
-        ("padding", "i8"),
+        ("padding", "i8"),  # to three cache lines
     ]
 )
 _SUMS = [("total", "i8"), ("pressure", "f8"), ("left", "i8"), ("broken", "i8")]
@@ -51,11 +55,13 @@ TALLY = np.dtype(
         ("load_unit", "f8"),  # the length of one unit of load
         ("scale", "f8"),  # a typical leg
         ("target", "f8"),  # for the makespan, the load above which a route is pressed; otherwise infinity
-        ("state", "u8"),
+        ("trials", "i8"),  # in a pass of the local search
+        ("walks", "i8"),  # of the ants, in an iteration
+        ("deposit", "f8"),
+        ("state", "u8"),  # of the random draws
         ("best_left", "i8"),
         ("best_span", "i8"),
         ("best_total", "i8"),
-        ("P", "f8", 24),
     ]
 )
 
@@ -84,7 +90,7 @@ def is_broken(tally: Record, route: Record, total: int) -> bool:
 def pressure(tally: Record, total: int) -> float:
     """What a route pays, beyond its length, for holding up the makespan."""
     excess = max((total & tally.load_mask) - tally.target, 0.0) * tally.load_unit
-    return excess * (tally.P[0] + tally.P[1] * excess / tally.scale)
+    return excess * (_PRESSURE + _PRESSURE_GROWTH * excess / tally.scale)
 
 
 @inline
@@ -225,14 +231,14 @@ def lay_out(tours: Tours, order: Array, spare: Array) -> None:
         stops[area].route = NOWHERE
     stop = len(order)
     for place in range(len(order) - 1, -1, -1):
-        start = np.int64(order[place])
+        start = wide(order[place])
         if start >= tally.areas:
             route, end = stops[start], start + tally.vehicles
             route.next, route.total, stops[end].step = end, 0, 0
-            paste(tours, start, order, place + 1, stop - place - 1, np.int64(1))
+            paste(tours, start, order, place + 1, stop - place - 1, ONE)
             while is_broken(tally, route, route.total) and route.next != end:
-                kept = np.int64(stops[stops[end].prev].prev)
-                cut(tours, kept, end, spare, np.int64(0))
-                paste(tours, kept, spare, np.int64(0), np.int64(0), np.int64(1))
+                kept = wide(stops[stops[end].prev].prev)
+                cut(tours, kept, end, spare, ZERO)
+                paste(tours, kept, spare, ZERO, ZERO, ONE)
             stop = place
     commit(tours)

@@ -1,4 +1,4 @@
-"""Eight lengths, one for each heading, as one SIMD value. Numba leaves loops this short scalar, so they are spelt out.
+"""Eight numbers as one SIMD value. Numba leaves loops this short scalar, so the operations are spelt out for LLVM.
 
 A leg between two areas is a block of 8 x 8 lengths, by the heading before and after. Extending the shortest flights by
 a leg is then a min-plus product of a vector and a block.
@@ -7,25 +7,27 @@ a leg is then a min-plus product of a vector and a block.
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.extending import intrinsic, models, register_model
 
 Ir = Any
-_LENGTH, _LANE = ir.IntType(64), ir.IntType(32)
+_LENGTH, _WEIGHT, _LANE = ir.IntType(64), ir.DoubleType(), ir.IntType(32)
 
 
 class _Vector(types.Type):  # type: ignore[misc]
-    pass
+    def __init__(self, lane: Ir) -> None:
+        super().__init__(f"eight_{lane}")
+        self.lane = lane
 
 
 @register_model(_Vector)
 class _VectorModel(models.PrimitiveModel):  # type: ignore[misc]
-    def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, ir.VectorType(_LENGTH, 8))
+    def __init__(self, manager: Any, kind: _Vector) -> None:
+        super().__init__(manager, kind, ir.VectorType(kind.lane, 8))
 
 
-_VECTOR = _Vector("eight_lengths")
+_LENGTHS, _WEIGHTS = _Vector(_LENGTH), _Vector(_WEIGHT)
 
 
 def _operation(result: Any) -> Callable[[Callable[..., Ir]], Any]:
@@ -44,14 +46,14 @@ def _operation(result: Any) -> Callable[[Callable[..., Ir]], Any]:
     return declare
 
 
-def _pointer(builder: Any, array: Ir, count: int) -> Ir:
-    return builder.bitcast(array, ir.VectorType(_LENGTH, count).as_pointer())
+def _pointer(builder: Any, array: Ir, count: int, lane: Ir = _LENGTH) -> Ir:
+    return builder.bitcast(array, ir.VectorType(lane, count).as_pointer())
 
 
-def _read(builder: Any, operand: Ir, count: int = 8) -> Ir:
+def _read(builder: Any, operand: Ir, count: int = 8, lane: Ir = _LENGTH) -> Ir:
     if isinstance(operand.type, ir.VectorType):
         return operand
-    return builder.load(_pointer(builder, operand, count), align=8)
+    return builder.load(_pointer(builder, operand, count, lane), align=8)
 
 
 def _pick(builder: Any, vector: Ir, lanes: Iterable[int]) -> Ir:
@@ -66,7 +68,9 @@ def _lesser(builder: Any, first: Ir, second: Ir) -> Ir:
 def _halve(builder: Any, vector: Ir, count: int) -> Ir:
     """The lesser of the two halves, again and again until `count` lanes are left."""
     while (size := vector.type.count) > count:
-        vector = _lesser(builder, _pick(builder, vector, range(size // 2)), _pick(builder, vector, range(size // 2, size)))
+        vector = _lesser(
+            builder, _pick(builder, vector, range(size // 2)), _pick(builder, vector, range(size // 2, size))
+        )
     return vector
 
 
@@ -74,14 +78,14 @@ def _least(builder: Any, vector: Ir) -> Ir:
     return builder.extract_element(_halve(builder, vector, 1), _LANE(0))
 
 
-@_operation(_VECTOR)
+@_operation(_LENGTHS)
 def forward(builder: Any, before: Ir, block: Ir) -> Ir:
     """The shortest flight to each heading after a leg, from those before it."""
     rows = _pick(builder, _read(builder, before), (lane // 8 for lane in range(64)))
     return _halve(builder, builder.add(rows, _read(builder, block, 64)), 8)
 
 
-@_operation(_VECTOR)
+@_operation(_LENGTHS)
 def backward(builder: Any, block: Ir, after: Ir) -> Ir:
     """The shortest flight onward from each heading before a leg, from those after it."""
     columns = _pick(builder, _read(builder, after), (lane % 8 for lane in range(64)))
@@ -106,3 +110,18 @@ def keep(builder: Any, array: Ir, vector: Ir) -> Ir:
     builder.store(rest, _pointer(builder, array, 8), align=8)
     changed = builder.zext(builder.icmp_unsigned("!=", differences, ir.IntType(8)(0)), _LENGTH)
     return builder.add(builder.add(least, least), changed)
+
+
+@_operation(_WEIGHTS)
+def times(builder: Any, first: Ir, second: Ir) -> Ir:
+    return builder.fmul(_read(builder, first, 8, _WEIGHT), _read(builder, second, 8, _WEIGHT))
+
+
+@_operation(_WEIGHTS)
+def plus(builder: Any, first: Ir, second: Ir) -> Ir:
+    return builder.fadd(first, second)
+
+
+@_operation(types.float64)
+def lane_of(builder: Any, vector: Ir, lane: Ir) -> Ir:
+    return builder.extract_element(vector, lane)

@@ -33,26 +33,43 @@ def command(
         int | None, typer.Option(help="Stop after this many, which repeats exactly. 500 unless --time is given.")
     ] = None,
     plot: Annotated[Path | None, typer.Option(help="Draw the plan in a new .png, .svg or .pdf file.")] = None,
+    export: Annotated[
+        Literal["qgc", "wpl", "geojson"] | None, typer.Option(help="Write a mission for each vehicle, with a way home.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="A new folder for --export.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Plan routes without flying them. Exits 0 if they cover every area, 1 if some are left and 2 on bad input."""
     if plot:
         _check_picture(plot)
-    setup = prepare(scenario_from(source, settings))
+    if out and not export:
+        raise BadInput("--out needs --export qgc, wpl or geojson")
+    if export:
+        from swarmrig.formats.geo.exporting import export_plan, prepare_export  # shapely is slow to import
+    scenario = scenario_from(source, settings)
+    setup = prepare_export(scenario, out) if export else prepare(scenario)
     with json_output(as_json) as print_json:
         made = _planned(setup, planner or setup.scenario.ground.planner, seconds, iterations)
         if as_json:
-            print_json(_plain(made))
+            print_json(plain_plan(made))
         else:
             _print(made, setup)
         if plot:
-            from swarmrig.groundstation.planner.picture import draw  # matplotlib is slow to import
-
-            try:
-                draw(made, plot)
-            except OSError as error:
-                raise BadInput(f"--plot {plot}: {error.strerror}") from None
+            _draw(made, plot)
+        if export and out and (made.left or made.stranded):
+            print("nothing was exported, since the plan is incomplete")
+        elif export and out:
+            print(*export_plan(setup, made.paths, export, out), sep="\n")
     raise typer.Exit(1 if made.left or made.stranded else 0)
+
+
+def _draw(plan: "Plan", path: Path) -> None:
+    from swarmrig.groundstation.planner.picture import draw  # matplotlib is slow to import
+
+    try:
+        draw(plan, path)
+    except OSError as error:
+        raise BadInput(f"--plot {path}: {error.strerror}") from None
 
 
 def _check_picture(path: Path) -> None:
@@ -97,7 +114,7 @@ def _planned(setup: Setup, planner: str, seconds: float | None, iterations: int 
         )
 
 
-def _plain(plan: "Plan") -> dict[str, Any]:
+def plain_plan(plan: "Plan") -> dict[str, Any]:
     def listed(states_of: dict[str, Any]) -> dict[str, Any]:
         return {name: [[*cell, heading] for cell, heading in states] for name, states in states_of.items()}
 
