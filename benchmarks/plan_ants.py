@@ -36,4 +36,6 @@ if __name__ == "__main__":
             with patch.multiple(macs, **constants):
                 means[variant] = mean(map(measure, SEEDS))
         whole = means.pop("as it is")
-        print(f"{case}: {whole:.1f}", *(f"{name} {length / whole - 1:+.2%}" for name, length in means.items()), sep="; ")
+        print(
+            f"{case}: {whole:.1f}", *(f"{name} {length / whole - 1:+.2%}" for name, length in means.items()), sep="; "
+        )

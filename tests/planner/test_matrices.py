@@ -65,7 +65,7 @@ def test_the_smallest_matrices():
 @pytest.mark.parametrize("without", ["WALKS", "DEPOSIT"])
 def test_tours_are_longer_without_the_ants_or_their_pheromone(monkeypatch, without):
     def total():
-        return sum(plan_matrix(scattered(200, seed), iterations=20).distance for seed in range(3))
+        return sum(plan_matrix(scattered(400, seed), iterations=25).distance for seed in range(2))
 
     whole = total()
     monkeypatch.setattr(macs, without, 0)
