@@ -171,3 +171,9 @@ def test_public_zone_files_serve_as_fence_no_fly_and_survey(shared, tmp_path):
     assert len(setup.mission.no_fly) * setup.mission.cell_m**2 == pytest.approx(np.pi * 3500**2, rel=0.05)
     setup, _ = imported(folder / "us_national_parks.geojson", home=(44.6, -110.5), radius_km=1, swath_m=200)
     assert len(setup.mission.areas) == pytest.approx(np.pi * 25, rel=0.1)
+
+
+def test_the_grid_grows_to_hold_the_way_round_a_long_zone(tmp_path):
+    wall = [(100, -1500), (140, -1500), (140, 1500), (100, 1500)]
+    setup, _ = imported(saved(tmp_path, "a.plan", FIELD.plan([(300, 0)], [(False, wall)])))
+    assert setup.mission.size[1] * setup.mission.cell_m > 3000

@@ -98,15 +98,17 @@ class Contents:
         holes = [hole for hole in rings[1:] if _has_three_corners(hole)]
         if not _has_three_corners(outline):
             raise BadInput(f"{name} is incomplete: a polygon needs three corners or more")
-        if (geometry := shapes.polygon([outline, *holes], inner=role == "fence")).is_empty:
+        if not (geometry := shapes.polygon([outline, *holes], inner=role == "fence")).is_empty:
+            self._add(Shape(name, role, geometry, swath_m=swath_m))
+        elif role == "fence":
             raise BadInput(f"{name} encloses nothing: its corners are in one line, or a hole covers it")
-        self._add(Shape(name, role, geometry, swath_m=swath_m))
+        else:  # simplified maps are full of these
+            self.left_out["a polygon that encloses nothing"].append(name)
 
-    def join_last(self, count: int) -> None:
+    def join_from(self, first: int) -> None:
         """The parts of one feature are one shape: a vehicle must be inside each fence, but not in each part of one."""
-        if count > 1:
-            parts = self.shapes[-count:]
-            self.shapes[-count:] = [parts[0]._replace(geometry=shapes.merged([part.geometry for part in parts]))]
+        if len(parts := self.shapes[first:]) > 1:
+            self.shapes[first:] = [parts[0]._replace(geometry=shapes.merged([part.geometry for part in parts]))]
 
     def add_circle(self, name: str, center: LatLon, radius_m: float, role: Role | None = None) -> None:
         if not 0.01 <= radius_m <= MAX_RADIUS_M:
@@ -177,5 +179,5 @@ def places(pairs: Any, where: str, *, longitude_first: bool = False) -> Floats:
     return rows
 
 
-def place(pair: Any, where: str, *, longitude_first: bool = False) -> LatLon:
-    return shapes.rounded(places([pair], where, longitude_first=longitude_first)[0].tolist())
+def place(pair: Any, where: str) -> LatLon:
+    return shapes.rounded(places([pair], where)[0].tolist())

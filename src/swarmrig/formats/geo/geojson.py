@@ -103,9 +103,10 @@ class _Reader:
             for member in members:
                 contents.add_line(name, self._places(member.listed(), member.where), role)
         elif kind in ("Polygon", "MultiPolygon"):
+            shapes_before = len(contents.shapes)
             for member in members:
                 contents.add_polygon(name, [self._places(ring.listed(), ring.where) for ring in member.each()], role)
-            contents.join_last(len(members))
+            contents.join_from(shapes_before)
         else:
             raise node.key("type").refusal("Point, LineString, Polygon, their Multi forms, or GeometryCollection")
 

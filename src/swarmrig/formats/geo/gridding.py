@@ -11,7 +11,7 @@ import shapely
 from swarmrig.core.airspace import Airspace, Masks
 from swarmrig.core.earth import EarthGrid, Floats, LatLon
 from swarmrig.core.errors import BadInput
-from swarmrig.core.grid import HEADINGS, Cell, Motion, State
+from swarmrig.core.grid import HEADINGS_IN, Cell, Motion, State
 from swarmrig.formats.geo import raster, shapes
 from swarmrig.formats.geo.contents import Shape, Waypoint
 from swarmrig.formats.geo.gathering import Site
@@ -39,13 +39,24 @@ class Gridded:
     """The waypoints that cannot be flown to, and why."""
     areas: list[Cell]
     blocked_survey_areas: int
+    walled_in: bool
+    """Whether some free cell that is to be visited cannot be reached."""
 
 
-def extent(site: Site) -> Floats:
+def extents(site: Site) -> Iterator[Floats]:
+    """Ever wider boxes to lay the grid over, for as long as a longer way round the zones may exist."""
+    targets, last = site.targets, None
+    least = np.clip(np.ptp(targets, axis=0).max(), *_DETOUR_M)
+    for detour in (least, *(wider for wider in (4 * least, 16 * least) if wider <= _DETOUR_M[1])):
+        bounds = _extent(site, targets, detour)
+        if last is not None and np.allclose(bounds, last):
+            return
+        yield (last := bounds)
+
+
+def _extent(site: Site, targets: Floats, detour: float) -> Floats:
     """[[west, south], [east, north]] in metres from home: the targets, and the way round the zones among them."""
-    targets, metres = site.targets, EarthGrid(site.home)
-    low, high = targets.min(axis=0), targets.max(axis=0)
-    detour = np.clip((high - low).max(), *_DETOUR_M)
+    metres, low, high = EarthGrid(site.home), targets.min(axis=0), targets.max(axis=0)
     box = shapes.window(metres, (*(low - detour), *(high + detour)))
     if site.fences:
         inside = shapely.intersection_all([shapes.within(fence.geometry, box) for fence in site.fences])
@@ -68,7 +79,7 @@ def lay_grid(site: Site, bounds: Floats, cell_m: float, swaths_m: Sequence[float
         if len(surveyed) + shape.area / step**2 > MAX_AREAS:
             raise BadInput(f"the survey has more than the limit of {MAX_AREAS:,} areas; give a larger --swath-m")
         surveyed |= dict.fromkeys(_survey_cells(shape, step))
-    visited = [grid.cell_at(waypoint.place) for waypoint in site.waypoints]
+    visited = cells_at(grid, [waypoint.place for waypoint in site.waypoints])
     home = grid.cell_at(site.home)
     if site.home_is_assumed and home in airspace.no_fly:
         free = (cell for cell in (*visited, *surveyed) if cell not in airspace.no_fly)
@@ -78,7 +89,7 @@ def lay_grid(site: Site, bounds: Floats, cell_m: float, swaths_m: Sequence[float
     def trouble(cell: Cell) -> str | None:
         if cell in airspace.no_fly:
             return "in a no-fly cell"
-        return None if flyable is None or flyable[airspace.index(cell)] else "walled in by no-fly cells"
+        return None if flyable is None or flyable[airspace.index(cell)] else f"cut off, for a {motion}, by no-fly cells"
 
     troubles = [trouble(cell) for cell in visited]
     areas = [cell for cell in dict.fromkeys([*visited, *surveyed]) if not trouble(cell)]
@@ -94,7 +105,12 @@ def lay_grid(site: Site, bounds: Floats, cell_m: float, swaths_m: Sequence[float
         [(waypoint, why) for waypoint, why in zip(site.waypoints, troubles, strict=True) if why],
         areas,
         sum(trouble(cell) is not None for cell in surveyed),
+        any(trouble(cell) and cell not in airspace.no_fly for cell in (*visited, *surveyed)),
     )
+
+
+def cells_at(grid: EarthGrid, places: Sequence[LatLon]) -> list[Cell]:
+    return [(x, y) for x, y in np.floor(grid.to_cells(np.reshape(places, (-1, 2))) + 0.5).astype(int).tolist()]
 
 
 def _placed(home: LatLon, bounds: Floats, cell_m: float) -> tuple[EarthGrid, tuple[int, int]]:
@@ -169,5 +185,6 @@ def _round_trips(airspace: Airspace, motion: Motion, home: Cell) -> Masks | None
     """The states on a flight from home and back. None in open sky, where all are."""
     if not airspace.no_fly or home in airspace.no_fly:
         return None
-    at_home = [State(home, heading) for heading in HEADINGS]
+    safe = airspace.routes.safe_headings(motion)[airspace.index(home)]
+    at_home = [State(home, heading) for heading in HEADINGS_IN[safe]]
     return reached_from(airspace, motion, at_home) & leading_to(airspace, motion, at_home)

@@ -15,12 +15,13 @@ from swarmrig.formats.geo import shapes
 from swarmrig.formats.geo.contents import Contents, Role, place
 from swarmrig.formats.geo.files import read_file
 from swarmrig.formats.geo.gathering import FARTHEST_M, Site, gather
-from swarmrig.formats.geo.gridding import Gridded, extent, lay_grid
+from swarmrig.formats.geo.gridding import Gridded, cells_at, extents, lay_grid
 from swarmrig.formats.geo.report import Report, counted, some
 from swarmrig.formats.geo.site import FLAT_GROUND, SiteTable
 from swarmrig.formats.limits import MAX_AREAS, MAX_TICKS
 from swarmrig.formats.reading import validated
 from swarmrig.formats.scenario import SCENARIO_FORMAT, Scenario
+from swarmrig.formats.spelling import respelt
 
 _ROUND_METRES = (2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000)
 _USUAL_CELL_M = 20
@@ -146,7 +147,7 @@ def _asked(overrides: Mapping[str, Any]) -> Scenario:
     """The standard world, with those of the overrides that bear on the grid."""
     keys = (("world", "cell_m"), ("fleet", "motion"))
     tables = {table: {key: overrides[f"{table}.{key}"]} for table, key in keys if f"{table}.{key}" in overrides}
-    return validated(Scenario, tables, lambda _: "--set")
+    return validated(Scenario, respelt(tables, Scenario), lambda _: "--set")
 
 
 def _swaths_m(site: Site, wanted: float | None, cell_m: float | None) -> list[float]:
@@ -158,16 +159,21 @@ def _swaths_m(site: Site, wanted: float | None, cell_m: float | None) -> list[fl
 
 
 def _best_grid(site: Site, cell_m: float | None, swaths_m: Sequence[float], motion: Motion) -> Gridded:
-    """The coarsest grid that blocks no waypoint, nor home, which a finer one would leave free."""
+    """The coarsest grid that blocks no waypoint, nor home, which a finer or a wider one would leave free."""
     if cell_m and min(swaths_m, default=cell_m) < cell_m:
         raise BadInput(f"--swath-m {min(swaths_m):g} is less than a cell of {cell_m:g} m; give a smaller --cell-m")
-    bounds, tried = extent(site), []
-    for size_m in [cell_m] if cell_m else dict.fromkeys(_cell_sizes_m(site, bounds, swaths_m, motion)):
-        tried.append(laid := lay_grid(site, bounds, size_m, swaths_m, motion))
-        places = [waypoint.place for waypoint, _ in laid.blocked] + [site.home] * bool(laid.home_trouble)
-        if all(_is_forbidden(site, each) for each in places) and (laid.areas or not site.surveys):
+    tried = []
+    for bounds in extents(site):
+        if tried and np.ptp(bounds, axis=0).max() > _FINEST_SIDE_CELLS * (cell_m or min(swaths_m, default=math.inf)):
             break
-    return min(tried, key=lambda laid: (bool(laid.home_trouble), not laid.areas, len(laid.blocked)))
+        for size_m in [cell_m] if cell_m else dict.fromkeys(_cell_sizes_m(site, bounds, swaths_m, motion)):
+            tried.append(laid := lay_grid(site, bounds, size_m, swaths_m, motion))
+            places = [waypoint.place for waypoint, _ in laid.blocked] + [site.home] * bool(laid.home_trouble)
+            if all(_is_forbidden(site, each) for each in places) and (laid.areas or not site.surveys):
+                break
+        if not laid.walled_in:
+            break
+    return min(tried, key=lambda laid: (bool(laid.home_trouble), not laid.areas, len(laid.blocked), laid.walled_in))
 
 
 def _cell_sizes_m(site: Site, bounds: Floats, swaths_m: Sequence[float], motion: Motion) -> Iterator[float]:
@@ -196,7 +202,7 @@ def _account_for(site: Site, laid: Gridded, swaths_m: Sequence[float], drop_bloc
             zone = next((zone.name for zone in site.no_fly if shapes.holds(zone.geometry, spot)), None)
             trouble = f'inside the no-fly zone "{zone}"' if zone else "outside the fence"
         else:
-            trouble += f" of {laid.grid.cell_m:g} m, near a zone or the fence"
+            trouble += f" of {laid.grid.cell_m:g} m"
         return f"{name} at {spot[0]:.6f}, {spot[1]:.6f} is {trouble}"
 
     if laid.home_trouble:
@@ -210,7 +216,7 @@ def _account_for(site: Site, laid: Gridded, swaths_m: Sequence[float], drop_bloc
             "move them, or leave them out with `swarmrig import --drop-blocked`"
         )
     if not laid.areas:
-        raise BadInput("all that is to be visited is in no-fly cells or walled in by them")
+        raise BadInput("all that is to be visited is in no-fly cells, or has no way there and back between them")
     if len(laid.areas) > MAX_AREAS:
         raise BadInput(f"{len(laid.areas):,} areas are more than the limit of {MAX_AREAS:,}; give a larger --swath-m")
     for line in blocked:
@@ -221,7 +227,7 @@ def _account_for(site: Site, laid: Gridded, swaths_m: Sequence[float], drop_bloc
     if swaths_m:
         report.remark(f"a survey has an area every {some([f'{swath:g} m' for swath in swaths_m])}")
     places = {waypoint.place for waypoint in laid.waypoints}
-    if sharing := len(places) - len(set(map(laid.grid.cell_at, places))):
+    if sharing := len(places) - len(set(cells_at(laid.grid, list(places)))):
         report.remark(f"{counted(sharing, 'waypoint{}')} in the same cell as another; exported plans visit them all")
     if site.home_is_assumed:
         latitude, longitude = laid.grid.middle_of(laid.home)

@@ -94,7 +94,7 @@ def _take(placemark: Element, name: str, contents: Contents) -> None:
         else:
             for point in _places(element, name).tolist():
                 contents.add_point(name, rounded(point), mark)
-    contents.join_last(len(contents.shapes) - shapes_before)
+    contents.join_from(shapes_before)
 
 
 def _places(element: Element, name: str) -> Floats:

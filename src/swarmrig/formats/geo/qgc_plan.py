@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
+import shapely
 
 from swarmrig.core.earth import EarthGrid
 from swarmrig.core.errors import BadInput
@@ -86,9 +86,9 @@ def _take_structure(node: Node, name: str, contents: Contents) -> None:
     if not 0 < distance.number() <= 10_000 or shapes.distances_m(tuple(ring[0]), ring).max() > 10_000:
         raise BadInput(f"{node.where}: a structure's size and DistanceToSurface are more than 0 and at most 10 km")
     metres = EarthGrid(tuple(ring[0]))
-    structure = shapes.in_cells(contents.shapes[-1].geometry, metres)
+    structure = shapes.in_cells(shapes.polygon([ring]), metres)
     lap = structure.convex_hull.simplify(0.01).buffer(distance.number(), join_style="mitre")
-    for number, corner in enumerate(metres.to_degrees(np.array(lap.exterior.coords)[:-1]), 1):
+    for number, corner in enumerate(metres.to_degrees(shapely.get_coordinates(lap)[:-1]), 1):
         contents.add_waypoint(f"{name} corner {number}", shapes.rounded(corner))
     contents.remarks.add("a structure to scan is a no-fly zone, with a waypoint off each corner")
 
