@@ -11,12 +11,16 @@ if TYPE_CHECKING:  # for editors and type checkers
     from swarmrig.core.grid import HEADINGS, STEPS, State
     from swarmrig.core.mission import Mission, Vehicle
     from swarmrig.core.navigator import Navigator
+    from swarmrig.core.tag import seal, unseal
     from swarmrig.formats.loading import load_scenario
     from swarmrig.formats.preparing import prepare
     from swarmrig.formats.record import Summary, Watcher
     from swarmrig.formats.recording import Recording, load_run
     from swarmrig.sim.launch import run
     from swarmrig.study.environment import SwarmEnv
+    from swarmrig.study.hunt import hunt
+    from swarmrig.study.limit import limit
+    from swarmrig.study.sweep import sweep
     from swarmrig.vehicle.policy import PolicyAgent
 
 _HOMES = {
@@ -27,12 +31,16 @@ _HOMES = {
     "core.grid": ["HEADINGS", "STEPS", "State"],
     "core.mission": ["Mission", "Vehicle"],
     "core.navigator": ["Navigator"],
+    "core.tag": ["seal", "unseal"],
     "formats.loading": ["load_scenario"],
     "formats.preparing": ["prepare"],
     "formats.record": ["Summary", "Watcher"],
     "formats.recording": ["Recording", "load_run"],
     "sim.launch": ["run"],
     "study.environment": ["SwarmEnv"],
+    "study.hunt": ["hunt"],
+    "study.limit": ["limit"],
+    "study.sweep": ["sweep"],
     "vehicle.policy": ["PolicyAgent"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
