@@ -23,6 +23,7 @@ from swarmrig.view.address import listen
 from swarmrig.view.commands import Command
 from swarmrig.view.wording import fault_words
 
+_LIVE_KINDS = ("kill", "restart", "new_area", "degrade")
 _LINGER_S = 5.0
 """After the run, the most that an open page is given to fetch what it lacks."""
 
@@ -102,6 +103,8 @@ class LiveView(Watcher):
     def _add_fault(self, keys: dict[str, Any], flight: Flight) -> None:
         try:
             table = validated(FaultTable, keys | {"at": flight.tick + 1}, lambda _: "the fault")
+            if table.kind not in _LIVE_KINDS:
+                raise BadInput(f"{table.kind} cannot be added in flight; accepted: {', '.join(_LIVE_KINDS)}")
             fault = table.drawn(Random(), flight.setup.mission.nodes)
             flight.add_faults([fault])
             words, refused = f"Tick {fault.at}: {fault_words(fault)}", False

@@ -1,4 +1,4 @@
-"""The map in a picture. Each function returns what it added, so that an animation can take it away again."""
+"""The map in a picture. `draw` returns what it added, so that an animation can take it away again."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.markers import MarkerStyle
 from matplotlib.patches import Rectangle
 from matplotlib.path import Path
-from matplotlib.transforms import Affine2D
+from matplotlib.transforms import Affine2D, Bbox
 
 from swarmrig.broker.traffic import EVERYONE
 from swarmrig.formats.record import Status
@@ -23,6 +23,7 @@ CHECK = Path([(-0.8, -0.1), (-0.2, -0.7), (0.8, 0.6)])
 _DART = Path([(0, 1.1), (0.85, -0.9), (0, -0.45), (-0.85, -0.9), (0, 1.1)], closed=True)
 _HOUSE = Path([(0, 1), (0.9, 0.15), (0.7, 0.15), (0.7, -0.8), (-0.7, -0.8), (-0.7, 0.15), (-0.9, 0.15), (0, 1)])
 _LABEL_BACKING = {"fc": COLOURS["field"], "alpha": 0.75, "lw": 0, "pad": 0.6}
+_LABEL_SIDES = (((9, 0), "left"), ((0, 12), "center"), ((0, -12), "center"), ((-9, 0), "right"))
 _NAMED_FLEET = 30
 _MAX_LINKS = 2000
 
@@ -45,6 +46,7 @@ class MapPicture:
             *self._frames(scene),
             *self._areas(tick),
             *self._nodes(scene),
+            *(self._names(scene) if len(self._mission.fleet) <= _NAMED_FLEET else ()),
         ]
 
     def _draw_terrain(self) -> None:
@@ -109,10 +111,23 @@ class MapPicture:
                 yield self._marks([cell], turned, 12, mfc=COLOURS["field"], mec=colour)
             else:
                 yield self._marks([cell], turned, 13, mfc=colour, mec=COLOURS["field"], mew=0.6)
-            if len(names) <= _NAMED_FLEET + 1:
-                label = names[node] if status == Status.AWAKE else f"{names[node]} {status.name.lower()}"
-                style: dict[str, Any] = {"va": "center", "size": 8, "color": colour, "bbox": _LABEL_BACKING}
-                yield self._axes.annotate(label, cell, (9, 0), textcoords="offset points", **style)
+
+    def _names(self, scene: Scene) -> Iterator[Artist]:
+        """Each takes the first side of its node that covers no node and no other name, or is left out."""
+        record, axes = scene.record, self._axes
+        half = 5 * axes.figure.dpi / 72
+        taken = [Bbox([middle - half, middle + half]) for middle in axes.transData.transform(record.cells())]
+        for node, (name, cell) in enumerate(zip(self._mission.nodes, record.cells().tolist(), strict=True)):
+            status = Status(record.statuses[node])
+            words = name if status == Status.AWAKE else f"{name} {status.name.lower()}"
+            style: dict[str, Any] = {"size": 8, "color": self._colours[node], "bbox": _LABEL_BACKING}
+            for offset, across in _LABEL_SIDES:
+                label = axes.annotate(words, cell, offset, textcoords="offset points", ha=across, va="center", **style)
+                if not (box := label.get_window_extent()).count_overlaps(taken):
+                    taken.append(box)
+                    yield label
+                    break
+                label.remove()
 
     def _lines(self, lines: Any, **style: Any) -> Artist:
         return self._axes.add_collection(LineCollection(list(lines), **style), autolim=False)

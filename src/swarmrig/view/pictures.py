@@ -43,6 +43,7 @@ def gif(recording: Recording) -> bytes:
     # With one palette for all, a frame stores only the pixels that changed.
     samples = Image.fromarray(np.vstack([np.asarray(picture) for picture in pictures[:: len(pictures) // 6 + 1]]))
     palette = samples.quantize(_GIF_COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    palette.putpalette([255 if level > 250 else level for level in palette.getpalette() or ()])  # keep white white
     first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
     durations = [_FRAME_MS] * len(rest) + [_LAST_FRAME_MS]
     first.save(file := BytesIO(), "gif", save_all=True, append_images=rest, duration=durations, loop=0)

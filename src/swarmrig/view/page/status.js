@@ -42,6 +42,7 @@ function standing({ state: { summary, cutOff, control }, isLost, last }) {
 }
 
 function problem({ state: { summary, cutOff }, isLost, last }) {
+  if (cutOff && last < 0) return "This recording is incomplete: it was cut off before its first tick.";
   if (cutOff) return `This recording is incomplete: it was cut off after tick ${last}. Everything up to there is shown.`;
   if (summary?.error) return summary.error;
   if (!isLost) return null;
