@@ -29,6 +29,7 @@ _CANDIDATES = 24
 _HOT, _COLD = 0.4, 0.02  # in typical legs, at the first iteration and the last
 _FIRST_ITERATIONS, _REPLAN_ITERATIONS = 10, 4  # in flight: within about 0.2% of the best on 26 areas
 _AREAS_PER_CALL = 60  # about a millisecond between looks at the clock
+_NEARLY = 0.95
 _WORTHWHILE = 0.01  # the share that a replan must gain to change the routes
 
 
@@ -118,19 +119,24 @@ class _Colony:
                 vehicle = int(stop["route"]) - problem.areas
                 problem.table.sharpen(vehicle, int(stop["prev"]), int(stop["column"]), int(lengths[number]))
         routes: list[list[tuple[int, int]]] = [[] for _ in range(problem.vehicles)]
-        for number, heading in zip(
-            order[self.rank[0] :].tolist(), headings[order[self.rank[0] :]].tolist(), strict=True
-        ):
+        left, routed = np.split(order, [self.rank[0]])
+        for number, heading in zip(routed.tolist(), headings[routed].tolist(), strict=True):
             if number >= problem.areas:
                 route = routes[number - problem.areas]
             else:
                 route.append((number, heading))
-        return Solution(
-            self.rank, order[: self.rank[0]].tolist(), routes, self.stops["total"][problem.areas : len(order)].tolist()
-        )
+        return Solution(self.rank, left.tolist(), routes, self.stops["total"][problem.areas : len(order)].tolist())
+
+    def measure(self, order: Order) -> None:
+        """Measure the guesses in these routes as if there were no limits, since a guess may be all that breaks one."""
+        self.stops["limit"] = TOO_LONG
+        self.settle(order)
+        self.stops["limit"] = self.layout.stops["limit"]
 
 
 class _Search:
+    """The judge is a colony that never searches: it settles the others' best routes."""
+
     def __init__(self, problem: Problem, effort: Effort, seed: int, previous: list[list[int]]) -> None:
         layout = _Layout(problem)
         order = _first_order(layout, previous)
@@ -138,20 +144,25 @@ class _Search:
             _Colony(problem, layout, int.from_bytes(derive(seed, "colony", number)), order)
             for number in range(1 + (1 if effort.is_open else _COLONIES))
         )
-        self.effort, self.stopped, self.settling = effort, False, 0.0
+        self.effort, self.stopped = effort, False
+        self.settling = 0.0  # seconds held back for the last comparison
         quick = _REPLAN_ITERATIONS if any(previous) else _FIRST_ITERATIONS
         self.iterations = quick if effort.is_open else effort.iterations or math.inf
         self.rounds = 1 if effort.is_open else int(min(_ROUNDS, self.iterations))
+        if problem.is_limited:
+            self.judge.measure(order)
         self.incumbent = self.judge.settle(order) if any(previous) else None
         for colony in self.colonies:
             colony.run([])
-        self.began = time.perf_counter()
+        self.began, self.judged_at = time.perf_counter(), 0
 
     def run(self) -> Solution:
-        champion = self.incumbent
+        champion, round_ = self.incumbent, 0
         with ThreadPoolExecutor() as pool:
             try:
-                for round_ in range(1, self.rounds + 1):
+                # The last round is repeated if it held back more time for measuring than that took.
+                while round_ < self.rounds or not self._is_spent():
+                    round_ = min(round_ + 1, self.rounds)
                     others = [pool.submit(self._work, colony, round_) for colony in self.colonies[1:]]
                     self._work(self.colonies[0], round_)
                     for other in others:
@@ -162,6 +173,10 @@ class _Search:
         self.effort.report(1.0)
         assert champion
         return champion
+
+    def _is_spent(self) -> bool:
+        out_of_time = self.effort.spent() > _NEARLY * (self.effort.seconds or math.inf)
+        return out_of_time or self.colonies[0].done >= self.iterations
 
     def _work(self, colony: _Colony, round_: int) -> None:
         span, until = max(self.effort.deadline - self.settling - self.began, 1e-9), round_ / self.rounds
@@ -176,9 +191,11 @@ class _Search:
                 self.effort.report(share)
 
     def _compare(self, champion: Solution | None, round_: int) -> Solution | None:
-        began = time.perf_counter()
-        if champion and began > self.effort.deadline + self.settling:
+        began, done = time.perf_counter(), sum(colony.done for colony in self.colonies)
+        if champion and done == self.judged_at:
+            self.settling /= 2
             return champion
+        self.judged_at = done
         leader = min(self.colonies, key=lambda colony: colony.rank)
         found = self.judge.settle(leader.best, self.effort.deadline if champion else math.inf)
         for colony in self.colonies:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from swarmrig.core.errors import BadInput
 from swarmrig.groundstation.planner.kernels.survey import pick_nearest
 from swarmrig.groundstation.planner.kernels.tours import BLOCK, PAIR
+from swarmrig.groundstation.planner.kernels.units import TOO_LONG
 from swarmrig.groundstation.planner.ruler import Ints
 
 MOST_SITES = 6000  # the tables then take some 2 GB
@@ -56,6 +57,10 @@ class Problem:
     @property
     def vehicles(self) -> int:
         return len(self.kinds)
+
+    @property
+    def is_limited(self) -> bool:
+        return bool(self.limits.min() < (TOO_LONG - 1) & self.load_mask)
 
     @property
     def areas(self) -> int:

@@ -236,3 +236,11 @@ def test_too_large_a_mission_is_refused():
     for planner in ("macs", "macs-thesis"):
         with pytest.raises(BadInput, match="too many"):
             plan(mission, {"uav1": State((0, 0), "N")}, planner=planner)
+
+
+def test_a_replan_keeps_a_route_with_a_long_leg_that_needs_all_of_its_battery():
+    mission = open_sky([(x, 0) for x in (*range(1, 13), 61)], ("fixed-wing",), size=64)
+    starts = {"uav1": State((0, 0), "E")}
+    first = plan(mission, starts)
+    again = plan(mission, starts, batteries={"uav1": first.makespan}, previous=first)
+    assert (first.makespan, again.routes) == (61, first.routes)
