@@ -1,6 +1,8 @@
 """Small files of each format, laid out in metres round any place with pyproj, and so without the code under test."""
 
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pyproj
@@ -64,6 +66,11 @@ def imported(*files, overrides=None, **options):
     """The prepared setup and the report."""
     tables, report = import_site(files, ImportOptions(**options), overrides)
     return prepare(load_scenario(tables, overrides)), "\n".join(report)
+
+
+def run_command(*arguments, cwd):
+    command = [sys.executable, "-m", "swarmrig", *map(str, arguments)]
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True)
 
 
 def area_metres(setup, field):

@@ -4,7 +4,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import shapely
-from geo.geo_samples import Field, area_metres, collection, feature, imported, saved
+from geo.geo_samples import Field, area_metres, collection, feature, imported, run_command, saved
 from pymavlink import mavwp
 
 import swarmrig
@@ -75,7 +75,7 @@ def test_an_export_imports_again_with_its_areas_and_zones(tmp_path, kind, place)
     points = [(260, 200), (340, 200), (130, 0), (0, -110), (0, 200)]
     closed = [back.scenario.world.earth.cell_at(field.lat_lon(*point)) in back.mission.no_fly for point in points]
     assert closed == [True, False, True, True, False]
-    assert all("Flat ground" in file.read_text() for file in files)
+    assert "Flat ground" in (tmp_path / "out" / "README.md" if kind == "wpl" else files[0]).read_text()
 
 
 def test_a_straight_run_is_one_leg(tmp_path):
@@ -125,3 +125,14 @@ def test_no_leg_through_the_px4_fences_touches_one(shared, tmp_path, kind):
             assert keep_in.contains_properly(route)
             assert not keep_out.intersects(route)
             assert route.distance(shapely.Point(field.metres(circle["center"])[0])) > circle["radius"]
+
+
+def test_the_plan_command_exports_a_mission_file_in_one_step(tmp_path):
+    source = saved(tmp_path, "a.plan", Field().plan(WAYPOINTS[:2], [(True, FENCE)]))
+    options = ["--export", "wpl", "--out", "out", "--iterations", "1", "--set", "fleet.vehicles=2"]
+    result = run_command("plan", source, *options, cwd=tmp_path)
+    assert "took from a.plan" in result.stderr
+    assert "Flat ground is assumed" in result.stdout
+    for name in ("uav1.waypoints", "uav2.waypoints", "fence.txt"):
+        _, *rows = (tmp_path / "out" / name).read_text().splitlines()
+        assert {len(row.split("\t")) for row in rows} == {12}

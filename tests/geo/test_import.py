@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapely
-from geo.geo_samples import Field, area_metres, collection, feature, imported, saved
+from geo.geo_samples import Field, area_metres, collection, feature, imported, run_command, saved
 
 from swarmrig.core.errors import BadInput
 from swarmrig.formats.loading import load_scenario
@@ -17,11 +17,6 @@ FIELD = Field()
 LAKE = Path(__file__).parents[2] / "examples" / "lake-shore"
 FENCE = [(-100, -130), (730, -90), (690, 420), (310, 250), (-120, 380)]
 WEDGE = [(200, -20), (420, 30), (203, -17)]  # thinner than a cell
-
-
-def swarmrig(*arguments, cwd):
-    command = [sys.executable, "-m", "swarmrig", *map(str, arguments)]
-    return subprocess.run(command, cwd=cwd, capture_output=True, text=True)
 
 
 @pytest.mark.parametrize("place", [(47, 8), (70, 25), (-17, 179.998)])
@@ -119,10 +114,10 @@ def test_a_mission_file_is_a_scenario_and_its_grid_follows_an_override(tmp_path)
 def test_the_built_in_site_is_what_its_example_files_give_and_is_never_overwritten(tmp_path):
     files = [LAKE / "search.kml", LAKE / "sightings.csv", "--no-fly", LAKE / "zones.geojson"]
     options = ["--fence", LAKE / "fence.geojson", "--swath-m", 60, "-n", 4, "--set", "radio.range_m=600"]
-    result = swarmrig("import", *files, *options, "--out", "site.toml", "--json", cwd=tmp_path)
+    result = run_command("import", *files, *options, "--out", "site.toml", "--json", cwd=tmp_path)
     assert "Flat ground is assumed" in json.loads(result.stdout)["report"][-1]
     assert load_scenario(tmp_path / "site.toml").to_plain() == load_scenario("lake-shore").to_plain()
-    again = swarmrig("import", *files, "--out", "site.toml", cwd=tmp_path)
+    again = run_command("import", *files, "--out", "site.toml", cwd=tmp_path)
     assert again.returncode == 2
     assert "exists" in again.stderr
 

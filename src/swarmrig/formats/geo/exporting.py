@@ -64,10 +64,8 @@ def export_plan(setup: Setup, paths: Mapping[str, Sequence[State]], kind: Export
         if kind == "wpl" and solid:
             write_wpl(folder / _FENCE_FILE, list(fence_items(solid)))
             lines.append(f"{folder / _FENCE_FILE}: the fence and the no-fly zones; load it into every vehicle")
-        if kind == "wpl":
-            for file in folder.iterdir():
-                with file.open("a", encoding="utf-8") as opened:
-                    opened.write(f"# {FLAT_GROUND}\n")
+        if kind == "wpl":  # QGroundControl takes a comment in a waypoint file for damage
+            (folder / "README.md").write_text(FLAT_GROUND + "\n", encoding="utf-8")
     except OSError as error:
         raise RigFailure(f"cannot write to {folder}: {error.strerror}") from None
     if flown[-1].altitude_m > _USUAL_CEILING_M:
