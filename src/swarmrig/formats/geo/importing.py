@@ -162,7 +162,7 @@ def _best_grid(site: Site, cell_m: float | None, swaths_m: Sequence[float], moti
     """The coarsest grid that blocks no waypoint, nor home, which a finer or a wider one would leave free."""
     if cell_m and min(swaths_m, default=cell_m) < cell_m:
         raise BadInput(f"--swath-m {min(swaths_m):g} is less than a cell of {cell_m:g} m; give a smaller --cell-m")
-    tried = []
+    tried: list[Gridded] = []
     for bounds in extents(site):
         if tried and np.ptp(bounds, axis=0).max() > _FINEST_SIDE_CELLS * (cell_m or min(swaths_m, default=math.inf)):
             break
