@@ -112,7 +112,7 @@ def scrub(page, case, share):
 
 
 def live_run(browser, folder, case):
-    settings = [f"--set={key}={value}" for key, value in (LARGE | {"max_ticks": 200}).items()]
+    settings = [f"--set={key}={value}" for key, value in (LARGE | {"max_ticks": 800}).items()]
     with serving("run", "--view", "--mode", "inproc", "--out", folder, *settings) as (process, url):
         page = new_page(browser, "about:blank" if case == "no browser" else url)
         if case == "a browser 20 times slower":
@@ -132,7 +132,7 @@ def main():
         scrubbing(browser, summary.folder)
         for case in ("no browser", "a browser", "a browser 20 times slower"):
             flown = live_run(browser, Path(scratch, case), case)
-            print(f"200 unpaced live ticks, {case}: {flown['loop_seconds']:.2f} s, digest {flown['digest'][:8]}")
+            print(f"800 unpaced live ticks, {case}: {flown['loop_seconds']:.2f} s, digest {flown['digest'][:8]}")
     return None
 
 
