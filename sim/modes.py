@@ -2,6 +2,7 @@
 
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, get_args
 
 from swarmrig.core.agent import Agent
@@ -11,43 +12,58 @@ from swarmrig.sim.rig import Rig
 
 Mode = Literal["inproc", "lockstep", "realtime"]
 MAX_PROCESS_VEHICLES = 1000  # some 10 GB of processes
+KEYS_FOLDER = Path("swarmrig-keys")
+_WAIT_S = {"lockstep": 600.0, "realtime": 30.0}  # time to set a board up; time for one that is set up to boot
 
 
 @dataclass(frozen=True)
 class RigOptions:
-    mode: Mode = "inproc"
+    mode: Mode = "lockstep"
     broker: str = "auto"
     speed: float | None = None
-    """1 is real time. None is as fast as it goes."""
+    """1 is real time. None is as fast as it goes, or real time in `realtime`."""
     vehicle: type[Agent] | None = None
     """In `inproc`, a class that stands in for the scenario's strategy."""
+    listen: str | None = None
+    """HOST or HOST:PORT, at which the vehicles of `fleet.external` reach this host. None is loopback."""
+    keys: Path = KEYS_FOLDER
+    wait_s: float | None = None
+    """How long an external vehicle is waited for: at the start, and in `lockstep` whenever it is out of reach."""
 
 
 def choose_rig(setup: Setup, options: RigOptions, with_beliefs: bool) -> AbstractContextManager[Rig]:
     """Refuses options that do not fit at once. Nothing starts until the result is entered."""
     if options.mode not in get_args(Mode):
         raise BadInput(f"mode {options.mode} is unknown; {suggest(options.mode, get_args(Mode))}")
-    if options.mode == "inproc":
-        from swarmrig.sim.inproc import inproc_rig  # each mode's libraries are slow to import, and the other needs none
+    if options.listen and (options.mode == "inproc" or not setup.scenario.fleet.external):
+        raise BadInput('--listen needs --mode lockstep or realtime, and a seat such as fleet.external = ["uav2"]')
+    if options.mode != "inproc":
+        return _processes(setup, options, with_beliefs)
+    from swarmrig.sim.inproc import inproc_rig  # each mode's libraries are slow to import, and the other needs none
 
-        return inproc_rig(setup, options.vehicle)
+    return inproc_rig(setup, options.vehicle)
+
+
+def _processes(setup: Setup, options: RigOptions, with_beliefs: bool) -> AbstractContextManager[Rig]:
     from swarmrig.broker.servers import Server, choose_broker
     from swarmrig.sim.processes.brokerage import NO_BROKER_FAULT
-    from swarmrig.sim.processes.rig import process_rig
+    from swarmrig.sim.processes.rig import Outreach, process_rig
 
-    if options.mode == "realtime" or setup.scenario.fleet.external:
-        raise BadInput("--mode realtime and fleet.external are not built")
-    _check_fits_processes(setup, options)
-    broker = choose_broker(options.broker)
-    if not isinstance(broker, Server) and any(fault.kind == "broker" for fault in setup.faults):
-        raise BadInput(NO_BROKER_FAULT)
-    return process_rig(setup, broker, with_beliefs)
-
-
-def _check_fits_processes(setup: Setup, options: RigOptions) -> None:
     if (count := len(setup.mission.fleet)) > MAX_PROCESS_VEHICLES:
         raise BadInput(
             f"{options.mode} flies up to {MAX_PROCESS_VEHICLES:,} vehicles, not {count:,}; use --mode inproc"
         )
     if (kind := options.vehicle) and (kind.__module__ == "__main__" or "." in kind.__qualname__):
         raise BadInput(f'another process cannot import {kind.__name__}; fly it inproc, or give it as "file.py:Class"')
+    wait_s = _WAIT_S[options.mode] if options.wait_s is None else options.wait_s
+    if not wait_s >= 0:
+        raise BadInput(f"--wait is {wait_s}; accepted: seconds, 0 or more, or inf")
+    broker, external = choose_broker(options.broker), setup.scenario.fleet.external
+    if not isinstance(broker, Server):
+        if any(fault.kind == "broker" for fault in setup.faults):
+            raise BadInput(NO_BROKER_FAULT)
+        if external:
+            raise BadInput("fleet.external needs an account for each node, and so a broker of the run's own, not a URL")
+    outreach = Outreach.of(external, options.listen, options.keys, wait_s) if external else None
+    period_s = setup.scenario.tick_s / (options.speed or 1) if options.mode == "realtime" else None
+    return process_rig(setup, broker, with_beliefs, period_s, outreach)

@@ -1,7 +1,7 @@
 """The crew of `lockstep`: a process for each node, real signals for its faults, and a barrier in every tick."""
 
+import json
 import signal
-import sys
 import time
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -21,8 +21,9 @@ from swarmrig.sim.processes.switchboard import Switchboard
 from swarmrig.sim.schedule import Changes
 
 _NODE = "swarmrig.sim.processes.local_node"
-_FAREWELL_S = 3.0
+_FAREWELL_S = 5.0
 _PLAIN_SEARCH_STATES = 1_500_000  # about two seconds of plain Python's search, where Numba takes one to load
+_SHARED_SEARCH_STATES = 30_000_000  # 240 MB of distances
 
 
 class LockstepCrew:
@@ -34,8 +35,8 @@ class LockstepCrew:
         self.members = [Member(name, setup, board, air, rules) for name in setup.mission.nodes]
         self._is_map_big = _search_states(setup.mission) > _PLAIN_SEARCH_STATES
 
-    def board(self) -> None:
-        """Start everything, the slowest first, and wait until all have subscribed."""
+    def board(self, join_s: float) -> None:
+        """Start everything, the slowest first, and wait until all have subscribed: `join_s` for remote ones."""
         supervisor, board, (*vehicles, ground) = self._supervisor, self._board, self.members
         supervisor.preload(_NODE)
         self._broker.start()
@@ -46,11 +47,15 @@ class LockstepCrew:
         self._start(ground)
         if (reference := self._setup.agent_reference(vehicles[0].name)).startswith("swarmrig."):
             supervisor.preload(reference.partition(":")[0])
+        if len(vehicles) > 2 and _search_states(self._setup.mission) <= _SHARED_SEARCH_STATES:
+            supervisor.prepare(f"{_NODE}:learn_the_map", json.dumps(self._setup.briefing(vehicles[0].name).to_plain()))
         for member in vehicles:
             self._start(member)
         self._subscribe_all()
         board.wait(lambda: all(member.is_ready or member.is_remote for member in self.members))
-        self._await_remote()
+        board.wait(lambda: all(member.is_ready for member in self.members), time.monotonic() + join_s)
+        if self._rules.lockstep and (absent := [member.name for member in self.members if not member.is_ready]):
+            raise board.failure(absent[0], f"it did not join within {join_s:g} s (--wait)")
 
     def rearrange(self, tick: int, changes: Changes) -> None:
         self._board.tick, members = tick, self.members
@@ -59,7 +64,7 @@ class LockstepCrew:
             self._broker.kill()
             self._air.broker_up = False
             for member in members:
-                member.is_subscribed = False
+                member.lose_broker()
         elif changes.broker_up:
             self._broker.start()
             self._subscribe_all()
@@ -137,18 +142,6 @@ class LockstepCrew:
         for member in self.members:
             while member.is_alive and not member.is_frozen and not member.is_ready:
                 self._board.pump()
-
-    def _await_remote(self) -> None:
-        remote = [member for member in self.members if member.is_remote]
-        if absent := [member.name for member in remote if not member.is_ready]:
-            print(f"swarmrig: waiting for {', '.join(absent)} to join", file=sys.stderr)
-        wait_s = self._join_s()
-        self._board.wait(lambda: all(member.is_ready for member in remote), time.monotonic() + wait_s)
-        if self._rules.lockstep and (absent := [member.name for member in remote if not member.is_ready]):
-            raise self._board.failure(absent[0], f"it did not join within {wait_s:g} s")
-
-    def _join_s(self) -> float:
-        return self._rules.away_s
 
 
 def _search_states(mission: Mission) -> int:

@@ -1,7 +1,15 @@
-"""What the fork server runs for a node on this host."""
+"""What the fork server runs for the nodes on this host."""
 
 import asyncio
+import json
+from functools import partial
 
+import numpy as np
+
+from swarmrig.core.briefing import Briefing
+from swarmrig.core.fields import search
+from swarmrig.core.grid import octile
+from swarmrig.core.navigator import navigator_for
 from swarmrig.link.line import Line
 from swarmrig.link.node import Node
 from swarmrig.link.post import Access
@@ -14,10 +22,17 @@ def main(name: str, address: str, route: bytes, access: Access, compiled: bool) 
 
 
 def load_compiled_search() -> None:
-    import numpy as np
-
     from swarmrig.core.compiled import accelerate  # Numba costs a process 100 MB and most of a second
-    from swarmrig.core.fields import search
 
     accelerate()
     search(np.zeros((1, 1), np.uint8), 1, [0])  # loaded now, it is not charged to an agent's first step
+
+
+def learn_the_map(briefing: str) -> None:
+    """Search the way to each area once, before the forks, and not once in each. It all follows from the briefing."""
+    mission = Briefing.from_plain(json.loads(briefing)).mission
+    cells = sorted(mission.areas)
+    for motion in {vehicle.motion for vehicle in mission.fleet}:
+        navigator = navigator_for(mission.airspace, motion)
+        for area in cells:
+            navigator.distance(max(cells, key=partial(octile, area)), area)

@@ -1,15 +1,17 @@
 """One node as the sim sees it. Whatever has happened to it, `advance` gives it the next order that it lacks."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from swarmrig.core.agent import Belief, Decision, Observation, Packet
+from swarmrig.core.errors import BadInput
+from swarmrig.core.strategies import agent_file
 from swarmrig.formats.setup import Setup
 from swarmrig.link.line import REPEAT_S
 from swarmrig.link.node import Answer, Terms
 from swarmrig.link.watchdog import overdue
-from swarmrig.link.wire import unpack
+from swarmrig.link.wire import fingerprint, unpack
 from swarmrig.sim.processes.air import RemoteAir
 from swarmrig.sim.processes.switchboard import Seat, Switchboard
 
@@ -21,7 +23,6 @@ class Rules(NamedTuple):
 
     lockstep: bool
     with_beliefs: bool
-    transit_s: float
     away_s: float
     """How long a node on another host may be out of reach."""
 
@@ -33,7 +34,7 @@ class Member(Seat):
         self._patience_s = setup.patience_s(name)
         self._slack_s = rules.away_s if self.is_remote else _GRACE_S
         self.is_alive = self._is_briefed = self.is_subscribed = False
-        self.arrivals = 0
+        self.arrivals = self.batches_missed = 0
         self.turn: tuple[Observation, Sequence[bytes]] | None = None
         """What it has yet to answer: an observation, and the fingerprints of the batches due to it."""
         self.answer: Answer | None = None
@@ -56,7 +57,13 @@ class Member(Seat):
             self._born = self._board.tick  # it has rebooted
         self.arrivals += 1
         self._is_briefed = self.is_subscribed = False
+        if not self._rules.lockstep:
+            self.turn = None
         self.advance()
+
+    def lose_broker(self) -> None:
+        """In `realtime`, a batch that it has published or is about to may have gone down with the broker."""
+        self.is_subscribed, self._may_have_posted = False, False
 
     def on_repeat(self) -> None:
         if self.turn and self._rules.lockstep:
@@ -70,7 +77,7 @@ class Member(Seat):
             return
         ask, rules, air = self._board.ask, self._rules, self._air
         if not self._is_briefed:
-            wait_s = REPEAT_S if self.is_remote else rules.transit_s
+            wait_s = REPEAT_S if self.is_remote else air.transit_s
             reference = self._setup.agent_reference(self.name)
             terms = Terms(reference, self._born, self._patience_s, wait_s, rules.lockstep, rules.with_beliefs)
             briefing = json.dumps(self._setup.briefing(self.name, self._born).to_plain())  # params may hold huge ints
@@ -78,18 +85,26 @@ class Member(Seat):
         elif air.broker_up and not self.is_subscribed:
             ask(self, ("connect", air.connect_s), self._on_subscribed, 2 * air.connect_s + self._slack_s)
         elif self.turn:
-            order = "turn", *self.turn, air.broker_up
-            ask(self, order, self._on_answer, self._patience_s + rules.transit_s + self._slack_s)
+            order, self._may_have_posted = ("turn", *self.turn, air.broker_up), True
+            ask(self, order, self._on_answer, self._patience_s + air.transit_s + self._slack_s)
 
     def take_decision(self) -> Decision:
         """From its answer. Its batch is noted for the radio."""
         assert self.answer
-        (move, packets, metrics, reported, leader, _, _, posted), self.answer = self.answer, None
-        if posted:
+        (move, packets, metrics, reported, leader, _, missed, posted), self.answer = self.answer, None
+        self.batches_missed += missed
+        if posted and self._may_have_posted:
             self._air.posted.append((self.name, posted))
+        elif packets and self._air.broker_up:
+            self.batches_missed, packets = self.batches_missed + 1, ()
         return Decision(move, [Packet(payload, to) for to, payload in packets], metrics, reported, leader)
 
-    def _on_briefed(self, _: None) -> None:
+    def _on_briefed(self, code: Mapping[str, bytes]) -> None:
+        if file := agent_file(self._setup.agent_reference(self.name)):
+            for name, mark in code.items():
+                ours = file.parent / name if name else file
+                if not ours.is_file() or fingerprint(ours.read_bytes()) != mark:
+                    raise BadInput(f"{self.name}'s copy of {ours} differs from this host's; make its bundle again")
         self._is_briefed, self.belief = True, None
         self.advance()
 

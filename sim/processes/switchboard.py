@@ -4,8 +4,8 @@ All waiting happens in `pump`, so whatever the sim is waiting for, it also hears
 """
 
 import itertools
+import logging
 import math
-import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -14,14 +14,14 @@ from typing import Any, Self
 import zmq
 
 from swarmrig.core.errors import AgentFailure, BadInput, RigFailure
-from swarmrig.link.line import REPEAT_S
+from swarmrig.link.line import REPEAT_S, has_message
 from swarmrig.link.wire import PROTOCOL, pack, unpack
 from swarmrig.sim.processes.supervisor import Supervisor
 
 START_S = 900.0
 """For a process of ours to start and load, which the first time includes compiling."""
 _REVIEW_S = 0.2
-_EVENTS, _READABLE, _MORE = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.SNDMORE)  # arithmetic on flags is slow
+_MORE = int(zmq.SNDMORE)  # arithmetic on flags is slow
 
 
 @dataclass(slots=True)
@@ -81,13 +81,13 @@ class Switchboard:
     def __exit__(self, *_: object) -> None:
         self.context.destroy()
 
-    def new_socket(self) -> zmq.Socket[bytes]:
+    def new_socket(self) -> "zmq.Socket[bytes]":
         socket = self.context.socket(zmq.ROUTER)
         socket.linger, socket.backlog = 0, 1024
         self._poller.register(socket, zmq.POLLIN)
         return socket
 
-    def admit(self, socket: zmq.Socket[bytes], key_holders: dict[str, Seat]) -> None:
+    def admit(self, socket: "zmq.Socket[bytes]", key_holders: dict[str, Seat]) -> None:
         """Take greetings on a CURVE socket too, from the holders of these public keys."""
         self._remote, self._key_holders = socket, key_holders
 
@@ -148,8 +148,8 @@ class Switchboard:
         socket.send(seat.route, _MORE)
         socket.send(message)
 
-    def _drain(self, socket: zmq.Socket[bytes]) -> None:
-        while socket.get(_EVENTS) & _READABLE:  # type: ignore[operator]
+    def _drain(self, socket: "zmq.Socket[bytes]") -> None:
+        while has_message(socket):
             if socket is not self._local:
                 self._from_afar(socket.recv_multipart(copy=False))
                 continue
@@ -181,7 +181,7 @@ class Switchboard:
             self._assign(seat, route)
             self._take(seat, 0, "hello", protocol)
             return
-        print(f"swarmrig: refused: {problem}", file=sys.stderr)
+        logging.getLogger("swarmrig").warning("swarmrig: refused: %s", problem)
         self._remote.send_multipart([route, pack((0, "dismiss", problem))])
 
     def _take(self, seat: Seat, number: int, status: str, result: Any) -> None:

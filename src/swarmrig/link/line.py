@@ -5,11 +5,13 @@ sim repeats an order until it is answered; an order that was carried out already
 """
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import zmq
+from zmq.utils.monitor import recv_monitor_message
 
 from swarmrig.core.errors import AgentFailure, BadInput, RigFailure
 from swarmrig.link.post import Undelivered
@@ -17,10 +19,11 @@ from swarmrig.link.wire import PROTOCOL, pack, unpack
 
 REPEAT_S = 1.0
 """How often an unanswered order or greeting is repeated over a link."""
-HEARTBEAT_MS = {zmq.HEARTBEAT_IVL: 1000, zmq.HEARTBEAT_TIMEOUT: 5000}
-"""A link that is silent for this long is dropped and dialled afresh, rather than left to TCP's long back-off."""
 
 _EVENTS, _READABLE, _NOW = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.DONTWAIT)  # arithmetic on flags is slow
+_REFUSALS = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
+_FAILED_HANDSHAKES = 20  # a wrong key for the sim fails one ten times a second, with no reason given
+_log = logging.getLogger("swarmrig")
 
 
 class CurveKeys(NamedTuple):
@@ -30,83 +33,139 @@ class CurveKeys(NamedTuple):
     public: str
     secret: str
 
+    def check(self) -> None:
+        with suppress(zmq.ZMQError, ValueError):
+            if all(len(key.encode()) == 40 and zmq.curve_public(key.encode()) for key in self):
+                return
+        raise ValueError("a key is not 40 characters of Z85")
+
+
+def has_message(socket: "zmq.Socket[bytes]") -> bool:
+    """Asking also resets the socket's descriptor, which stays readable until then."""
+    return bool(socket.get(_EVENTS) & _READABLE)  # type: ignore[operator]
+
+
+def reach_far(socket: "zmq.Socket[bytes]") -> None:
+    """A link that is silent for five seconds is dropped and dialled afresh, rather than left to TCP's long back-off."""
+    socket.heartbeat_ivl, socket.heartbeat_timeout, socket.connect_timeout = 1000, 5000, 2000
+
 
 class Line:
-    def __init__(self, address: str, route: bytes, keys: CurveKeys | None = None) -> None:
-        """`route` tells this process from any other that has had its seat. With `keys`, the sim is on another host."""
-        self.is_remote = keys is not None
+    """To a sim on this host."""
+
+    is_remote = False
+
+    def __init__(self, address: str, route: bytes) -> None:
+        """`route` tells this process from any other that has had its seat."""
         self._context = zmq.Context()
-        self._socket = socket = self._context.socket(zmq.DEALER)
-        socket.routing_id, socket.linger = route, 1000
-        if keys:
-            socket.curve_serverkey, socket.curve_publickey, socket.curve_secretkey = (key.encode() for key in keys)
-            socket.immediate = socket.ipv6 = True  # greetings to a sim that is not there are dropped, not saved up
-            socket.connect_timeout = 2000
-            for option, value in HEARTBEAT_MS.items():
-                socket.set(option, value)
-        socket.connect(address)
+        self._socket = self._context.socket(zmq.DEALER)
+        self._socket.routing_id, self._socket.linger = route, 1000
+        self._address, self._number = address, 0
         self._stirred = asyncio.Event()
-        self._number = 0
 
     async def serve(self, verbs: Mapping[str, Callable[..., Awaitable[Any]]]) -> None:
         """Until the sim dismisses this process. Raises `BadInput` if it gives a reason."""
         loop, descriptor = asyncio.get_running_loop(), self._socket.fileno()
-        loop.add_reader(descriptor, self._on_stir)
-        answered, reply = None, b""
+        loop.add_reader(descriptor, lambda: has_message(self._socket) and self._stirred.set())
+        reply = None
         try:
-            self._greet()
+            self._dial()
             while True:
-                self._number, verb, *arguments = await self._next_order()
+                number, verb, *arguments = await self._next_order()
                 if verb == "dismiss":
                     if arguments[0]:
                         raise BadInput(arguments[0])
                     return
-                if self._number != answered:
+                if number != self._number or reply is None:
+                    self._number = number
                     try:
-                        reply = pack((self._number, "done", await verbs[verb](*arguments)))
+                        reply = pack((number, "done", await verbs[verb](*arguments)))
                     except (BadInput, RigFailure) as error:
-                        if self.is_remote and isinstance(error, Undelivered):
-                            continue
                         reply = self._failure(error)
-                    answered = self._number
-                self._send(reply)
+                if reply:
+                    self._send(reply)
         finally:
             loop.remove_reader(descriptor)
-            self.close()
+            self._context.destroy()
 
-    def fail(self, error: RigFailure) -> None:
-        """Answer the order in hand, which will never be finished."""
-        self._send(self._failure(error))
-
-    def close(self) -> None:
+    def give_up(self, error: RigFailure) -> None:
+        """Answer the order in hand, which will never be finished, and hang up."""
+        self._send(self._failure(error) or b"")
         self._context.destroy()
 
-    def _failure(self, error: BadInput | RigFailure) -> bytes:
-        if isinstance(error, AgentFailure):
-            return pack((self._number, "agent_failure", (error.tick, error.problem.encode(errors="replace").decode())))
-        return pack((self._number, "bad_input" if isinstance(error, BadInput) else "rig_failure", str(error)))
+    def _dial(self) -> None:
+        self._socket.connect(self._address)
+        self._greet()
 
     def _greet(self) -> None:
         self._send(pack((0, "hello", PROTOCOL)))
+
+    def _failure(self, error: BadInput | RigFailure) -> bytes | None:
+        if isinstance(error, AgentFailure):
+            return pack((self._number, "agent_failure", (error.tick, _printable(error.problem))))
+        status = "bad_input" if isinstance(error, BadInput) else "rig_failure"
+        return pack((self._number, status, _printable(str(error))))
 
     def _send(self, data: bytes) -> None:
         with suppress(zmq.Again):  # only a cut link refuses it, and then the sim asks again
             self._socket.send(data, _NOW)
 
-    def _on_stir(self) -> None:
-        """ZeroMQ's descriptor stays readable until the socket is asked for its events."""
-        if self._socket.get(_EVENTS) & _READABLE:  # type: ignore[operator]
-            self._stirred.set()
+    async def _next_order(self) -> Any:
+        while not has_message(self._socket):
+            self._stirred.clear()
+            await self._stirred.wait()
+        return unpack(self._socket.recv())
+
+
+class RemoteLine(Line):
+    """To a sim on another host, which may not be there yet, and over a link that may be cut."""
+
+    is_remote = True
+
+    def __init__(self, address: str, route: bytes, keys: CurveKeys) -> None:
+        super().__init__(address, route)
+        socket = self._socket
+        socket.curve_serverkey, socket.curve_publickey, socket.curve_secretkey = (key.encode() for key in keys)
+        socket.immediate = True  # greetings to a sim that is not there are dropped, not saved up
+        socket.ipv6 = "[" in address
+        reach_far(socket)
+        outcomes = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL | _REFUSALS
+        self._monitor, self._failed_handshakes = socket.get_monitor_socket(outcomes), 0
+
+    def _dial(self) -> None:
+        try:
+            super()._dial()
+        except zmq.ZMQError:
+            raise BadInput(f"the join file gives {self._address} for the sim, which is no address") from None
+
+    def _failure(self, error: BadInput | RigFailure) -> bytes | None:
+        """The link's troubles get no reply, so that the order comes again."""
+        _log.error("%s", error)
+        return None if isinstance(error, Undelivered) else super()._failure(error)
 
     async def _next_order(self) -> Any:
-        while not self._socket.get(_EVENTS) & _READABLE:  # type: ignore[operator]
+        while not has_message(self._socket):
             self._stirred.clear()
-            if not self.is_remote:
-                await self._stirred.wait()
-                continue
             try:
                 async with asyncio.timeout(REPEAT_S / 4):
                     await self._stirred.wait()
             except TimeoutError:
+                self._check_handshakes()
                 self._greet()  # the sim may be a new one, or may have only just started
-        return unpack(self._socket.recv())
+        while has_message(self._socket):
+            latest = self._socket.recv()  # the others are repeats, or have been withdrawn
+        return unpack(latest)
+
+    def _check_handshakes(self) -> None:
+        while has_message(self._monitor):
+            event = recv_monitor_message(self._monitor)["event"]
+            self._failed_handshakes = 0 if event == zmq.EVENT_HANDSHAKE_SUCCEEDED else self._failed_handshakes + 1
+            if event & _REFUSALS or self._failed_handshakes >= _FAILED_HANDSHAKES:
+                raise BadInput(
+                    f"the sim at {self._address} does not accept this join file: "
+                    "its node is not in the run's fleet.external, or the keys have been made anew"
+                )
+
+
+def _printable(text: str) -> str:
+    return text.encode(errors="replace").decode()

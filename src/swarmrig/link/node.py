@@ -1,20 +1,26 @@
 """A node's main loop, the same in a local process and on a board: observations in, moves out, frames by the broker."""
 
 import json
+import logging
 import os
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from swarmrig.core.agent import Decision, Frame, Notice, Observation
 from swarmrig.core.briefing import Briefing
-from swarmrig.core.errors import AgentFailure
+from swarmrig.core.errors import AgentFailure, BadInput
 from swarmrig.core.grid import Cell, Heading
 from swarmrig.core.harness import Harness, agent_class
+from swarmrig.core.strategies import agent_file
 from swarmrig.link.line import Line
 from swarmrig.link.mailbox import Mailbox
 from swarmrig.link.post import Access, Post, Undelivered
 from swarmrig.link.watchdog import Watchdog
 from swarmrig.link.wire import fingerprint, pack, unpack
+
+_log = logging.getLogger("swarmrig")
 
 
 class Terms(NamedTuple):
@@ -46,34 +52,48 @@ class Answer(NamedTuple):
 
 
 class Node:
-    def __init__(self, name: str, line: Line, access: Access, find_agent: Callable[[str], str] = str) -> None:
-        """`find_agent` turns the sim's reference to an agent into one that holds on this host."""
-        self._name, self._line, self._access, self._find_agent = name, line, access, find_agent
+    def __init__(self, name: str, line: Line, access: Access, own_copy: Path | None = None) -> None:
+        """`own_copy` stands in for the agent's file on the sim's host."""
+        self._name, self._line, self._access, self._own_copy = name, line, access, own_copy
         self._post: Post | None = None
 
     async def serve(self) -> None:
         try:
             await self._line.serve({"brief": self._brief, "connect": self._connect, "turn": self._turn})
         finally:
+            vars(self).pop("_harness", None)  # left to the cycle collector, an agent's open files can lose their ends
             if self._post:
                 await self._post.close()
 
-    async def _brief(self, briefing: str, terms: Sequence[Any]) -> None:
+    async def _brief(self, briefing: str, terms: Sequence[Any]) -> dict[str, bytes]:
+        """From another host, the reply lets the sim check that the agent's code is the same as its own."""
         self._terms = Terms(*terms)
         self._tick, self._belief = self._terms.tick, pack(None)
         self._answer: Answer | None = None
         self._mailbox = Mailbox([self._name] if self._terms.lockstep and not self._line.is_remote else [])
         self._watchdog = Watchdog(self._terms.patience_s, self._on_hang)
         own = Briefing.from_plain(json.loads(briefing))
+        reference = self._terms.reference
+        if named := agent_file(reference):
+            file = self._own_copy or named
+            if not file.is_file():
+                raise BadInput(f"{self._name} has no copy of {named.name}; make its bundle again, or give --agent")
+            reference = f"{file}:{reference.rpartition(':')[2]}"
         with self._watchdog:
-            self._harness = Harness(agent_class(self._find_agent(self._terms.reference), self._name), own, self._tick)
+            self._harness = Harness(agent_class(reference, self._name), own, self._tick)
+        _log.info("%s joined in tick %d, flying %s", self._name, self._tick, reference)
+        return _code_beside(file) if named and self._line.is_remote else {}
 
     async def _connect(self, wait_s: float) -> None:
         """Afresh, as a connection to a broker that has since been killed can still look sound."""
         if self._post:
             await self._post.close()
         self._post = Post(self._access, self._name, self._mailbox.put)
-        await self._post.connected(wait_s)
+        try:
+            await self._post.connected(wait_s)
+        except Undelivered:
+            if self._terms.lockstep or self._line.is_remote:  # else a fault has killed the broker meanwhile
+                raise
 
     async def _turn(self, fields: Sequence[Any], due: Sequence[bytes], broker_up: bool) -> Answer:
         terms = self._terms
@@ -116,6 +136,19 @@ class Node:
 
     def _on_hang(self, problem: str) -> None:
         """An exception could be swallowed by the very loop that hangs, so the process says its piece and goes."""
-        self._line.fail(AgentFailure(self._name, self._tick, problem))
-        self._line.close()
+        self._line.give_up(AgentFailure(self._name, self._tick, problem))
         os._exit(3)
+
+
+def _code_beside(file: Path) -> dict[str, bytes]:
+    """The fingerprints of the agent's file, under "", and of the modules that it has imported from its own folder."""
+    marks = {"": fingerprint(file.read_bytes())}
+    for name, module in list(sys.modules.items()):
+        path, home = Path(getattr(module, "__file__", None) or ""), file.parent / name.partition(".")[0]
+        if (
+            home.name != "swarmrig"
+            and path.suffix == ".py"
+            and (home in path.parents or path == home.with_suffix(".py"))
+        ):
+            marks[str(path.relative_to(file.parent))] = fingerprint(path.read_bytes())
+    return marks

@@ -1,0 +1,117 @@
+"""The crew of `realtime`: ticks follow the wall clock, and nobody is waited for.
+
+A node that has not answered when its tick ends holds, and gets no new turn until it has. Its move is then stale and is
+dropped, but its frames are sent, and its next turn brings all the mail and notices that it missed. So lateness is
+counted as lateness, and never as something that the radio did.
+"""
+
+import logging
+import time
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from swarmrig.core.agent import Decision, Notice, Observation
+from swarmrig.core.mission import GROUND
+from swarmrig.sim.flight import Turn
+from swarmrig.sim.processes.crew import LockstepCrew
+from swarmrig.sim.processes.member import Member
+from swarmrig.sim.schedule import Changes
+
+_MAX_BACKLOG = 256  # ticks of mail kept for one node; well inside its mailbox
+_NOTICEABLE_LATE_SHARE = 0.01
+
+
+class RealtimeCrew(LockstepCrew):
+    def __init__(self, *parts: Any, period_s: float) -> None:
+        super().__init__(*parts)
+        self._period_s, self._tick_ends = period_s, 0.0
+        self._mail: dict[Member, list[bytes]] = {}
+        self._notices: dict[Member, tuple[Notice, ...]] = {}
+        self._late, self._counts = Counter[str](), Counter[str]()
+        self._lag_s = self._worst_lag_s = 0.0
+        self._has_warned = False
+
+    def rearrange(self, tick: int, changes: Changes) -> None:
+        for node in changes.killed:
+            self._mail.pop(self.members[node], None)
+            self._notices.pop(self.members[node], None)
+        super().rearrange(tick, changes)
+
+    def decide(self, turn: Turn) -> Sequence[Decision]:
+        members = [self.members[node] for node in turn.nodes]
+        self._begin_tick()
+        asked = {member for member, seen in zip(members, turn.observations, strict=True) if self._offer(member, seen)}
+        self._board.wait(lambda: False, self._tick_ends)
+        self._board.pump(0)
+        self._air.posted = []
+        decisions = [self._decision(member, member in asked) for member in members]
+        self._warn_once()
+        return decisions
+
+    def figures(self) -> dict[str, Any]:
+        late_moves = self._late.total() - self._late[GROUND]
+        return super().figures() | {
+            "late_moves": late_moves,
+            "late_share": round(late_moves / max(self._counts["moves"], 1), 6),
+            "late_by_node": dict(self._late),
+            "absent_moves": self._counts["absent"],
+            "batches_missed": sum(member.batches_missed for member in self.members),
+            "lag_seconds": round(self._lag_s, 3),
+            "worst_lag_seconds": round(self._worst_lag_s, 3),
+        }
+
+    def _settle(self) -> None:
+        """A local node is back in a moment, which is better spent than a tick of its mail."""
+        waited_for = [member for member in self.members if member.is_alive and not member.is_remote]
+        until = time.monotonic() + self._period_s / 2
+        self._board.wait(lambda: all(member.is_ready or member.is_frozen for member in waited_for), until)
+
+    def _begin_tick(self) -> None:
+        """The nodes always get half a tick at least. Time that this adds is lag, and is not made up for by a rush."""
+        now = time.monotonic()
+        began = self._tick_ends or now
+        lag_s = max(now - began - self._period_s / 2, 0.0)
+        self._lag_s, self._worst_lag_s = self._lag_s + lag_s, max(self._worst_lag_s, lag_s)
+        self._tick_ends = began + self._period_s + lag_s
+
+    def _offer(self, member: Member, observation: Observation) -> bool:
+        """Give it this turn if it is free, or else keep what it must not miss."""
+        mail = self._mail.setdefault(member, [])
+        if member.name in self._air.due:
+            mail.append(self._air.due[member.name])
+        lost = max(len(mail) - _MAX_BACKLOG, 0) if member.is_ready else len(mail)
+        member.batches_missed += lost
+        del mail[:lost]
+        notices = self._notices.pop(member, ()) + observation.notices
+        if member.turn or member.answer or not member.is_ready:
+            self._notices[member] = notices
+            return False
+        member.turn = observation._replace(notices=notices), self._mail.pop(member)
+        member.advance()
+        return True
+
+    def _decision(self, member: Member, was_asked: bool) -> Decision:
+        answer = member.answer
+        self._counts["moves"] += member.name != GROUND
+        if not (answer or member.turn):
+            self._counts["absent"] += member.name != GROUND
+        elif not (answer and was_asked):
+            self._late[member.name] += 1
+        if not answer:
+            return Decision()
+        decision = member.take_decision()
+        if not was_asked:
+            decision.move = None
+        return decision
+
+    def _warn_once(self) -> None:
+        late_moves = self._late.total() - self._late[GROUND]
+        is_slow = late_moves > _NOTICEABLE_LATE_SHARE * self._counts["moves"] or self._lag_s > self._period_s
+        if is_slow and not self._has_warned:
+            self._has_warned = True
+            logging.getLogger("swarmrig").warning(
+                "swarmrig: not keeping up with a tick every %g s: by tick %d, %d moves were late and the sim was "
+                "%.1f s behind. A late move is a hold, and is not radio loss.",
+                *(self._period_s, self._board.tick, late_moves, self._lag_s),
+            )

@@ -1,0 +1,29 @@
+from flying import Log
+from swarming import chatter, fly
+
+PERFECT = {"loss": 0.0, "range_m": 1e4}
+
+
+def test_a_late_move_is_a_counted_hold_and_no_frame_is_lost_to_it(caplog):
+    log, params = Log(), {"deed": "dawdle", "for_s": 0.7}
+    summary = fly(chatter("Misfit", ticks=20, tick_s=0.2, params=params, radio=PERFECT), "realtime", watchers=[log])
+
+    assert summary.outcome == "complete"
+    assert summary.loop_seconds >= 20 * 0.2
+    assert summary.late_by_node["uav2"] >= 4 and summary.late_share == round(summary.late_moves / 60, 6)
+    assert [record.moves[1] for record in log.records[3:7]] == [None] * 4
+    assert any(record.moves[1] for record in log.records[7:])
+    assert "not keeping up" in caplog.text
+    assert (summary.batches_missed, set(summary.frames_dropped) - {"range"}) == (0, set())
+    # A node's last answer says how much it has heard: all that the radio delivered, up to the turn that it answered.
+    for node in range(3):
+        heard = max(r.metrics["heard"] for record in log.records for r in record.remarks if r.node == node)
+        inboxes = [len(record.arrivals.inboxes()[node]) for record in log.records[1:]]
+        assert heard in [sum(inboxes[:tick]) for tick in range(8, 21)]
+
+
+def test_the_swarm_flies_on_through_faults_without_a_barrier():
+    log, faults = Log(), ["kill:uav1@2-5", "freeze:uav2@3-8", "broker@4-7"]
+    summary = fly(chatter(ticks=25, tick_s=1.0, radio=PERFECT), "realtime", speed=5, faults=faults, watchers=[log])
+    assert summary.outcome == "complete" and summary.frames_dropped["broker"] > 0
+    assert {sender for record in log.records[9:] for sender in record.offers.senders} == {0, 1, 2}
