@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from swarmrig.core.agent import Agent
 from swarmrig.core.errors import BadInput
@@ -14,7 +14,7 @@ from swarmrig.formats.record import Summary, Watcher
 from swarmrig.formats.recording import Filer, Recorder, claim_folder
 from swarmrig.formats.setup import Setup
 from swarmrig.sim.loop import BetweenTicks, Pace, fly
-from swarmrig.sim.modes import RigOptions, choose_rig
+from swarmrig.sim.modes import KEYS_FOLDER, Mode, RigOptions, choose_rig
 
 
 def run(
@@ -23,10 +23,13 @@ def run(
     *,
     faults: Iterable[str] = (),
     agent: type[Agent] | None = None,
-    mode: Literal["inproc", "lockstep", "realtime"] = "inproc",
+    mode: Mode = "inproc",
     broker: str = "auto",
     speed: float | None = None,
     out: str | Path | None = None,
+    listen: str | None = None,
+    keys: str | Path = KEYS_FOLDER,
+    wait_s: float | None = None,
     watchers: Sequence[Watcher] = (),
 ) -> Summary:
     """Fly a scenario and return its summary. With `out`, the run is recorded in that folder.
@@ -36,7 +39,7 @@ def run(
     if agent:
         overrides = {"strategy": f"{agent.__module__}:{agent.__name__}", **(overrides or {})}
     setup = prepare(load_scenario(scenario, overrides, faults))
-    options = RigOptions(mode, broker, speed, agent)
+    options = RigOptions(mode, broker, speed, agent, listen=listen, keys=Path(keys), wait_s=wait_s)
     return launch(setup, options, out=None if out is None else Path(out), record=out is not None, watchers=watchers)
 
 

@@ -12,10 +12,12 @@ if TYPE_CHECKING:  # for editors and type checkers
     from swarmrig.core.mission import Mission, Vehicle
     from swarmrig.core.navigator import Navigator
     from swarmrig.core.tag import seal, unseal
+    from swarmrig.formats.geo.importing import ImportOptions, import_site
     from swarmrig.formats.loading import load_scenario
     from swarmrig.formats.preparing import prepare
     from swarmrig.formats.record import Summary, Watcher
     from swarmrig.formats.recording import Recording, load_run
+    from swarmrig.groundstation.planner import Plan, plan
     from swarmrig.sim.launch import run
     from swarmrig.study.environment import SwarmEnv
     from swarmrig.study.hunt import hunt
@@ -32,10 +34,12 @@ _HOMES = {
     "core.mission": ["Mission", "Vehicle"],
     "core.navigator": ["Navigator"],
     "core.tag": ["seal", "unseal"],
+    "formats.geo.importing": ["ImportOptions", "import_site"],
     "formats.loading": ["load_scenario"],
     "formats.preparing": ["prepare"],
     "formats.record": ["Summary", "Watcher"],
     "formats.recording": ["Recording", "load_run"],
+    "groundstation.planner": ["Plan", "plan"],
     "sim.launch": ["run"],
     "study.environment": ["SwarmEnv"],
     "study.hunt": ["hunt"],

@@ -25,6 +25,8 @@ COMMANDS = {
     "reproduce": "Rerun the experiments of the two papers.",
     "import": "Make a scenario from mission, zone and point files.",
     "compile": "Compile the Numba kernels now, so that no run has to.",
+    "keys": "Make the join files for vehicles on other hosts.",
+    "join": "Take a seat in a run on another host.",
     "bundle": "Pack what a board needs to fly an agent.",
 }
 """Each is the function `command` of the module of that name, which is imported only if it is the one called."""

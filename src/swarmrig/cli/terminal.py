@@ -155,7 +155,9 @@ def _rows(summary: Summary, setup: Setup) -> dict[str, str]:
     rows["frames"] = f"{summary.frames_sent} sent ({summary.bytes_sent} bytes), {summary.frames_delivered} delivered"
     rows["dropped"] = ", ".join(f"{n} {reason}" for reason, n in summary.frames_dropped.items() if n) or "none"
     rows["ground contact"] = f"{summary.ground_contact:.0%} of the time"
-    rows |= {key.replace("_", " "): str(value) for key, value in summary.items() if key not in _TOLD_ABOVE}
+    rows |= {
+        key.replace("_", " "): str(value) for key, value in summary.items() if key not in _TOLD_ABOVE and value != {}
+    }
     return rows | {name: f"{value:g}" for name, value in summary.metrics.items() if name not in rows}
 
 
