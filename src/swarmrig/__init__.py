@@ -17,7 +17,7 @@ if TYPE_CHECKING:  # for editors and type checkers
     from swarmrig.formats.preparing import prepare
     from swarmrig.formats.record import Summary, Watcher
     from swarmrig.formats.recording import Recording, load_run
-    from swarmrig.groundstation.planner import Plan, plan
+    from swarmrig.groundstation.planner import Plan, plan, plan_matrix
     from swarmrig.sim.launch import run
     from swarmrig.study.environment import SwarmEnv
     from swarmrig.study.hunt import hunt
@@ -39,7 +39,7 @@ _HOMES = {
     "formats.preparing": ["prepare"],
     "formats.record": ["Summary", "Watcher"],
     "formats.recording": ["Recording", "load_run"],
-    "groundstation.planner": ["Plan", "plan"],
+    "groundstation.planner": ["Plan", "plan", "plan_matrix"],
     "sim.launch": ["run"],
     "study.environment": ["SwarmEnv"],
     "study.hunt": ["hunt"],

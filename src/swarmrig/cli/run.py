@@ -3,7 +3,7 @@
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -21,7 +21,7 @@ from swarmrig.formats.loading import load_scenario
 from swarmrig.formats.preparing import prepare
 from swarmrig.sim.launch import launch
 from swarmrig.sim.loop import Interrupted
-from swarmrig.sim.modes import RigOptions
+from swarmrig.sim.modes import KEYS_FOLDER, Mode, RigOptions
 
 
 def command(
@@ -32,7 +32,7 @@ def command(
         int | None,
         typer.Option("--vehicles", "-n", help="The fleet's size. As many listed starts are kept."),
     ] = None,
-    mode: Annotated[Literal["inproc", "lockstep", "realtime"], typer.Option(help="What runs where.")] = "lockstep",
+    mode: Annotated[Mode, typer.Option(help="What runs where.")] = "lockstep",
     broker: Annotated[str, typer.Option(help="auto, embedded, mosquitto or a broker's URL.")] = "auto",
     speed: Annotated[float | None, typer.Option(help="Pace the run: 1 is real time. Unpaced without it.")] = None,
     out: Annotated[Path | None, typer.Option(help="A new folder for the run. The default is under runs/.")] = None,
@@ -40,6 +40,13 @@ def command(
     view: Annotated[bool, typer.Option("--view", help="Serve a live view of the run, and print its address.")] = False,
     paused: Annotated[bool, typer.Option("--paused", help="Serve the live view, and wait for Play.")] = False,
     port: Annotated[int, typer.Option(min=0, max=65535, help="The live view's port. The default is a free one.")] = 0,
+    listen: Annotated[
+        str | None, typer.Option(metavar="HOST[:PORT]", help="Where boards reach this host. Loopback without it.")
+    ] = None,
+    keys: Annotated[Path, typer.Option(help="The folder for the boards' keys and join files.")] = KEYS_FOLDER,
+    wait: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="How long to wait for a board: 600, or 30 in realtime.")
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Fly a scenario. Exits 0 if the mission is complete, 1 if it failed, 2 on bad input and 3 if the run broke."""
@@ -47,7 +54,7 @@ def command(
     if vehicles not in (None, scenario.fleet.count):
         scenario = load_scenario(scenario, {"fleet.vehicles": vehicles})
     setup = prepare(scenario)
-    options = RigOptions(mode, broker, speed)
+    options = RigOptions(mode, broker, speed, listen=listen, keys=keys, wait_s=wait)
     with json_output(as_json) as print_json, ExitStack() as stack:
         watchers = [] if as_json else progress_watcher(paced=speed is not None or mode != "inproc")
         between_ticks = None
