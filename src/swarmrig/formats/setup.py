@@ -87,6 +87,7 @@ class Setup:
             "latency_ticks": radio.latency_ticks,
             "bytes_per_tick": bytes_per_tick,
             "frame_overhead_bytes": frame_overhead_bytes,
+            "medium_bytes_per_tick": radio.medium_budget(scenario.tick_s),
         }
 
     @cached_property
