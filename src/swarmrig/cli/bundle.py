@@ -8,7 +8,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from enum import StrEnum
-from importlib.metadata import requires
 from pathlib import Path
 from typing import Annotated
 
@@ -29,7 +28,6 @@ _PACKAGE = Path(swarmrig.__file__).parent
 _TEMPLATES = Path(__file__).with_name("board")
 _FLYING_PARTS = "__init__.py", "core", "link", "vehicle", "configs/__init__.py", "configs/weights"
 _LEFT_BEHIND = "core/compiled.py", "core/table.py"  # they need Numba and pydantic
-_LIGHT = "aiomqtt", "msgpack", "numpy", "pyzmq"
 _GLIBC = "manylinux2014", "manylinux_2_28"  # Raspberry Pi OS has had 2.28 or later since 2019
 
 
@@ -106,7 +104,7 @@ def _write(out: Path, contents: dict[Path, Path], reference: str) -> None:
 
 def _requirements(reference: str) -> str:
     """Our four, then those in a requirements.txt beside the user's agent."""
-    lines = [line for line in requires("swarmrig") or () if re.split(r"[^\w-]", line)[0] in _LIGHT]
+    lines = read_text(_TEMPLATES / "requirements.txt").splitlines()
     home = agent_file(reference) or module_home(reference)
     if home and (theirs := home.with_name("requirements.txt")).is_file():
         # The bundle holds Swarmrig already, and pip would add everything that the emulator needs.
