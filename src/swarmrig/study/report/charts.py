@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
@@ -54,40 +55,59 @@ def numeric_keys(results: Results) -> list[str]:
     return sorted(keys, key=lambda key: (key == design.compare, -len(design.values(key))))
 
 
-def curves(results: Results, name: str, along: str | None = None) -> Figure:
+def curves(results: Results, name: str) -> Figure:
     """The figure against a numeric key, a line for each rival. Without such a key, a dot for each setting."""
-    design = results.design
-    along = along or next(iter(numeric_keys(results)), None)
-    if along is None:
+    if not numeric_keys(results):
         return _dots(results, name)
-    others = [key for key in design.keys if key != along]
-    series = design.rivals if design.rivals in others else next(iter(others), None)
-    lines = design.values(series) if series else [None]
-    values = sorted(design.values(along))
-    places = _places(values)
-    estimates, whole = np.array(results.estimates(name)), _is_whole(results, name)
-    picture = Figure(layout="constrained")
-    for axes, numbers in _panels(picture, results.groups([along, series or along]), height=3.0):
-        for style, line in enumerate(lines):
-            own = [number for number in numbers if design.settings[number].labels.get(series or "") == line]
-            own.sort(key=lambda number: design.settings[number].labels[along])
-            mean, low, high = estimates[own].T
-            axes.fill_between(places, low, high, color=_colour(style), alpha=0.15, linewidth=0)
-            axes.plot(places, mean, color=_colour(style), linewidth=1.6)
-            _marks(axes, np.array(places), mean, whole[own], style)
-        if len(values) <= 11 and min(np.diff(places), default=1) > 0.07 * (places[-1] - places[0]):
-            axes.set_xticks(places, [f"{value:g}" for value in values])
-        elif math.isinf(values[-1]):
-            axes.set_xticks([places[0], places[-2], places[-1]], [f"{values[at]:g}" for at in (0, -2, -1)])
-        axes.set_xlabel(along)
-        axes.grid(axis="y")
-        if name == COMPLETION:
-            axes.set_ylim(-0.04, 1.04)
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
+    picture, estimates = Figure(layout="constrained"), np.array(results.estimates(name))
+    for axes, numbers in _panels(picture, results.groups(_line_keys(results)), height=3.0):
+        _lines(axes, results, name, estimates, numbers)
     picture.axes[0].set_ylabel(name)
-    if series:
-        _legend(picture, [f"{series} = {line:g}" if design.is_numeric(series) else line for line in lines])
+    _legend(picture, results)
     return picture
+
+
+def side_by_side(results: Results, names: Sequence[str]) -> Figure:
+    """A panel of curves for each figure, of a study that varies one numeric key and at most one other."""
+    picture = Figure(figsize=(3.4 * len(names), 3.2), layout="constrained")
+    for axes, name in zip(picture.subplots(1, len(names), squeeze=False)[0], names, strict=True):
+        _lines(axes, results, name, np.array(results.estimates(name)), range(len(results.design.settings)))
+        axes.set_title(name, loc="left")
+    _legend(picture, results)
+    return picture
+
+
+def _line_keys(results: Results) -> list[str]:
+    """The key along the axis, then the one that tells the lines apart if there is another."""
+    design, along = results.design, numeric_keys(results)[0]
+    return [along, *sorted((key for key in design.keys if key != along), key=lambda key: key != design.rivals)][:2]
+
+
+def _lines(axes: Axes, results: Results, name: str, estimates: Any, numbers: Sequence[int]) -> None:
+    design, whole = results.design, _is_whole(results, name)
+    along, *series = _line_keys(results)
+    values = sorted(design.values(along))
+    places, lines = _places(values), defaultdict[tuple[Any, ...], list[int]](list)
+    for number in sorted(numbers, key=lambda number: design.settings[number].labels[along]):
+        lines[tuple(design.settings[number].labels[key] for key in series)].append(number)
+    for style, own in enumerate(lines.values()):
+        mean, low, high = estimates[own].T
+        axes.plot(places, mean, color=_colour(style), linewidth=1.6)
+        _marks(axes, np.array(places), mean, whole[own], style)
+        # A mean of a handful of runs has a vast interval, which must not flatten every curve.
+        is_vast = (high - low > np.nanmax(np.abs(estimates[:, 0]), initial=0)) & (name != COMPLETION)
+        axes.fill_between(places, low, high, where=~is_vast, color=_colour(style), alpha=0.15, linewidth=0)
+        for place in np.array(places)[is_vast]:
+            axes.axvline(place, color=_colour(style), alpha=0.15, linewidth=4)
+    if len(values) <= 11 and min(np.diff(places)) > 0.07 * (places[-1] - places[0]):
+        axes.set_xticks(places, [f"{value:g}" for value in values])
+    elif math.isinf(values[-1]):
+        axes.set_xticks([places[0], places[-2], places[-1]], [f"{values[at]:g}" for at in (0, -2, -1)])
+    axes.set_xlabel(along)
+    axes.grid(axis="y")
+    if name == COMPLETION:
+        axes.set_ylim(-0.04, 1.04)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
 def heat_maps(results: Results, name: str) -> Figure | None:
@@ -161,7 +181,12 @@ def _marks(axes: Axes, x: Any, y: Any, whole: Any, style: int) -> None:
         axes.plot(x[chosen], y[chosen], mark, color=_colour(style), markerfacecolor=face, markersize=5)
 
 
-def _legend(picture: Figure, names: Sequence[Any]) -> None:
+def _legend(picture: Figure, results: Results) -> None:
+    design, (_, *series) = results.design, _line_keys(results)
+    if not series:
+        return
+    key = series[0]
+    names = [f"{key} = {value:g}" if design.is_numeric(key) else value for value in design.values(key)]
     handles = [Line2D([], [], color=_colour(n), marker=_MARKS[n % len(_MARKS)], ms=5) for n in range(len(names))]
     labels = [f" {_short(name)}" for name in names[:24]]
     across = int(picture.get_figwidth() / (0.6 + 0.075 * max(map(len, labels))))
