@@ -34,7 +34,7 @@ _CASES = {
     ),
 }
 _STARTS = [[x, 2, "N"] for x in (14, 15, 16)]
-_PUBLISHED_SPREAD = {"Greedy": "one", "Feature-Q": "one", "MACS": "several"}
+_PUBLISHED_SPREAD = {"Greedy": "stays together", "Feature-Q": "stays together", "MACS": "divides"}
 
 
 class _Tracks(Watcher):
@@ -52,7 +52,7 @@ def case_studies(lab: Lab) -> list[Section]:
         for axes, (name, keys) in zip(panels, lab.strategies.items(), strict=True):
             summary, tracks = lab.workers.submit(_flown, world | keys | {"fleet.vehicles": _STARTS}).result()
             cost = figure(summary.cost) if summary.outcome == "complete" else summary.outcome
-            spread = _PUBLISHED_SPREAD[name], _first_groups(case, tracks)
+            spread = _PUBLISHED_SPREAD[name], _groups_at_the_end(case, tracks)
             rows.append((title, name, *spread, cost, summary.ticks, summary.no_fly_entries))
             _draw(axes, case, tracks)
             axes.set_title(f"{name}, cost {cost}")
@@ -62,7 +62,7 @@ def case_studies(lab: Lab) -> list[Section]:
         "the whole fleet makes for one group of areas, while MACS divides it; and that only Feature-Q, now and then, "
         "crosses a no-fly cell."
     )
-    header = ("world", "algorithm", "groups made for first, published", "here", "cost", "ticks", "no-fly entries")
+    header = ("world", "algorithm", "published", "groups that it ends at", "cost", "ticks", "no-fly entries")
     return [Section("Figures 4.5 to 4.7: the case studies", text, header, rows, [lab.save(picture, "thesis-cases")])]
 
 
@@ -72,15 +72,10 @@ def _flown(keys: Mapping[str, Any]) -> tuple[Summary, Any]:
     return summary, np.stack(tracks.places, axis=1)
 
 
-def _first_groups(case: _Case, tracks: Any) -> int:
-    """How many different groups of areas are the first that some vehicle comes within two cells of."""
-    near = {
-        cell: number
-        for number, group in enumerate(case.groups)
-        for x, y in group
-        for cell in _block(x - 2, y - 2, x + 2, y + 2)
-    }
-    return len({next((near[x, y] for x, y in track.tolist() if (x, y) in near), None) for track in tracks} - {None})
+def _groups_at_the_end(case: _Case, tracks: Any) -> int:
+    """A fleet that flies as a train ends at one group of areas, and one that divides ends at several."""
+    middles = np.array([np.mean(group, axis=0) for group in case.groups])
+    return len({np.linalg.norm(middles - track[-1], axis=1).argmin() for track in tracks})
 
 
 def _draw(axes: Axes, case: _Case, tracks: Any) -> None:

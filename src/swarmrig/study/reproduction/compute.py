@@ -8,7 +8,7 @@ from swarmrig.formats.loading import load_scenario
 from swarmrig.formats.preparing import prepare
 from swarmrig.groundstation.planner import ThesisSettings, plan, warm_up
 from swarmrig.study.report.wording import figure
-from swarmrig.study.reproduction.lab import THESIS_WORLD, Lab, grid
+from swarmrig.study.reproduction.lab import THESIS_RULES, THESIS_WORLD, Lab, grid
 from swarmrig.study.reproduction.section import Section
 from swarmrig.study.training import fly_with_oracle, train_feature_q
 
@@ -48,7 +48,7 @@ def _seconds(work: Callable[[], object]) -> float:
 
 def _training_seconds() -> float:
     train_feature_q("standard", {"world.size": [9, 9], "world.areas": 2, "world.no_fly": 1}, steps=10)  # compiles
-    return _seconds(lambda: train_feature_q("standard", THESIS_WORLD))
+    return _seconds(lambda: train_feature_q("standard", THESIS_RULES))
 
 
 def _timed_world(side: int, strategies: Mapping[str, Mapping[str, Any]]) -> dict[str, float]:

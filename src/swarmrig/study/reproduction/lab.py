@@ -21,7 +21,8 @@ from swarmrig.study.sweep import Progress
 from swarmrig.study.training import fly_with_oracle, train_feature_q
 from swarmrig.study.workers import Workers, as_finished
 
-THESIS_WORLD = {"world.rules": "thesis", "radio.range_m": math.inf, "radio.loss": 0.0}
+THESIS_RULES = {"world.rules": "thesis"}
+THESIS_WORLD = {**THESIS_RULES, "radio.range_m": math.inf, "radio.loss": 0.0}
 ALGORITHMS = ("Greedy", "Feature-Q", "MACS")
 
 
@@ -91,7 +92,7 @@ def mean_cost(costs: Floats) -> str:
 
 
 def _trained(settings: Mapping[str, Any]) -> dict[str, Any]:
-    return train_feature_q("standard", THESIS_WORLD, **settings)
+    return train_feature_q("standard", THESIS_RULES, **settings)
 
 
 def _cost(way: Way) -> float:
