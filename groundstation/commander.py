@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
+from typing import Any, NamedTuple
 
 from swarmrig.core.agent import Belief
 from swarmrig.core.briefing import Briefing
@@ -20,10 +21,29 @@ from swarmrig.groundstation.station import ListeningStation
 
 _AREAS_AT_ONCE = 2000
 """More are left for a later plan, which bounds the time and the airtime that one takes."""
-_WI = 1
-_NEAR = 1
-_OVERDUE = 0.5
+# These were chosen on seeds 1,001 to 1,040 of the standard world. Times are in the peer table's timeouts, and lengths
+# in the chart's spacings.
 _FRESH = 0.6
+_OVERDUE = 0.5
+_NEAR = 1.0
+_LONG_ROUTE = 7.0
+_FAIR_SHARES = 1.2
+_TICK_PRICE = 0.4
+"""The extra distance that is accepted to shorten the longest route by a tick, while some vehicle is out of touch."""
+_AREAS_PER_TICK = 20
+"""A plan for more areas is followed by a longer pause, which bounds the planning in a tick."""
+
+Routes = dict[int, tuple[tuple[State, ...], int]]
+"""For each vehicle, its stops and the tick by which it should have made them."""
+
+
+class Forecast(NamedTuple):
+    """A vehicle at the moment when a new route will reach it."""
+
+    state: State
+    tick: int
+    made: tuple[State, ...]
+    """The stops that it will have made by then."""
 
 
 class PlanningStation(ListeningStation):
@@ -32,6 +52,7 @@ class PlanningStation(ListeningStation):
         self.orders = Orders(self.gossip)
         self._fleet = briefing.mission.fleet
         self._plan_ticks = int(briefing.params.get("plan_ticks", 0))
+        self._planner = briefing.params.get("planner", "macs")
         self._listening_since: int | None = None
         self._plan: Plan | None = None
         self._crew: set[int] = set()
@@ -39,7 +60,7 @@ class PlanningStation(ListeningStation):
         self._navigator = self.chart.navigator
         """With `_crew` and `_pool`, what the last plan was made from."""
         self._next_plan_at = 0.0
-        self._pending: tuple[int, dict[int, tuple[tuple[State, ...], int]]] | None = None
+        self._pending: tuple[int, Routes] | None = None
         """Routes that are still being worked out, in the world's time, and the tick at which they will be ready."""
         self._unanswered_since: dict[int, int] = {}
 
@@ -63,8 +84,7 @@ class PlanningStation(ListeningStation):
         """The first plan waits until every vehicle has been heard, or there has been time for that."""
         if self._listening_since is None:
             self._listening_since = tick
-        all_heard = len(self.peers.latest) == len(self._fleet)
-        return all_heard or tick - self._listening_since >= self.peers.timeout / 2
+        return not self.peers.unheard() or tick - self._listening_since >= self.peers.timeout / 2
 
     def _review(self, tick: int) -> None:
         crew = {node for node in self.peers.latest if self._can_command(node)}
@@ -74,11 +94,11 @@ class PlanningStation(ListeningStation):
         pool = self.to_share_out(tick, crew, set(self.chart.open_areas()) - reserved)
         if len(pool) > _AREAS_AT_ONCE:
             pool = self._near(crew, pool, math.inf, _AREAS_AT_ONCE // len(crew) + 1)
-        routes = {node: ((), tick) for node in withdrawn}
+        routes: Routes = {node: ((), tick) for node in withdrawn}
         is_planned = {cell for node in crew for cell in self.orders.route(node).cells}.union(self._left_out()) >= pool
         if not (is_planned and crew <= self._crew and self._navigator is self.chart.navigator):
             routes |= self._new_routes(tick, crew, pool)
-            self._next_plan_at = tick + self._plan_ticks + self.peers.gap_ticks + len(pool) / 20
+            self._next_plan_at = tick + self._plan_ticks + self.peers.gap_ticks + len(pool) / _AREAS_PER_TICK
         if routes:
             self._pending = tick + self._plan_ticks, routes
 
@@ -108,55 +128,65 @@ class PlanningStation(ListeningStation):
                 else:
                     reserved.update(route.cells)
         for node, seen in peers.latest.items():
-            if node not in crew and not seen.orders and peers.age(node) <= 2 * peers.timeout:
+            if node not in crew and node not in routes and peers.age(node) <= 2 * peers.timeout:
                 reserved.update(stop.cell for stop in self._own_goals(seen))
         return reserved, withdrawn
 
-    def _new_routes(self, tick: int, crew: set[int], pool: set[Cell]) -> dict[int, tuple[tuple[State, ...], int]]:
-        names, mission = self.briefing.mission.nodes, self.briefing.mission
-        arrivals = {node: self._when_told(tick, node) for node in sorted(crew)}
-        passed = {stop.cell for _, _, stops in arrivals.values() for stop in stops}
-        current = {names[node]: self.orders.route(node).stops for node in arrivals}
-        self._plan = plan(
-            mission,
-            {names[node]: state for node, (state, _, _) in arrivals.items()},
-            areas=sorted(pool - passed),
+    def _new_routes(self, tick: int, crew: set[int], pool: set[Cell]) -> Routes:
+        names = self.briefing.mission.nodes
+        forecasts = {node: self._forecast(tick, node) for node in sorted(crew)}
+        current = {names[node]: self.orders.route(node).stops for node in forecasts}
+        self._plan = self._solve(
+            {names[node]: forecast.state for node, forecast in forecasts.items()},
+            areas=sorted(pool - {stop.cell for forecast in forecasts.values() for stop in forecast.made}),
             airspace=self.chart.navigator.airspace,
             batteries={
-                names[node]: endurance - told_at + 1
-                for node, (_, told_at, _) in arrivals.items()
+                names[node]: endurance - forecast.tick + 1
+                for node, forecast in forecasts.items()
                 if (endurance := self._fleet[node].endurance_ticks)
             },
             homes=self._homes(crew),
             previous=self._plan and replace(self._plan, routes=current),
-            planner=self.briefing.params.get("planner", "macs"),
+            planner=self._planner,
             seed=self.briefing.rng.getrandbits(31),
         )
         self._crew, self._pool, self._navigator = crew, pool, self.chart.navigator
         routes = {}
-        for node, (state, told_at, before) in arrivals.items():
-            later = self._plan.routes[names[node]]
-            if (stops := (*before, *later)) != current[names[node]] or not self.orders.route(node).issued:
-                routes[node] = stops, told_at + _flight_ticks(state, later)
+        for node, forecast in forecasts.items():
+            stops = (*forecast.made, *self._plan.routes[names[node]])
+            if stops != current[names[node]] or not self.orders.route(node).issued:
+                routes[node] = stops, forecast.tick + len(self._plan.paths[names[node]])
         return routes
 
-    def _when_told(self, tick: int, node: int) -> tuple[State, int, tuple[State, ...]]:
-        """Where a vehicle will be when a new route reaches it, the tick of that, and the stops that it will have made."""
-        seen = self.peers.latest[node]
+    def _solve(self, starts: dict[str, State], **task: Any) -> Plan:
+        """A loss out of touch shows only when the plan is overdue, so on such a radio one very long route is a risk."""
+        mission = self.briefing.mission
+        shortest = plan(mission, starts, **task)
+        limit = round(max(_LONG_ROUTE * self.chart.spacing, _FAIR_SHARES * shortest.distance / len(starts)))
+        is_risky = len(starts) < len(self._fleet) and shortest.makespan > limit
+        if not is_risky or self._planner != "macs" or mission.objective != "distance":
+            return shortest
+        batteries = {name: min(limit, task["batteries"].get(name, limit)) for name in starts}
+        even = plan(mission, starts, **task | {"batteries": batteries, "previous": shortest})
+        is_worth_it = even.distance - shortest.distance < _TICK_PRICE * (shortest.makespan - even.makespan)
+        return even if is_worth_it and len(even.left) <= len(shortest.left) else shortest
+
+    def _forecast(self, tick: int, node: int) -> Forecast:
+        """A route is taken to need as long on its way out as the vehicle's news did on its way in."""
+        seen, route = self.peers.latest[node], self.orders.route(node)
         told_at = tick + self._plan_ticks + round(max(self.peers.gap_ticks, tick - seen.tick))
         navigator = self.chart.navigator.for_motion(self._fleet[node].motion)
-        route = self.orders.route(node)
-        stops = [*(route.stops if seen.orders or route.stops else self._own_goals(seen))]
-        state, made = seen.state, []
+        state, stops, made = seen.state, list(route.stops or self._own_goals(seen)), []
         for _ in range(told_at - seen.tick - 1):
             if stops and state.cell == stops[0].cell:
                 made.append(stops.pop(0))
-            if not stops or not (
-                move := navigator.next_move(state, stops[0].cell, stops[0].heading if seen.orders else None)
-            ):
+            move = (
+                navigator.next_move(state, stops[0].cell, stops[0].heading if route.stops else None) if stops else None
+            )
+            if move is None:
                 break
             state = State(after(state.cell, move), move)
-        return state, told_at, tuple(made)
+        return Forecast(state, told_at, tuple(made))
 
     def _own_goals(self, seen: Sighting) -> list[State]:
         cells = (self.chart.cell(seen.goal),)
@@ -180,25 +210,16 @@ class PlanningStation(ListeningStation):
 class MusteringStation(PlanningStation):
     """For vehicles that work by themselves when out of touch: it leaves far areas to those that it has yet to hear."""
 
+    def __init__(self, briefing: Briefing) -> None:
+        super().__init__(briefing)
+        self._widen_at = 0.0
+
     def to_share_out(self, tick: int, crew: set[int], areas: set[Cell]) -> set[Cell]:
-        unheard = len(self._fleet) - len(self.peers.latest)
-        if not unheard or (tick > muster_ticks(self.gossip) and unheard <= 8):
+        late = tick > muster_ticks(self.gossip)
+        if not self.peers.unheard() or (late and not self.peers.are_many_unheard()):
             return areas
+        given = areas & self._pool
         if tick < self._widen_at:
-            return areas & self._pool
-        self._widen_at = tick + _WI * self.chart.spacing
-        return areas & self._pool | self._near(crew, areas, _NEAR * self.chart.spacing, 8)
-
-    _widen_at = 0.0
-
-
-def _flight_ticks(start: State, stops: Iterable[State]) -> int:
-    """By the open sky, with a tick for each stop's no-fly cells."""
-    from swarmrig.core.grid import HEADING_NUMBER
-    from swarmrig.core.open_sky import open_sky
-
-    ticks = 0.0
-    for stop in stops:
-        ticks += open_sky("fixed-wing", start.cell, HEADING_NUMBER[start.heading], stop.cell) / 1.15 + 1
-        start = stop
-    return round(ticks)
+            return given
+        self._widen_at = tick + self.chart.spacing
+        return given | self._near(crew, areas, (_NEAR + late) * self.chart.spacing, 8)

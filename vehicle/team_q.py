@@ -6,7 +6,7 @@ flies there. It needs no ground station.
 
 import math
 from collections.abc import Container, Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from operator import mul
 
 from swarmrig.core.agent import Observation
@@ -22,6 +22,8 @@ FEATURES = (*AREA_FEATURES, *HOLD_FEATURES, *APPROACH_FEATURES)
 
 _CHOICES = 5
 _RETHINK_TICKS = 3
+_OWN_SPACINGS = 3
+_WIDENING = 0.2  # cells a tick: far slower than flight, so that nearer vehicles get there first
 
 
 class TeamQ(Surveyor):
@@ -33,7 +35,7 @@ class TeamQ(Surveyor):
         self._approach_weights = tuple(weights)
         self._arrive: Heading | None = None
         self._chosen_at = -_RETHINK_TICKS
-        self._idle_ticks = 0
+        self._idle_ticks = self._all_idle_ticks = 0
         self._insisting = False
 
     def steer(self, here: Observation) -> Heading | None:
@@ -51,10 +53,19 @@ class TeamQ(Surveyor):
                 self._choose(here, (area for area in self.wanted_areas(here) if area not in reserved))
         self._idle_ticks = 0 if self.goals else self._idle_ticks + 1
         if not self.goals:
+            self._all_idle_ticks += 1
             return None
         if (move := self.chart.navigator.next_move(here, self.goals[0], self._arrive)) is None:
             self.forget_goal()
         return move
+
+    def wanted_areas(self, here: Observation) -> Iterator[Cell]:
+        """With many teammates unheard of, far areas are surely nearer to one of them, until it has idled for long."""
+        areas = super().wanted_areas(here)
+        if not self.peers.are_many_unheard():
+            return areas
+        radius = _OWN_SPACINGS * self.chart.spacing + self._all_idle_ticks * _WIDENING
+        return takewhile(lambda area: math.dist(here.cell, area) <= radius, areas)
 
     def forget_goal(self) -> None:
         self.goals, self._insisting, self._chosen_at = (), False, -_RETHINK_TICKS

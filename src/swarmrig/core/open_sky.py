@@ -13,7 +13,7 @@ from swarmrig.core.airspace import Airspace
 from swarmrig.core.fields import Field
 from swarmrig.core.grid import DIAGONAL, DX, DY, Cell, Motion, octile
 
-_SETTLED = 7
+_SETTLED = 8
 """Past this many straight moves, or diagonal ones, more of them leave the extra as it is. A test holds it to that."""
 _REACH = 2 * _SETTLED
 _SIDE = 2 * _REACH + 1

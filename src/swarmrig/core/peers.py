@@ -12,6 +12,7 @@ _TABLE_SIZE = 48
 """In a larger fleet a vehicle keeps to the distance within which it can expect this many, so its work is bounded."""
 _GAPS_OF_SILENCE = 3.5  # with the 3 ticks added, a live neighbour is this quiet once in 1,000 times at a loss of 0.5
 _SURE_SHARE = 0.85  # of the longest link seen; the rest allows for error in a predicted position
+_MANY = 8
 _TURN_TICKS = 1  # what a leg takes, on average, beyond the straight line
 
 
@@ -55,6 +56,13 @@ class Peers:
 
     def in_touch(self, node: int) -> bool:
         return self.age(node) <= self.timeout
+
+    def unheard(self) -> int:
+        """Of how many other vehicles there has never been news."""
+        return self.ground - len(self.latest) + (self.ground in self.latest) - (self.me != self.ground)
+
+    def are_many_unheard(self) -> bool:
+        return self.unheard() > _MANY
 
     def is_of_interest(self, node: int) -> bool:
         """Whether this node keeps and passes on what is said about another."""

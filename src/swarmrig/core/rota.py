@@ -13,6 +13,7 @@ _LONGEST_REST = 64
 _LARGEST_FRAME_BYTES = 512  # more would add work for every listener, and little news
 _SCARCE_FRAME_BYTES = 56  # a sighting, a block of visits and a short route
 _SCARCE_PERIOD_TICKS = 10
+_MEDIUM_LOAD = 0.6  # the rest allows for senders that this node cannot hear
 _FRAMES_HEARD = 12
 """In a crowd each node speaks less often, so that about this many frames a tick reach any one."""
 
@@ -73,24 +74,31 @@ class Pacer:
 
     def __init__(self, briefing: Briefing) -> None:
         self._briefing, self._free_at = briefing, 0.0
-        frame_bytes = min(briefing.mtu_bytes, _LARGEST_FRAME_BYTES)
-        self.period = 1.0
-        """The ticks between full frames."""
-        if (rate := briefing.bytes_per_tick) is not None:
+        self._likely_neighbours = min(len(briefing.mission.fleet), _FRAMES_HEARD)
+        frame_bytes, rate = min(briefing.mtu_bytes, _LARGEST_FRAME_BYTES), self._rate(self._likely_neighbours)
+        if rate < math.inf:
             affordable = int(rate * _SCARCE_PERIOD_TICKS - briefing.frame_overhead_bytes)
             frame_bytes = min(frame_bytes, max(affordable, _SCARCE_FRAME_BYTES))
-            self.period = max(1.0, (frame_bytes + briefing.frame_overhead_bytes) / rate)
         self.room = frame_bytes - TAG_BYTES
-        """The bytes of records that a frame holds."""
+        """The bytes of records that a frame holds. It is the same at every node, so any record can be relayed."""
+        self.period = max(1.0, (frame_bytes + briefing.frame_overhead_bytes) / rate)
+        """The ticks between full frames."""
+        if self.period > 1:
+            self._free_at = 1 + briefing.rng.random() * self.period / 2
 
     def may_speak(self, tick: int) -> bool:
         return self._free_at < tick + 1
 
     def spend(self, tick: int, payload_bytes: int, neighbours: int) -> None:
         briefing = self._briefing
-        ticks = 0.0 if briefing.name == GROUND or neighbours <= _FRAMES_HEARD else neighbours / _FRAMES_HEARD
-        if briefing.bytes_per_tick is not None:
-            ticks = max(ticks, (payload_bytes + briefing.frame_overhead_bytes) / briefing.bytes_per_tick)
+        ticks = (payload_bytes + briefing.frame_overhead_bytes) / self._rate(neighbours or self._likely_neighbours)
+        if neighbours > _FRAMES_HEARD and briefing.name != GROUND:
+            ticks = max(ticks, neighbours / _FRAMES_HEARD)
         if ticks > 1:
             ticks *= 1 + briefing.rng.random() / 4  # out of step with the others, or their frames would collide
         self._free_at = max(self._free_at, tick) + ticks
+
+    def _rate(self, neighbours: int) -> float:
+        """In bytes a tick: the radio's own limit, or this node's part of a medium that it shares."""
+        own, medium = self._briefing.bytes_per_tick, self._briefing.medium_bytes_per_tick
+        return min(own or math.inf, _MEDIUM_LOAD * (medium or math.inf) / (neighbours + 1))

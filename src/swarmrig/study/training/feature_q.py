@@ -1,5 +1,6 @@
 """Training Feature-Q as the thesis does: a learner for each vehicle, Q-learning, and visits known at once."""
 
+import json
 import math
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,7 +15,6 @@ from swarmrig.core.errors import BadInput
 from swarmrig.core.fields import Field
 from swarmrig.core.grid import HEADING_NUMBER, TURNS
 from swarmrig.formats.loading import ScenarioSource, load_scenario
-from swarmrig.formats.scenario import Scenario
 from swarmrig.formats.setup import Setup
 from swarmrig.study.training.q_kernel import learn_episode
 from swarmrig.study.training.worlds import practice_world
@@ -52,7 +52,7 @@ def train_feature_q(
         if not 0 <= share <= 1:
             raise BadInput(f"the {name} is {share}; accepted: 0 to 1")
     loaded = load_scenario(scenario, overrides)
-    worlds, rng = _worlds(loaded.model_dump_json(), loaded.source), np.random.default_rng(seed)
+    worlds, rng = _worlds(json.dumps(loaded.to_plain()), loaded.source), np.random.default_rng(seed)
     weights, done, episodes = np.zeros((loaded.fleet.count, len(FEATURES))), 0, []
     while done < steps:
         tables, starts = worlds[rng.integers(len(worlds))]
@@ -101,7 +101,7 @@ def tables_of(setup: Setup) -> Tables:
 def _worlds(scenario_json: str, source: str) -> list[tuple[Tables, NDArray[np.int64]]]:
     """Each world's tables, and the states that a vehicle may start in."""
     accelerate()
-    scenario, worlds, size = Scenario.model_validate_json(scenario_json), [], 0
+    scenario, worlds, size = load_scenario(json.loads(scenario_json)), [], 0
     while len(worlds) < _WORLDS and size < _LARGEST_TABLE:
         setup = practice_world(scenario, (len(worlds),), {"strategy": "feature-q", "params": {}})
         airspace, areas = setup.mission.airspace, len(setup.mission.areas)

@@ -28,7 +28,7 @@ from swarmrig.vehicle.weights import WEIGHTS_FORMAT
 
 Weights = NDArray[np.float64]
 
-ROUNDS = 120
+ROUNDS = 50
 TICK_CHARGE = 1.0
 _START = {
     **{"distance": -1.0, "keep": 0.3, "claimed": -4.0, "lined_up": -0.5, "behind": -0.5, "foreign": -1.5},
@@ -39,7 +39,7 @@ _NOISE = np.array([0.0 if name == "distance" else 0.15 if name.startswith("onwar
 """Distance keeps its weight, which fixes the scale of the others."""
 _STEP = 0.35  # of the noise, falling to nothing over the run
 _WORLDS_PER_ROUND, _PAIRS_PER_WORLD = 20, 2
-_CHECK_WORLDS, _CHECKS = 60, 10
+_CHECK_WORLDS, _CHECKS = 50, 5
 _RADIOS = ((np.inf, 0.0), (400.0, 0.2), (240.0, 0.2), (240.0, 0.4), (160.0, 0.3), (160.0, 0.5), (120.0, 0.6))
 _FAULTS = ("", "", "", "", "kill:random@3..30", "kill:random@3..30", "freeze:random@3..20-25..40", "partition@3..20-40")
 
@@ -108,7 +108,9 @@ def _fly(scenario: Scenario, key: tuple[int | str, ...], trials: list[Weights]) 
     resolved = practice_world(scenario, key, {"strategy": "team-q", "params": {}, **radio}, faults).scenario
     results = []
     for weights in trials:
-        summary = launch(Setup(resolved.model_copy(update={"params": {"weights": _table(weights)}})), RigOptions())
+        summary = launch(
+            Setup(resolved.model_copy(update={"params": {"weights": _table(weights)}})), RigOptions("inproc")
+        )
         if summary.outcome == "error":
             raise RigFailure(summary.error)
         results.append((summary.cost, summary.ticks if summary.outcome == "complete" else resolved.max_ticks))
