@@ -14,14 +14,14 @@ from swarmrig.core.orders import muster_ticks
 from swarmrig.vehicle.follower import Follower
 from swarmrig.vehicle.team_q import TeamQ
 
-# These were chosen on seeds 1,001 to 1,100 of the standard world. Times are in the peer table's timeouts, and lengths
+# These were chosen on seeds 1,001 to 1,040 of the standard world. Times are in the peer table's timeouts, and lengths
 # in the chart's spacings.
 _LISTENING = 0.5
 _ANSWER = 2.0
 _OVERDUE = 2.0
 """Longer than the ground station's own, so that it acts first."""
 _MUSTER_RADIUS = 4.0
-_DETOUR = 1.0
+_DETOUR = 0.8
 _AREAS_TRIED = 6
 
 
