@@ -5,7 +5,7 @@ import secrets
 import shutil
 import socket
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -77,15 +77,17 @@ def new_passwords(nodes: Iterable[str]) -> dict[str, str]:
 
 
 @contextmanager
-def reserved_port() -> Iterator[int]:
+def reserved_port(but_not: Container[int] = ()) -> Iterator[int]:
     """A loopback port for a broker. Linux lets us hold it too, so that nobody takes it while the broker is down."""
-    with socket.socket() as holder:
-        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        holder.bind((LOOPBACK, 0))
-        port = holder.getsockname()[1]
-        if sys.platform != "linux":
-            holder.close()
-        yield port
+    while True:
+        with socket.socket() as holder:
+            holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            holder.bind((LOOPBACK, 0))
+            if (port := holder.getsockname()[1]) not in but_not:
+                if sys.platform != "linux":
+                    holder.close()
+                yield port
+                return
 
 
 def refusal(host: str, port: int) -> str | None:

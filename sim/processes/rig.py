@@ -50,7 +50,9 @@ def process_rig(
         board = stack.enter_context(Switchboard(supervisor, setup.scenario.step_timeout_s))
         broker: Broker
         if isinstance(chosen, Server):
-            broker = OwnBroker(chosen, _hosting(stack.enter_context(reserved_port()), local, outreach), supervisor)
+            promised = (outreach.listen.port, outreach.listen.port + 1) if outreach else ()
+            port = stack.enter_context(reserved_port(but_not=promised))
+            broker = OwnBroker(chosen, _hosting(port, local, outreach), supervisor)
         else:
             broker = OutsideBroker(chosen)
         air = RemoteAir(setup, board, strict=[] if period_s else local)
