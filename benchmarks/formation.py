@@ -31,7 +31,8 @@ def forming():
         formed = [run.ticks_to_form for run in runs if run.outcome == "complete"]
         print(
             f"hexagon, blank tables, loss {loss}: formed in {len(formed)} of {len(runs)} (target all), "
-            f"{sum(run.collisions for run in runs)} collisions (target 0), ticks {fmean(formed):.1f}, most {max(formed)}"
+            f"{sum(run.collisions for run in runs)} collisions (target 0), "
+            f"ticks {fmean(formed):.1f}, most {max(formed)}"
         )
 
 
@@ -68,7 +69,8 @@ def losing_the_leader():
         collisions += run.collisions
     print(
         f"convoy, leader killed under way, loss 0.3: a pentagon within 25 ticks in "
-        f"{fmean(delay <= 25 for delay in delays):.1%} (target 95%), median {np.median(delays):.0f}, most {max(delays)}; "
+        f"{fmean(delay <= 25 for delay in delays):.1%} (target 95%), "
+        f"median {np.median(delays):.0f}, most {max(delays)}; "
         f"arrived in {arrived} of {len(delays)} (target all), {collisions} collisions"
     )
 

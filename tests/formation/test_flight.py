@@ -130,7 +130,7 @@ def test_a_crowd_never_collides_without_a_radio(faults):
 
 @pytest.mark.parametrize("vehicles", [50, 100])
 def test_a_large_fleet_forms_a_ring_within_the_radios_limits(vehicles):
-    summary, log = fly("ring", {"fleet.vehicles": vehicles})
+    _, log = fly("ring", {"fleet.vehicles": vehicles})
     assert all(abs(math.dist(cell, (28, 28)) - 24) < 0.71 for cell in cells(log.records[-1]))
     for record in log.records[1:]:
         assert max(map(len, record.offers.payloads)) <= 250

@@ -33,14 +33,15 @@ def test_what_is_learnt_on_the_way_to_one_slot_carries_over_to_the_next():
     axis = Axis()
 
     def steps_to_close(offset):
-        for steps in range(200):
-            if not offset:
-                return steps
+        steps = 0
+        while offset and steps < 200:
+            steps += 1
             regrets = axis.regrets(offset)
             axis.learn(offset, step := min(regrets, key=regrets.get))
             offset -= step
+        return steps
 
-    assert steps_to_close(8) > 8
+    assert 8 < steps_to_close(8) < 200
     assert steps_to_close(100) == 100
 
 

@@ -5,7 +5,7 @@ import pytest
 from swarmrig import BadInput, load_scenario, prepare, run
 
 SIX = {"strategy": "formation", "fleet": {"vehicles": 6, "motion": "rotor"}}
-POCKET = [[x, y] for x in (4, 5, 6) for y in (4, 5, 6) if (x, y) != (5, 5)]
+POCKET = [[x, y] for x in (4, 5, 6, 7) for y in (4, 5, 6) if (x, y) not in ((5, 5), (6, 5))]
 
 
 @pytest.mark.parametrize("source", [SIX, "hexagon", "healing", "ring"])
@@ -40,8 +40,8 @@ def test_the_table_tells_nothing_of_the_starts():
         ({"radio.mtu_bytes": 40}, "a formation of 6 needs 58 or more"),
         ({"world.areas": 3}, "world.areas is for surveys"),
         (
-            {"world.no_fly": POCKET[1:] + [[4, 4], [4, 3]], "fleet.vehicles": [[5, 5, "N"], [9, 9, "N"], [9, 7, "N"]]},
-            "uav1 starts at .5, 5.",
+            {"world.no_fly": POCKET, "fleet.vehicles": [[5, 5, "N"], [9, 9, "N"], [9, 7, "N"]]},
+            "uav1 starts at .5, 5., walled off",
         ),
     ],
 )

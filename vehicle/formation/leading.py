@@ -52,7 +52,7 @@ class Leadership:
         lags = self._lags(course)
         if sum(lags) < self._least_lag:
             self._least_lag, self._gained_at = sum(lags), tick
-        # An assignment needs a round trip to show. In a jam it gets longer, lest the changes themselves keep the jam up.
+        # An assignment needs a round trip to show. In a jam it gets longer, lest the changes keep the jam up.
         if any(lags) and tick - self._assigned_at >= 2 * delay + (tick - self._gained_at) // 4:
             self._assign(tick, course)
         if self._timetable.step_at(tick, self._speed) < course.last_step:
