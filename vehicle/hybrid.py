@@ -92,9 +92,11 @@ class Hybrid(Follower, TeamQ):
         return any((dist(seen.cell, area), seen.node) < mine for seen in rivals)
 
     def _reserved(self, tick: int) -> set[Cell]:
-        """The areas on teammates' routes, until the whole plan is overdue."""
-        routes = self.orders.routes()
-        if tick > max((route.due for route in routes.values()), default=0) + _OVERDUE * self.peers.timeout:
-            return set()
-        others = {node: route.cells for node, route in routes.items() if node != self.peers.me}
-        return {cell for node, cells in others.items() if not self.peers.is_lost(node, cells) for cell in cells}
+        """The areas on teammates' routes. Those of one out of touch are free once the whole plan is overdue."""
+        peers, routes = self.peers, self.orders.routes()
+        is_overdue = tick > max((route.due for route in routes.values()), default=0) + _OVERDUE * peers.timeout
+        reserved: set[Cell] = set()
+        for node, route in routes.items():
+            if node != peers.me and (peers.in_touch(node) or not is_overdue) and not peers.is_lost(node, route.cells):
+                reserved.update(route.cells)
+        return reserved

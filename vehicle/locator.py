@@ -35,6 +35,10 @@ class Locator:
 
     def correct(self, observation: Observation) -> Observation:
         """The observation with the likeliest true cell. What it senses is marked on the chart."""
+        if not self._briefing.fix_can_drift:
+            if observation.on_area:
+                self._chart.visit(observation.cell)
+            return observation
         last, self._last, fix = self._last, observation, observation.cell
         if last is None:
             self._errors = [_less(fix, self._briefing.home)] if observation.tick == 1 else _within(self._radius)

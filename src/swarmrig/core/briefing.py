@@ -32,6 +32,8 @@ class Briefing:
     """What each frame takes from `bytes_per_tick` beyond its payload."""
     medium_bytes_per_tick: float | None = None
     """What all nodes within earshot can send together. None where they do not get in each other's way."""
+    fix_can_drift: bool = True
+    """False in the field, where `on_area` comes from the same fix as `cell`."""
 
     @cached_property
     def rng(self) -> Random:

@@ -10,7 +10,7 @@ ROUTES = 0
 """Their topic. The value is the tick by which the route should be flown, then 8 x area + heading for each stop."""
 HOMES = -1
 """The topic on which a vehicle that must return says where to."""
-_MUSTER_SPACINGS = 3
+_MUSTER_SPACINGS = 3  # on the standard world, the flight from a corner into the ground station's range and more
 
 
 class Route(NamedTuple):
