@@ -128,3 +128,13 @@ def test_a_collision_fails_unless_a_fix_drifted_and_two_leaders_fail_once_they_h
         kind([Fault("partition", 1, 60), Fault("duplicate", 99, 100, probability=0)], split_ticks=90) == "two leaders"
     )
     assert kind([Fault("partition", 1, 90)], split_ticks=90) is None
+
+
+def test_a_lasting_fault_of_the_scenarios_own_does_not_stop_more_being_added(small):
+    scenario = small() | {"faults": [{"kind": "drift", "node": "uav1", "at": 1}]}
+    assert hunt(scenario, cases=3, kinds=["mute"], workers=1).faults_drawn.keys() == {"mute"}
+
+
+def test_a_hunt_that_could_add_no_fault_does_not_pass(small):
+    with pytest.raises(BadInput, match="nothing was tried"):
+        hunt(small(), kinds=["new_area"], workers=1)

@@ -20,7 +20,7 @@ from swarmrig.formats.recording import claim_folder
 from swarmrig.formats.scenario import Scenario
 from swarmrig.formats.writing import toml_text
 from swarmrig.study.design import MAX_RUNS, seed_range
-from swarmrig.study.hunting.cases import Failure, Quarry, draw_case, failure_of, fly_case
+from swarmrig.study.hunting.cases import Failure, Quarry, draw_case, failure_of, fly_case, own_faults
 from swarmrig.study.hunting.fairness import Baseline
 from swarmrig.study.hunting.shrinking import Shrinker
 from swarmrig.study.requirement import Requirement
@@ -35,6 +35,7 @@ FAILURE_FILE = "failure.toml"
 MOST_FAULTS = 100
 
 _BASELINE_RUNS = 5
+_BARREN_CASES = 30
 
 
 @dataclass
@@ -160,6 +161,7 @@ class _Hunter:
         self, seeds: range, kinds: list[FaultKind], most_faults: int, seconds: float
     ) -> tuple[Trial, Row, Failure] | None:
         quarry, deadline, result = Quarry(self._baseline, kinds, most_faults), time.monotonic() + seconds, self.result
+        own_kinds = Counter[str](fault.kind for fault in self._trial.scenario.faults)
         cases = ((self._trial.changed(seed=seed), quarry) for seed in seeds)
         for (trial, _), job in in_order(self._workers, fly_case, cases, 4 * self._workers.width):
             try:
@@ -167,12 +169,12 @@ class _Hunter:
             except WorkerLost as lost:
                 faults, row = (), lost_row(trial, lost)
             result.cases += 1
-            result.faults_drawn.update(fault.kind for fault in faults)
+            result.faults_drawn += Counter[str](fault.kind for fault in faults if fault.probability != 0) - own_kinds
             self._figures.update(row)
             self._progress("cases", result.cases, len(seeds))
             if failure := failure_of(row, faults, self._requirement):
                 return self._workers.submit(draw_case, trial, quarry).result(), row, failure
-            if time.monotonic() > deadline:
+            if time.monotonic() > deadline or (result.cases >= _BARREN_CASES and not result.faults_drawn):
                 break
         self._check_names()
         if not result.faults_drawn:
@@ -180,7 +182,9 @@ class _Hunter:
         return None
 
     def shrink(self, case: Trial, row: Row, failure: Failure, seconds: float) -> None:
-        result, shrinker = self.result, Shrinker(self._workers, self._baseline, self._requirement, seconds)
+        own = self._workers.submit(own_faults, self._trial.changed(seed=case.scenario.seed)).result()
+        result = self.result
+        shrinker = Shrinker(self._workers, self._baseline._replace(own_faults=own), self._requirement, seconds)
         result.seed, result.faults_at_first = case.scenario.seed, len(case.scenario.faults)
         case, row = shrinker.shrink(case, row, failure, lambda tried: self._progress("shrinking", tried, None))
         faults, again = case.scenario.faults, row_from(case, self._workers.submit(fly, case))

@@ -50,6 +50,11 @@ class Results:
         usual = "cost" if np.nansum(self.figures.get("areas_total", 0)) else "ticks"
         return (self.design.rank_by or usual).removeprefix("-")
 
+    def check_name(self, name: str, option: str) -> None:
+        if name not in self.figures and self.complete.any():
+            hint = suggest(name, self.figures)
+            raise BadInput(f"{option} {name}: no run has such a figure; {hint} (the runs are kept for another try)")
+
     @staticmethod
     def counts_every_run(name: str) -> bool:
         """True of the figures that an incomplete run cannot flatter."""
@@ -70,8 +75,7 @@ class Results:
     def scores(self) -> Floats:
         """What runs are ranked by: lower is better, and an incomplete run is below every complete one."""
         name = self.main_figure
-        if self.design.rank_by and self.figures and name not in self.figures:
-            raise BadInput(f"--rank-by {name}: no run has such a figure; {suggest(name, self.figures)}")
+        self.check_name(name, "--rank-by")
         values = self.values(name) * (-1 if (self.design.rank_by or "").startswith("-") else 1)
         return np.where(self.complete, np.nan_to_num(values, nan=np.finfo(float).max), np.inf)
 

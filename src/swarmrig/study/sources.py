@@ -65,7 +65,7 @@ def module_home(reference: str) -> Path | None:
     """The file or folder of the top-level module in a user's `package.module:Class`."""
     top = reference.rpartition(":")[0].partition(".")[0]
     spec = None if agent_file(reference) or top in ("", "swarmrig", "__main__") else PathFinder.find_spec(top)
-    return spec and Path(next(iter(spec.submodule_search_locations or ()), spec.origin or "")).absolute()
+    return Path(next(iter(spec.submodule_search_locations or ()), spec.origin or "")).absolute() if spec else None
 
 
 def with_paths(value: Any, change: Callable[[Path], str]) -> Any:

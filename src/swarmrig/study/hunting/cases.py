@@ -57,6 +57,10 @@ def draw_case(trial: Trial, quarry: Quarry | None) -> Trial:
     return _written(trial, _drawn(trial, quarry))
 
 
+def own_faults(trial: Trial) -> Sequence[Fault]:
+    return prepare(trial.scenario).faults
+
+
 def fly_case(case: tuple[Trial, Quarry]) -> tuple[Sequence[Fault], Row]:
     trial, quarry = case
     setup = _drawn(trial, quarry)
@@ -77,14 +81,15 @@ def fly_if_fair(candidate: tuple[Trial, Baseline]) -> Row | None:
 
 
 def _lacks_herald(fairness: Fairness) -> bool:
-    return any(fault.cell for fault in fairness.setup.faults) and not fairness.can_announce
+    added = set(fairness.setup.faults).difference(fairness.baseline.own_faults)
+    return any(fault.cell for fault in added) and not fairness.can_announce
 
 
 def _drawn(trial: Trial, quarry: Quarry | None) -> Setup:
     setup = prepare(trial.scenario)
     if quarry is None:
         return setup
-    fairness = Fairness(setup, quarry.baseline)
+    fairness = Fairness(setup, quarry.baseline._replace(own_faults=setup.faults))
     faults = draw_schedule(fairness, quarry.kinds, quarry.most_faults)
     changes = {"faults": tuple(map(FaultTable.of, faults))}
     deadline = {"max_ticks": fairness.deadline(faults)} if len(faults) > len(setup.faults) else {}
@@ -94,7 +99,8 @@ def _drawn(trial: Trial, quarry: Quarry | None) -> Setup:
 def _written(trial: Trial, setup: Setup) -> Trial:
     """The user's own keys, with each cell, start and fault listed, so that any one can be taken out."""
     scenario, resolved = trial.scenario, setup.scenario
-    from_elsewhere = scenario.world.map or scenario.site
+    is_random = not isinstance(scenario.world.areas, tuple) or isinstance(scenario.world.no_fly, int)
+    from_elsewhere = scenario.world.map or (scenario.site and not is_random)
     world = {"areas": resolved.world.areas} | ({} if from_elsewhere else {"no_fly": resolved.world.no_fly})
     return trial.changed(
         world=scenario.world.model_copy(update=world),

@@ -26,6 +26,8 @@ class Baseline(NamedTuple):
 
     ticks: int
     ground_in_touch: bool
+    own_faults: Sequence[Fault] = ()
+    """The scenario's, as this seed draws them. That the mission is possible with these is the user's word."""
 
 
 class Fairness:
@@ -49,8 +51,10 @@ class Fairness:
     def allows(self, faults: Sequence[Fault]) -> bool:
         lasting = _lasting(faults)
         new_areas = [fault.cell for fault in faults if fault.cell]
+        own = self.baseline.own_faults
+        adds_areas = any(fault.cell and fault not in own for fault in faults)
         needs_radio = bool(new_areas) or self.mission.complete_when == "reported" or self.in_formation
-        for fault in lasting:
+        for fault in lasting if adds_areas else set(lasting).difference(own):
             of_a_vehicle = fault.node not in (None, GROUND)
             if fault.kind == "drift" or (needs_radio and not (fault.kind == "kill" and of_a_vehicle)):
                 return False

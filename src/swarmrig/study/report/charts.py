@@ -17,7 +17,7 @@ from matplotlib.ticker import PercentFormatter
 from swarmrig.study.report.wording import figure, percent
 from swarmrig.study.results import COMPLETION, Results
 
-MOST_PANELS = 12
+_MOST_PANELS = 12
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b4c9a", "#555555")  # after Okabe, Ito
 _MARKS = "osD^vP<"
 _INK, _FAINT = "#1f2933", "#d9dee4"
@@ -164,10 +164,12 @@ def _dots(results: Results, name: str) -> Figure:
 
 
 def _panels(picture: Figure, groups: dict[str, list[int]], height: float) -> Iterator[tuple[Axes, list[int]]]:
-    shown = list(groups.items())[:MOST_PANELS]
+    shown = list(groups.items())[:_MOST_PANELS]
     across = 2 if len(shown) == 4 else min(len(shown), 3)
     down = math.ceil(len(shown) / across)
     picture.set_size_inches(5.6 if across == 1 else 11.2, height * down + 0.4)
+    if len(shown) < len(groups):
+        picture.supxlabel(f"The first {len(shown)} of {len(groups)} panels. The table below has every setting.")
     for place, (title, numbers) in enumerate(shown, 1):
         first = picture.axes[0] if picture.axes else None
         axes = picture.add_subplot(down, across, place, sharex=first, sharey=first)

@@ -48,7 +48,6 @@ def write_report(journal: Journal, results: Results, finding: str | None = None)
         caveat=FLAT_GROUND if design.base.world.origin else None,
         outcomes={outcome: count for outcome in OUTCOMES[1:] if (count := results.count(outcome))},
         charts=[_chart(results, name) for name in (COMPLETION, *names)[:_MOST_CHARTED]],
-        most_panels=charts.MOST_PANELS,
         completion=results.estimates(COMPLETION),
         means={name: results.estimates(name) for name in names[:_MOST_IN_TABLE]},
         tests=tests,
@@ -81,6 +80,8 @@ def _toml(value: Any) -> str:
 
 def _figures_shown(results: Results) -> list[str]:
     asked = [name for name in results.design.shown if name != COMPLETION]
+    for name in asked:
+        results.check_name(name, "--show")
     names = dict.fromkeys([*asked, results.main_figure, *_USUAL_FIGURES[:1], *sorted(results.metrics), *_USUAL_FIGURES])
     return [name for name in names if name in results.figures]
 

@@ -34,6 +34,7 @@ _CASES = {
     ),
 }
 _STARTS = [[x, 2, "N"] for x in (14, 15, 16)]
+_AT_A_GROUP_CELLS = 3
 _PUBLISHED_SPREAD = {"Greedy": "stays together", "Feature-Q": "stays together", "MACS": "divides"}
 
 
@@ -52,7 +53,7 @@ def case_studies(lab: Lab) -> list[Section]:
         for axes, (name, keys) in zip(panels, lab.strategies.items(), strict=True):
             summary, tracks = lab.workers.submit(_flown, world | keys | {"fleet.vehicles": _STARTS}).result()
             cost = figure(summary.cost) if summary.outcome == "complete" else summary.outcome
-            spread = _PUBLISHED_SPREAD[name], _groups_at_the_end(case, tracks)
+            spread = _PUBLISHED_SPREAD[name], *_spread(case, tracks)
             rows.append((title, name, *spread, cost, summary.ticks, summary.no_fly_entries))
             _draw(axes, case, tracks)
             axes.set_title(f"{name}, cost {cost}")
@@ -60,9 +61,9 @@ def case_studies(lab: Lab) -> list[Section]:
     text = (
         "One flight each, by three vehicles over a perfect radio. The thesis observes that under Greedy and Feature-Q "
         "the whole fleet makes for one group of areas, while MACS divides it; and that only Feature-Q, now and then, "
-        "crosses a no-fly cell."
+        "crosses a no-fly cell. The groups are counted that some vehicle comes to first, and last."
     )
-    header = ("world", "algorithm", "published", "groups that it ends at", "cost", "ticks", "no-fly entries")
+    header = ("world", "algorithm", "published", "first groups", "last groups", "cost", "ticks", "no-fly entries")
     return [Section("Figures 4.5 to 4.7: the case studies", text, header, rows, [lab.save(picture, "thesis-cases")])]
 
 
@@ -72,10 +73,12 @@ def _flown(keys: Mapping[str, Any]) -> tuple[Summary, Any]:
     return summary, np.stack(tracks.places, axis=1)
 
 
-def _groups_at_the_end(case: _Case, tracks: Any) -> int:
-    """A fleet that flies as a train ends at one group of areas, and one that divides ends at several."""
+def _spread(case: _Case, tracks: Any) -> tuple[int, int]:
+    """How many different groups of areas are some vehicle's first, and how many are some vehicle's last."""
     middles = np.array([np.mean(group, axis=0) for group in case.groups])
-    return len({np.linalg.norm(middles - track[-1], axis=1).argmin() for track in tracks})
+    distances = np.linalg.norm(tracks[:, :, None] - middles, axis=3)
+    met = [nearby for own in distances if (nearby := np.nonzero(own <= _AT_A_GROUP_CELLS)[1]).size]
+    return len({groups[0] for groups in met}), len({groups[-1] for groups in met})
 
 
 def _draw(axes: Axes, case: _Case, tracks: Any) -> None:
