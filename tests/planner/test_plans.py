@@ -13,8 +13,9 @@ from swarmrig import HEADINGS, BadInput, Mission, Navigator, State, Vehicle
 from swarmrig.core.grid import after
 from swarmrig.formats.loading import load_scenario
 from swarmrig.formats.preparing import prepare
-from swarmrig.groundstation.planner import ThesisSettings, legs, macs, plan
+from swarmrig.groundstation.planner import ThesisSettings, legs, macs, plan, plan_matrix, warm_up
 from swarmrig.groundstation.planner import task as reasons
+from swarmrig.groundstation.planner.kernels import colony, in_turn, survey
 
 
 def world(seed=1, **keys):
@@ -244,3 +245,13 @@ def test_a_replan_keeps_a_route_with_a_long_leg_that_needs_all_of_its_battery():
     first = plan(mission, starts)
     again = plan(mission, starts, batteries={"uav1": first.makespan}, previous=first)
     assert (first.makespan, again.routes) == (61, first.routes)
+
+
+def test_no_kind_of_plan_needs_a_kernel_that_warming_up_does_not_compile():
+    warm_up()
+    for motion, planner, vehicles in product(["fixed-wing", "rotor"], ["macs", "macs-thesis"], [1, 3]):
+        keys = {"fleet__motion": motion, "fleet__vehicles": vehicles, "fleet__return_home": True}
+        plan(*world(world__areas=40, world__size=[70, 20], **keys), planner=planner, iterations=1)
+    plan_matrix([[0, 1], [1, 0]], iterations=1)
+    kernels = [survey.with_turns, survey.without_turns, survey.pick_nearest, colony.forage, colony.trace]
+    assert [len(kernel.signatures) for kernel in (*kernels, in_turn.take_turns)] == [1] * 6

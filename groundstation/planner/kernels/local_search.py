@@ -24,7 +24,7 @@ from swarmrig.groundstation.planner.kernels.tours import (
     write_down,
 )
 
-# Chosen on generated worlds of 26 to 289 areas. Halving or doubling one moved the mean length by 0.5% at most.
+# Chosen on generated worlds of 26 to 289 areas. Half as many strings, or half as long, cost about 0.3%.
 _MOST_STRINGS, _LONGEST_STRING = 4, 12
 _MOST_PICKED_UP = 8  # areas in no route that a trial tries again to fit in
 _NEIGHBOURS_TRIED = 8

@@ -18,7 +18,7 @@ NOWHERE = 2**32 - 1
 """The route of an area that is in none."""
 
 # A route that is over the makespan's target pays this many times the excess, and more for each typical leg of it.
-# At a quarter of this, routes stayed 1% longer than need be; at a tenth, vehicles stayed at home.
+# On the min-max cases, a pressure of 10 left the longest route 0.8% too long, and 3 left it 11% too long.
 _PRESSURE, _PRESSURE_GROWTH = 40.0, 2.0
 
 PAIR = np.dtype([("base", "i8"), ("block", "u4")])
