@@ -94,7 +94,7 @@ class PlanningStation(ListeningStation):
         pool = self.to_share_out(tick, crew, set(self.chart.open_areas()) - reserved)
         if len(pool) > _AREAS_AT_ONCE:
             pool = self._near(crew, pool, math.inf, _AREAS_AT_ONCE // len(crew) + 1)
-        routes: Routes = {node: ((), tick) for node in withdrawn}
+        routes: Routes = dict.fromkeys(withdrawn, ((), tick))
         is_planned = {cell for node in crew for cell in self.orders.route(node).cells}.union(self._left_out()) >= pool
         if not (is_planned and crew <= self._crew and self._navigator is self.chart.navigator):
             routes |= self._new_routes(tick, crew, pool)
@@ -114,7 +114,7 @@ class PlanningStation(ListeningStation):
         return peers.age(node) <= _FRESH * peers.timeout and not is_deaf and not peers.is_lost(node)
 
     def _commitments(self, tick: int, crew: set[int]) -> tuple[set[Cell], list[int]]:
-        """The areas that vehicles outside the crew are still expected to visit, and whose routes are to be withdrawn."""
+        """The areas that vehicles outside the crew should still visit, and whose routes are to be withdrawn."""
         peers, routes = self.peers, self.orders.routes()
         deadline = max((route.due for route in routes.values()), default=0) + _OVERDUE * peers.timeout
         reserved: set[Cell] = set()
@@ -167,7 +167,8 @@ class PlanningStation(ListeningStation):
         if not is_risky or self._planner != "macs" or mission.objective != "distance":
             return shortest
         batteries = {name: min(limit, task["batteries"].get(name, limit)) for name in starts}
-        even = plan(mission, starts, **task | {"batteries": batteries, "previous": shortest})
+        task.update(batteries=batteries, previous=shortest)
+        even = plan(mission, starts, **task)
         is_worth_it = even.distance - shortest.distance < _TICK_PRICE * (shortest.makespan - even.makespan)
         return even if is_worth_it and len(even.left) <= len(shortest.left) else shortest
 

@@ -1,7 +1,7 @@
-"""Feature-Q (Bergwerff's thesis, Algorithm 3): each move is valued by a weighted sum of four features of where it leads.
+"""Feature-Q (Bergwerff's thesis, Algorithm 3): a move is valued by a weighted sum of four features of where it leads.
 
 As printed it cannot learn, so distances are divided by the grid's diagonal and there is a constant feature. Under
-`strict` rules the distance to an area goes round no-fly cells, since the open-sky one can circle behind a wall for ever.
+`strict` rules the distance to an area goes round no-fly cells, as the open-sky one can circle behind a wall for ever.
 """
 
 import math
@@ -20,7 +20,7 @@ from swarmrig.vehicle.weights import weights_for
 FEATURES = ("area_distance", "no_fly_distance", "on_area", "on_no_fly", "constant")
 
 _NO_FLY_SIGHT = 12.0
-"""A no-fly cell further than this counts as this far. Among the thesis's 50 in 900 cells, one nearly always is nearer."""
+"""A no-fly cell further than this counts as this far. In the thesis's world, one is nearly always nearer."""
 _SHORTLIST = 6
 
 

@@ -32,8 +32,8 @@ class Follower(Surveyor):
             # The planned heading serves the next leg, so without one the shortest way in is better.
             is_last = place == len(route.stops) - 1 and not self.briefing.mission.return_home
             for arrive in (None,) if is_last else (planned, None):
-                if self.is_wanted(area) and self.errands.can_afford(here, area, arrive):
-                    if move := navigator.next_move(here, area, arrive):
-                        self.goals, self.following = route.cells[place:], f"the route of tick {route.issued}"
-                        return move
+                is_in_reach = self.is_wanted(area) and self.errands.can_afford(here, area, arrive)
+                if is_in_reach and (move := navigator.next_move(here, area, arrive)):
+                    self.goals, self.following = route.cells[place:], f"the route of tick {route.issued}"
+                    return move
         return None

@@ -1,7 +1,7 @@
 """Hybrid: the ground station's routes while there are any, and team-q where the ground station cannot help.
 
-In order of preference a vehicle flies its route; holds for one, if it is in touch; works its way into contact, if it has
-never been in it and the mission is young; or chooses by team-q among the areas that are on nobody's route.
+In order of preference a vehicle flies its route; holds for one, if it is in touch; works its way into contact, if it
+has never been in it and the mission is young; or chooses by team-q among the areas that are on nobody's route.
 """
 
 from itertools import islice

@@ -166,3 +166,10 @@ def test_a_mixed_fleet_that_starts_at_the_ground_station_finishes(strategy):
 def test_a_bad_param_is_refused():
     with pytest.raises(BadInput, match=r"params\.bundle_size is 0; accepted"):
         fly("cbba", {"params.bundle_size": 0})
+
+
+def test_six_rotors_survey_berlin(shared):
+    world = {"world.map": str(shared / "data" / "maps" / "Berlin_1_256.map"), "world.areas": 40}
+    completed(
+        "hybrid", {**world, "fleet.vehicles": 6, "fleet.motion": "rotor", "radio.range_m": 2000, "max_ticks": 2000}
+    )

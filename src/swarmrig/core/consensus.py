@@ -1,7 +1,7 @@
 """CBBA's consensus phase (Choi, Brunet and How, 2009): who has the best bid for each area.
 
-A bid is an added distance, so the lower one wins, and the lower node number among equals. The paper's timestamps are the
-ticks of the sightings that travel in the same frames. Where all the bids do not fit in a frame, they take turns.
+A bid is an added distance, so the lower one wins, and the lower node number among equals. The paper's timestamps are
+the ticks of the sightings that travel in the same frames. Where the bids do not all fit in a frame, they take turns.
 """
 
 from collections.abc import Iterable, Iterator, Mapping

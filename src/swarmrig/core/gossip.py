@@ -95,7 +95,7 @@ class Gossip:
         if not pacer.may_speak(tick):
             return []
         for record in self.chart.unsaid:
-            (self._visits if type(record) is Visited else self._changes).put((type(record), record[0]), record)
+            (self._visits if type(record) is Visited else self._changes).put((type(record).__name__, record[0]), record)
         self.chart.unsaid.clear()
         own = encode(self._sighting(observation, move, goals, orders)) if self._positions else b""
         packets: list[Packet] = []
@@ -146,4 +146,4 @@ class Gossip:
         """Near teammates are passed on more often than far ones, and the ground station always."""
         if sighting[0] == self.peers.ground:
             return 0
-        return 1 + math.dist(sighting[2:4], self.peers.here) / _NEAR_CELLS  # type: ignore[arg-type]
+        return 1 + math.dist(sighting[2:4], self.peers.here) / _NEAR_CELLS

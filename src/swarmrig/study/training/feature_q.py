@@ -101,7 +101,8 @@ def tables_of(setup: Setup) -> Tables:
 def _worlds(scenario_json: str, source: str) -> list[tuple[Tables, NDArray[np.int64]]]:
     """Each world's tables, and the states that a vehicle may start in."""
     accelerate()
-    scenario, worlds, size = load_scenario(json.loads(scenario_json)), [], 0
+    scenario, size = load_scenario(json.loads(scenario_json)), 0
+    worlds: list[tuple[Tables, NDArray[np.int64]]] = []
     while len(worlds) < _WORLDS and size < _LARGEST_TABLE:
         setup = practice_world(scenario, (len(worlds),), {"strategy": "feature-q", "params": {}})
         airspace, areas = setup.mission.airspace, len(setup.mission.areas)

@@ -30,10 +30,8 @@ Weights = NDArray[np.float64]
 
 ROUNDS = 50
 TICK_CHARGE = 1.0
-_START = {
-    **{"distance": -1.0, "keep": 0.3, "claimed": -4.0, "lined_up": -0.5, "behind": -0.5, "foreign": -1.5},
-    **{"foreign_stale": -1.0, "hold": -3.0, "hold_listening": 2.0, "onward_own": -0.7},
-}
+_START = {"distance": -1.0, "keep": 0.3, "claimed": -4.0, "lined_up": -0.5, "behind": -0.5, "foreign": -1.5}
+_START |= {"foreign_stale": -1.0, "hold": -3.0, "hold_listening": 2.0, "onward_own": -0.7}
 """The rule that learning starts from: the nearest area, unless it looks like a teammate's."""
 _NOISE = np.array([0.0 if name == "distance" else 0.15 if name.startswith("onward") else 0.4 for name in FEATURES])
 """Distance keeps its weight, which fixes the scale of the others."""
