@@ -17,13 +17,14 @@ if TYPE_CHECKING:  # for editors and type checkers
     from swarmrig.formats.preparing import prepare
     from swarmrig.formats.record import Summary, Watcher
     from swarmrig.formats.recording import Recording, load_run
-    from swarmrig.groundstation.planner import Plan, plan, plan_matrix
+    from swarmrig.groundstation.planner import MatrixPlan, Plan, ThesisSettings, plan, plan_matrix
     from swarmrig.sim.launch import run
     from swarmrig.study.environment import SwarmEnv
     from swarmrig.study.hunt import hunt
     from swarmrig.study.limit import limit
     from swarmrig.study.sweep import sweep
     from swarmrig.vehicle.policy import PolicyAgent
+    from swarmrig.vehicle.surveyor import Surveyor
 
 _HOMES = {
     "core.agent": ["Agent", "Belief", "Decision", "Frame", "Notice", "Observation", "Packet"],
@@ -39,13 +40,14 @@ _HOMES = {
     "formats.preparing": ["prepare"],
     "formats.record": ["Summary", "Watcher"],
     "formats.recording": ["Recording", "load_run"],
-    "groundstation.planner": ["Plan", "plan", "plan_matrix"],
+    "groundstation.planner": ["MatrixPlan", "Plan", "ThesisSettings", "plan", "plan_matrix"],
     "sim.launch": ["run"],
     "study.environment": ["SwarmEnv"],
     "study.hunt": ["hunt"],
     "study.limit": ["limit"],
     "study.sweep": ["sweep"],
     "vehicle.policy": ["PolicyAgent"],
+    "vehicle.surveyor": ["Surveyor"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 __all__ = sorted(_HOME_OF)
