@@ -45,15 +45,22 @@ def best_ticks(setup):
 
 
 def speed():
-    cases = [("hexagon", "hexagon", {}), ("hexagon on 30 x 30", "hexagon", WIDE), ("regular hexagon", ROOMY, {})]
+    cases = [
+        ("hexagon", "hexagon", {}),
+        ("hexagon on 30 x 30", "hexagon", WIDE),
+        ("regular hexagon", ROOMY, {}),
+        ("hexagon amid its starts", "hexagon", {"formation.centre": [4, 4]}),
+    ]
     for name, source, keys in cases:
         trained = {**keys, "radio.loss": 0, "formation.tables": "trained"}
         scenarios = [swarmrig.load_scenario(source, {**trained, "seed": seed}) for seed in SEEDS]
-        ticks = np.array([swarmrig.run(scenario).ticks for scenario in scenarios])
+        runs = [swarmrig.run(scenario) for scenario in scenarios]
+        ticks = np.array([run.ticks for run in runs])
         best = np.array([best_ticks(swarmrig.prepare(scenario)) for scenario in scenarios])
         print(
             f"{name}, trained tables, no loss: {ticks.mean():.1f} ticks, flown straight {best.mean():.1f}; "
-            f"within 1.25 times that plus 5 in {(ticks <= 1.25 * best + 5).sum()} of {len(ticks)} (target all)"
+            f"within 1.25 times that plus 5 in {(ticks <= 1.25 * best + 5).sum()} of {len(ticks)} (target all), "
+            f"at worst {(ticks - 1.25 * best - 5).max():+} ticks; {sum(run.collisions for run in runs)} collisions"
         )
 
 
