@@ -27,7 +27,7 @@ class RadioProcess:
         self._access = access
         self._post: Post | None = None
         self._batches: dict[str, bytes] = {}
-        self._publishing: asyncio.Future[Any] | None = None
+        self._publishing: asyncio.Task[None] | None = None
 
     async def serve(self, line: Line) -> None:
         verbs = "brief", "connect", "deliver", "repeat", "transmit"
@@ -56,7 +56,7 @@ class RadioProcess:
         arrivals = self._channel.deliver(tick)
         inboxes = zip(self._mission.nodes, arrivals.inboxes(), strict=True)
         self._batches = {name: pack((tick, inbox)) for name, inbox in inboxes if inbox}
-        self._publishing = asyncio.gather(*map(self._publish, self._batches))
+        self._publishing = asyncio.create_task(self._publish(*self._batches))
         due = {name: fingerprint(batch) for name, batch in self._batches.items()}
         return due, arrivals.frames, *(array.tobytes() for array in arrivals[1:])
 
@@ -74,9 +74,10 @@ class RadioProcess:
         drops = self._channel.transmit(tick, offers, np.frombuffer(bytearray(places), np.int32).reshape(-1, 2))
         return drops.tobytes(), self._channel.figures()
 
-    async def _publish(self, name: str) -> None:
+    async def _publish(self, *names: str) -> None:
         assert self._post
-        await self._post.publish(self._batches[name], self._wait_s, name)
+        for name in names:
+            await self._post.publish(self._batches[name], self._wait_s, name)
 
     async def _offers(self, posted: Sequence[tuple[str, bytes]]) -> Offers:
         batches = await self._mailbox.collect(posted, self._wait_s)

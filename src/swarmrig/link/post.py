@@ -4,7 +4,6 @@ import asyncio
 import secrets
 import socket
 import ssl
-import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -47,6 +46,18 @@ class Undelivered(RigFailure):
     """The broker could not be reached, or a batch did not get through it in time."""
 
 
+class _Client(aiomqtt.Client):
+    """Writes a packet at once. aiomqtt would go round the event loop three times first, for a third of a tick's cost."""
+
+    is_eager = False  # not while connecting, which happens on another thread
+
+    def _on_socket_register_write(self, client: Any, userdata: Any, sock: Any) -> None:
+        if self.is_eager:
+            client.loop_write()
+        if client.want_write() and client.socket():
+            super()._on_socket_register_write(client, userdata, sock)
+
+
 class Post:
     def __init__(self, access: Access, user: str, on_batch: Callable[[str, bytes], None]) -> None:
         """`user` is a node's name or `RADIO`. `on_batch` is given the node whose topic it came on, and the bytes."""
@@ -87,7 +98,7 @@ class Post:
                 async with self._new_client() as client:  # aiomqtt's clients cannot be trusted to connect twice
                     if any(code.is_failure for code in await client.subscribe(self._reads)):  # type: ignore[union-attr]
                         raise aiomqtt.MqttError(f"it refuses a subscription to {self._reads}")
-                    self._client, pause_s = client, _RETRY_S[0]
+                    self._client, client.is_eager, pause_s = client, True, _RETRY_S[0]
                     self._subscribed.set()
                     with suppress(StopAsyncIteration):
                         await anext(client.messages)  # nothing is ever queued, so this waits for the disconnection
@@ -100,7 +111,7 @@ class Post:
                 await asyncio.sleep(pause_s)
                 pause_s = min(2 * pause_s, _RETRY_S[1])
 
-    def _new_client(self) -> aiomqtt.Client:
+    def _new_client(self) -> _Client:
         access, on_batch = self._access, self._on_batch
 
         class Direct(asyncio.Queue[aiomqtt.Message]):
@@ -109,7 +120,7 @@ class Post:
             def put_nowait(self, item: aiomqtt.Message) -> None:
                 on_batch(item.topic.value.rpartition("/")[2], item.payload)
 
-        client = aiomqtt.Client(
+        return _Client(
             access.host,
             access.port,
             username=access.username,
@@ -120,8 +131,6 @@ class Post:
             tls_context=access.tls_context(),
             socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
         )
-        client.pending_calls_threshold = sys.maxsize  # the radio publishes a whole tick's batches at once
-        return client
 
 
 def _unless_disconnection(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
