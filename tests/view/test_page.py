@@ -76,6 +76,13 @@ def test_a_replay_sets_belief_beside_truth_and_keeps_text_as_text(serving, visit
     expect(page.locator("#panel")).to_contain_text(re.compile("dropped: loss.*Range400 mLoss100%"))
     assert map_pixels(page) != at_start
 
+    page.locator("#map").click()  # the ground station stands in the middle
+    expect(page.locator("#panel h3")).to_have_text("ground")
+    middle = page.locator("#pointer").text_content()
+    page.locator("#map").drag_to(page.locator("#zoom-in"))
+    page.locator("#map").hover()
+    expect(page.locator("#pointer")).not_to_have_text(middle)
+
     row(page, "uav1").click()
     expect(page.locator("#panel")).to_contain_text("thinks 3, in truth 2")
     peers = list(swarmrig.load_run(recorded).ticks())[22].beliefs[0]["peers"]
