@@ -40,6 +40,10 @@ def command(
         raise
     if difference:
         _print_difference(node, difference)
+        if recording.summary.get("late_by_node", {}).get(node) or recording.summary.get("absent_moves"):
+            print(
+                "This run was in real time, where a late or absent node is recorded as holding. That may be the cause."
+            )
         raise typer.Exit(1)
     print(f"{node} decides as recorded in all of its {counted(steps, 'step')}.")
     if survived:
