@@ -43,7 +43,7 @@ class Pool:
             stdout=2,
             env=os.environ | settings,
             pass_fds=[far_end.fileno()],
-            start_new_session=True,
+            process_group=0,
         )
         far_end.close()
         self._futures: dict[int, Future[Any]] = {}
