@@ -45,7 +45,7 @@ def flaws():
             found, seconds, _ = timed("hunt", scenario, "--first-seed", first_seed)
             print(
                 f"{scenario.stem}, from seed {first_seed}: case {found['cases']} in {seconds:.1f} s (target 60), "
-                f"shrunk from {found['faults_at_first']} faults to {len(found['faults'])} (target 2 at most)"
+                f"shrunk from {found['faults_at_first']} faults to {[fault['kind'] for fault in found['faults']]} (target 2 at most)"
             )
 
 

@@ -1,4 +1,4 @@
-"""What the three flawed agents have in common. There is no planted flaw in here."""
+"""What the three flawed agents have in common: checked messages, and a way round new no-fly cells."""
 
 import msgpack
 

@@ -19,7 +19,9 @@ _BUILT_IN = Path(configs.__file__).parent / "studies"
 
 class StudyFile(Table):
     format: Whole = STUDY_FILE_FORMAT
-    scenario: str = Field(default="standard", min_length=1, description="a scenario file, or the name of a built-in one")
+    scenario: str = Field(
+        default="standard", min_length=1, description="a scenario file, or the name of a built-in one"
+    )
     seeds: SeedCount | None = None
     first_seed: FirstSeed = 1
     compare: str | None = Field(default=None, description="one of the varied keys")
