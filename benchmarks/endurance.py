@@ -4,6 +4,7 @@ python benchmarks/endurance.py [RUNS]
 """
 
 import faulthandler
+import logging
 import multiprocessing
 import os
 import random
@@ -82,6 +83,7 @@ def leftovers(folder):
 def main(runs=200):
     for number in signal.SIGINT, signal.SIGTERM:  # a blow that comes just after its run is not for us
         signal.signal(number, lambda *_: None if threading.active_count() > 1 else sys.exit(1))
+    logging.disable(logging.WARNING)  # realtime at this pace is meant to be late
     outcomes, descriptors, usual_s = Counter(), None, 2.0
     with tempfile.TemporaryDirectory() as folder:
         os.environ["TMPDIR"] = tempfile.tempdir = folder

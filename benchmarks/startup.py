@@ -34,7 +34,9 @@ def main():
         print(f"{broker}, 6 vehicles: {sorted(run(6, broker) for _ in range(3))[1][0]:.1f} s to the summary (target 5)")
     for broker in brokers:
         seconds, outside, _ = run(100, broker)
-        print(f"{broker}, 100 vehicles: {outside:.1f} s to start and stop (target 5), {seconds:.1f} s in all", flush=True)
+        print(
+            f"{broker}, 100 vehicles: {outside:.1f} s to start and stop (target 5), {seconds:.1f} s in all", flush=True
+        )
     if sys.platform == "linux":
         print(f"{brokers[0]}, 100 vehicles: {run(100, brokers[0], weigh=True)[2]:.0f} MB in all (target 2,000)")
     if "mosquitto" in brokers:

@@ -87,6 +87,9 @@ class LockstepCrew:
         self._air.posted = []
         return [member.take_decision() for member in members]
 
+    def excuse(self, seconds: float) -> None:
+        """Only `realtime` has a clock to put back."""
+
     def beliefs(self, turn: Turn) -> Mapping[int, Belief]:
         return {node: belief for node in turn.nodes if (belief := self.members[node].belief) is not None}
 

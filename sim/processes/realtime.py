@@ -49,6 +49,10 @@ class RealtimeCrew(LockstepCrew):
         self._warn_once()
         return decisions
 
+    def excuse(self, seconds: float) -> None:
+        if self._tick_ends and seconds > self._period_s / 2:  # anything shorter is part of the tick's work
+            self._tick_ends += seconds
+
     def figures(self) -> dict[str, Any]:
         late_moves = self._late.total() - self._late[GROUND]
         return super().figures() | {

@@ -137,6 +137,8 @@ class RemoteLine(Line):
             super()._dial()
         except zmq.ZMQError:
             raise BadInput(f"the join file gives {self._address} for the sim, which is no address") from None
+        if self._socket.poll(int(1000 * REPEAT_S), zmq.POLLOUT):
+            self._greet()  # the first came before the connection, and was dropped
 
     def _failure(self, error: BadInput | RigFailure) -> bytes | None:
         """The link's troubles get no reply, so that the order comes again."""

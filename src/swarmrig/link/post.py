@@ -51,6 +51,10 @@ class _Client(aiomqtt.Client):
 
     is_eager = False  # not while connecting, which happens on another thread
 
+    def hang_up(self) -> None:
+        """aiomqtt leaves the socket open when connecting is cancelled or times out."""
+        self._client.disconnect()
+
     def _on_socket_register_write(self, client: Any, userdata: Any, sock: Any) -> None:
         if self.is_eager:
             client.loop_write()
@@ -88,14 +92,15 @@ class Post:
             raise Undelivered(f"cannot publish to the broker at {self._access!r}: {error}") from None
 
     async def close(self) -> None:
-        self._task.cancel()
-        await asyncio.wait([self._task])
+        while self._task.cancel():  # Python 3.11's wait_for swallows a cancellation that comes with its result
+            await asyncio.wait([self._task], timeout=_RETRY_S[0])
 
     async def _stay_connected(self) -> None:
         pause_s = _RETRY_S[0]
         while not self._task.cancelling():
+            client = self._new_client()  # one that has been dropped would not wait for the broker's answer
             try:
-                async with self._new_client() as client:  # aiomqtt's clients cannot be trusted to connect twice
+                async with client:
                     if any(code.is_failure for code in await client.subscribe(self._reads)):  # type: ignore[union-attr]
                         raise aiomqtt.MqttError(f"it refuses a subscription to {self._reads}")
                     self._client, client.is_eager, pause_s = client, True, _RETRY_S[0]
@@ -107,6 +112,7 @@ class Post:
             finally:
                 self._client = None
                 self._subscribed.clear()
+                client.hang_up()
             if not self._task.cancelling():
                 await asyncio.sleep(pause_s)
                 pause_s = min(2 * pause_s, _RETRY_S[1])
