@@ -22,6 +22,7 @@ install: .venv/run.stamp ## Create .venv, install Swarmrig in it and compile its
 swarm: install ## Fly a swarm of real processes. Takes N= SCENARIO= STRATEGY= LOSS= RANGE= SEED= SPEED=
 	@$(BIN)/swarmrig run "$$SCENARIO" --view $(call option,SPEED,--speed=) $(call option,N,--vehicles=) \
 		$(call option,STRATEGY,--set strategy=) $(call option,SEED,--set seed=) \
+		$(if $(filter formation,$(STRATEGY)),--set fleet.motion=rotor) \
 		$(call option,LOSS,--set radio.loss=) $(call option,RANGE,--set radio.range_m=)
 
 faults: install ## Fly the built-in fault scenarios and show how the swarm fared
