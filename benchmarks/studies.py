@@ -43,9 +43,10 @@ def flaws():
     for scenario in sorted(FLAWED.glob("*.toml")):
         for first_seed in (1, 10_001, 20_001):
             found, seconds, _ = timed("hunt", scenario, "--first-seed", first_seed)
+            kinds = [fault["kind"] for fault in found["faults"]]
             print(
                 f"{scenario.stem}, from seed {first_seed}: case {found['cases']} in {seconds:.1f} s (target 60), "
-                f"shrunk from {found['faults_at_first']} faults to {[fault['kind'] for fault in found['faults']]} (target 2 at most)"
+                f"shrunk from {found['faults_at_first']} faults to {kinds} (target 2 at most)"
             )
 
 

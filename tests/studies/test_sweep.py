@@ -212,10 +212,10 @@ def test_ctrl_c_keeps_the_rows_so_far(study):
 
 def test_a_script_without_a_main_guard_can_sweep_its_own_class(small, tmp_path):
     (tmp_path / "script.py").write_text(
-        "import swarmrig\nfrom swarmrig.study.sweep import sweep\nprint('once')\n"
+        "import swarmrig\nprint('once')\n"
         "class Idle(swarmrig.Agent):\n"
         "    def step(self, observation, inbox): return swarmrig.Decision(metrics={'cost': 1})\n"
-        f"rows = sweep({small()}, {{'strategy': ['greedy', Idle]}}, seeds=1)\n"
+        f"rows = swarmrig.sweep({small()}, {{'strategy': ['greedy', Idle]}}, seeds=1)\n"
         "print([(row['strategy'], row['outcome'], row['metrics.cost']) for row in rows])\n"
     )
     done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True, check=True)

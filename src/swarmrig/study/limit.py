@@ -41,7 +41,7 @@ _MOST_ROUNDS = 24
 _RESAMPLES = 400
 _TAIL = (1 - CONFIDENCE) / 2
 
-Finding = Literal["found", "always holds", "never holds", "not monotonic"]
+Finding = Literal["found", "always holds", "never holds", "not monotonic", "too noisy"]
 
 
 @dataclass(frozen=True)
@@ -77,10 +77,10 @@ class Limit:
         )
 
     def _why_none(self) -> str:
-        if self.finding != "not monotonic":
+        if self.finding in ("always holds", "never holds"):
             return f"{self.requirement} {'holds' if self.finding == 'always holds' else 'fails'} at every value"
         holding, failing = (", ".join(f"{p['value']:g}" for p in self.points if p["holds"] == on) for on in (1, 0))
-        return f"the response is not monotonic. {self.requirement} holds at {holding} and fails at {failing}"
+        return f"the response is {self.finding}. {self.requirement} holds at {holding} and fails at {failing}"
 
 
 def limit(
@@ -221,8 +221,10 @@ class _Search:
         sure = [share > 0.5 for share in confidence if _is_sure(share)]
         holds_first = _misfits(holds[:, None]).min() <= _misfits(~holds[:, None]).min()
         cut = int(_cuts(holds[:, None] == holds_first)[0])
-        if sum(a != b for a, b in pairwise(sure)) > 1 or not 0 < cut < len(holds):
+        if sum(a != b for a, b in pairwise(sure)) > 1:
             return replace(answer, finding="not monotonic"), set()
+        if not 0 < cut < len(holds):
+            return replace(answer, finding="too noisy"), set()
         first, last = np.quantile(_cuts(resampled == holds_first), [_TAIL, 1 - _TAIL], method="nearest").tolist()
         first, last = min(first, cut), max(last, cut)
         values = [None, *(point["value"] for point in answer.points), None]

@@ -40,8 +40,8 @@ def failure_of(row: Row, faults: Sequence[Any], requirement: Requirement) -> Fai
     if row["refused_moves"]:
         return Failure("illegal move", f"the sim refused illegal moves (refused_moves = {row['refused_moves']})")
     if row["outcome"] != "complete":
-        left = row["areas_total"] - row["areas_visited"]
-        areas = f", with {left} of {row['areas_total']} areas not visited" if left else ""
+        areas = ", with {areas_visited} of {areas_total} areas visited and {areas_reported} reported".format_map(row)
+        areas *= bool(row["areas_total"])
         return Failure(row["outcome"], f"{row['outcome']} after {row['ticks']} ticks{areas}")
     calm_ticks = row["ticks"] - last_tick(fault for fault in faults if fault.probability != 0)
     if min(row.get("split_ticks", 0), calm_ticks) > SETTLING_TICKS:

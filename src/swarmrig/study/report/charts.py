@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import PercentFormatter
 
-from swarmrig.study.report.wording import figure, percent
+from swarmrig.study.report.wording import percent, with_interval
 from swarmrig.study.results import COMPLETION, Results
 
 _MOST_PANELS = 12
@@ -129,7 +129,7 @@ def heat_maps(results: Results, name: str) -> Figure | None:
             x, y = columns.index(labels[keys[0]]), rows.index(labels[keys[1]])
             grid[y, x] = value
             if len(columns) <= 8 and len(rows) <= 10:
-                text = f"{figure(value)}{'' if whole[number] else '*'}\n±{figure(most - value)}".removesuffix("\n±-")
+                text = with_interval(estimates[number]).replace(" ± ", "\n±") + "*" * (not whole[number])
                 text = f"{percent(value)}\n{100 * least:.0f}-{100 * most:.0f}" if name == COMPLETION else text
                 size = 9 if len(columns) * min(len(panels), 3) <= 12 else 7
                 is_dark = sum(colours((value - low) / (high - low or 1))[:3]) < 1.6

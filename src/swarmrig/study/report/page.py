@@ -13,6 +13,7 @@ import tomli_w
 
 from swarmrig.core.plain import plain
 from swarmrig.formats.geo.site import FLAT_GROUND
+from swarmrig.formats.reading import parse_value
 from swarmrig.formats.recording import SCENARIO_FILE
 from swarmrig.study.design import Setting
 from swarmrig.study.journal import REPORT_FILE, Journal
@@ -36,6 +37,7 @@ class _Test(NamedTuple):
     title: str
     rivals: list[Any]
     comparison: Comparison
+    finished: list[int]
 
 
 def write_report(journal: Journal, results: Results, finding: str | None = None) -> None:
@@ -64,7 +66,12 @@ def rerun_command(folder: Path, setting: Setting) -> str | None:
     """It lacks only the seed's number. None for a class from Python, which no command can name."""
     if setting.trial.agent:
         return None
-    settings = [word for key, value in setting.overrides.items() for word in ("--set", f"{key}={_toml(value)}")]
+    settings = []
+    for key, value in setting.overrides.items():
+        settings += (
+            "--set",
+            f"{key}={value if isinstance(value, str) and parse_value(value) == value else _toml(value)}",
+        )
     scenario = str((folder / SCENARIO_FILE).absolute())
     return shlex.join(["swarmrig", "run", scenario, "--mode", "lockstep", *settings]) + " --set seed="
 
@@ -100,24 +107,28 @@ def _tests(results: Results) -> Iterator[_Test]:
         return
     for title, numbers in results.groups([key]).items():
         if comparison := results.compare(numbers):
-            yield _Test(title, [results.design.settings[number].labels[key] for number in numbers], comparison)
+            rivals = [results.design.settings[number].labels[key] for number in numbers]
+            yield _Test(title, rivals, comparison, results.complete[numbers].sum(axis=1).tolist())
 
 
 def _verdict(results: Results, tests: Sequence[_Test]) -> str | None:
     """Who beats every rival, and where."""
     if not tests:
         return None
-    winners = Counter[Any]()
-    for _, rivals, comparison in tests:
+    winners, finishes_fewer = Counter[Any](), set()
+    for _, rivals, comparison, finished in tests:
         best = int(comparison.mean_ranks.argmin())
         if all(p < 1 - CONFIDENCE for pair, p in comparison.pairs.items() if best in pair):
             winners[rivals[best]] += 1
-    key, by = results.design.rivals, f"By completion and then {results.main_figure}"
-    if not winners:
-        return f"{by}, no value of {key} beats all the others by a paired test over {len(results.design.seeds)} seeds."
+            finishes_fewer |= {rivals[best]} if finished[best] < max(finished) else set()
+    key, how = results.design.rivals, f"Ranked by {results.main_figure} with incomplete runs last"
     where = f" in {{}} of the {len(tests)} comparisons" if len(tests) > 1 else ""
-    wins = (f"{key} = {rival} beats every rival{where.format(count)}" for rival, count in winners.most_common())
-    return f"{by}, {'; '.join(wins)} (paired test, p < 0.05)."
+    wins = [
+        f"{key} = {rival} beats every rival{where.format(count)}"
+        + ", though not always with the most runs complete" * (rival in finishes_fewer)
+        for rival, count in winners.most_common()
+    ]
+    return f"{how}, {'; '.join(wins) or f'no value of {key} beats every other'} (paired tests at p < 0.05)."
 
 
 def _worst_seeds(results: Results, number: int) -> list[tuple[int, str, float]]:

@@ -19,7 +19,11 @@ def percent(share: float) -> str:
 
 
 def with_interval(mean: Estimate) -> str:
-    return figure(mean.value) + ("" if math.isnan(mean.high) else f" ± {figure(mean.high - mean.value)}")
+    value, reach = figure(mean.value), mean.high - mean.value
+    if math.isnan(reach):
+        return value
+    decimals = 0 if abs(mean.value) >= 1000 else 1 if abs(mean.value) >= 10 else None
+    return f"{value} ± {figure(reach) if decimals is None else format(reach, f',.{decimals}f')}"
 
 
 def p_value(p: float) -> str:
