@@ -6,6 +6,7 @@ from swarmrig.core.agent import Observation
 from swarmrig.core.briefing import Briefing
 from swarmrig.core.gossip import Gossip
 from swarmrig.core.grid import Cell, Heading, Pose, State, after
+from swarmrig.core.orders import muster_ticks
 
 _NEARBY_CELLS = 12  # how far from a ground station in a no-fly zone a place to hover is looked for
 
@@ -18,6 +19,7 @@ class Errands:
 
     def __init__(self, briefing: Briefing, gossip: Gossip) -> None:
         self._briefing, self._mission, self._chart, self._peers = briefing, briefing.mission, gossip.chart, gossip.peers
+        self._gossip = gossip
         self.doing: str | None = None
         self._patience = float(sum(self._mission.size))
         self._contact_tick = self._busy_tick = self._visit_tick = 0.0
@@ -32,7 +34,7 @@ class Errands:
             self._calling_since, self._waited = here.tick, 0
         if self._calling_since is not None:
             return self._call_in(here)
-        if self._mission.return_home and (not self._chart.open_count or here.battery_ticks is not None):
+        if self._mission.return_home and self._seems_finished(here.tick):
             self.doing = "going home"
             return self._chart.navigator.next_move(here, self._briefing.home)
         self.doing = "holding"
@@ -64,6 +66,11 @@ class Errands:
             return move
         self.doing = "turning back on a low battery"
         return self._chart.navigator.next_move(here, base)
+
+    def _seems_finished(self, tick: int) -> bool:
+        """Out of touch it may never hear that all is done, so it takes a spell without work as the sign."""
+        is_idle = tick > muster_ticks(self._gossip) and tick - self._busy_tick > self._peers.timeout / 2
+        return is_idle or not self._chart.open_count
 
     def _base(self, pose: Pose) -> Cell | None:
         """Where this vehicle must be before its battery is flat."""
