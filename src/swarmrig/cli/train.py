@@ -29,7 +29,7 @@ def command(
     exploration: Annotated[float | None, typer.Option(help="feature-q: the chance of a random move (0.01).")] = None,
     discount: Annotated[float | None, typer.Option(help="feature-q (0.1).")] = None,
     rounds: Annotated[int | None, typer.Option(min=1, help="team-q: rounds of 80 missions (50).")] = None,
-    tick_charge: Annotated[float | None, typer.Option(help="team-q: what a tick costs, in cells flown (1).")] = None,
+    tick_charge: Annotated[float | None, typer.Option(help="team-q: what a tick costs, in cells flown (0.5).")] = None,
     workers: Annotated[int, typer.Option(min=1, max=64, help="team-q: processes. The result is the same.")] = 1,
     as_json: JsonOption = False,
 ) -> None:

@@ -29,13 +29,14 @@ from swarmrig.vehicle.weights import WEIGHTS_FORMAT
 Weights = NDArray[np.float64]
 
 ROUNDS = 50
-TICK_CHARGE = 1.0
+TICK_CHARGE = 0.5
 _START = {"distance": -1.0, "keep": 0.3, "claimed": -4.0, "lined_up": -0.5, "behind": -0.5, "foreign": -1.5}
-_START |= {"foreign_stale": -1.0, "hold": -3.0, "hold_listening": 2.0, "onward_own": -0.7}
+_START |= {"foreign_stale": -1.0, "hold": -3.0, "hold_waited": -0.3, "hold_listening": 2.0, "onward_own": -0.7}
 """The rule that learning starts from: the nearest area, unless it looks like a teammate's."""
 _NOISE = np.array([0.0 if name == "distance" else 0.15 if name.startswith("onward") else 0.4 for name in FEATURES])
 """Distance keeps its weight, which fixes the scale of the others."""
-_STEP = 0.35  # of the noise, falling to nothing over the run
+_STEP = 0.3  # of the noise, falling to nothing over the run
+_LARGEST_GAP = 40.0  # between two mirrored trials; a larger one is mostly luck
 _WORLDS_PER_ROUND, _PAIRS_PER_WORLD = 20, 2
 _CHECK_WORLDS, _CHECKS = 50, 5
 _RADIOS = ((np.inf, 0.0), (400.0, 0.2), (240.0, 0.2), (240.0, 0.4), (160.0, 0.3), (160.0, 0.5), (120.0, 0.6))
@@ -79,7 +80,8 @@ def train_team_q(
             trials = [[weights + sign * _NOISE * nudge for nudge in own for sign in (1, -1)] for own in nudges]
             worlds = [(seed, done, number) for number in range(_WORLDS_PER_ROUND)]
             scores = np.array(list(each(fly, worlds, trials))) @ (1, tick_charge)
-            slope = ((scores[:, ::2] - scores[:, 1::2])[..., None] * nudges).mean(axis=(0, 1))
+            gaps = np.clip(scores[:, ::2] - scores[:, 1::2], -_LARGEST_GAP, _LARGEST_GAP)
+            slope = (gaps[..., None] * nudges).mean(axis=(0, 1))
             momentum, energy = 0.7 * momentum + 0.3 * slope, energy + (slope**2 - energy) / min(done + 1, 20)
             weights = weights - _STEP * (1 - done / rounds) * _NOISE * momentum / np.sqrt(energy + 1e-9)
             if progress:
