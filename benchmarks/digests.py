@@ -1,4 +1,4 @@
-"""Every strategy, with loss and a kill: one digest in `inproc` and on each broker, on busy CPUs, under any hash seed."""
+"""Every strategy, with loss and a kill: one digest in `inproc` and on each broker, busy or not, with any hash seed."""
 
 import json
 import os

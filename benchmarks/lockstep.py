@@ -1,5 +1,7 @@
 """The beacon workload in `lockstep`, beside a bare loop over the same libraries and broker that simulates nothing."""
 
+import math
+
 from _bare_loop import ticks_per_second as bare
 from _workload import beacon_scenario
 
@@ -13,7 +15,17 @@ def ours(vehicles, ticks, broker):
     return ticks / summary.loop_seconds
 
 
+def lose_nothing(vehicles=100, ticks=20):
+    """Each node checks that what reached it is what the radio sent, so a frame delivered is a frame heard."""
+    perfect = {"radio.loss": 0.0, "radio.range_m": math.inf}
+    summary = swarmrig.run(beacon_scenario(vehicles, ticks), perfect, mode="lockstep")
+    assert summary.outcome == "complete", summary
+    due = vehicles * vehicles * (ticks - 1)  # to every other vehicle and the ground station
+    print(f"{vehicles} vehicles, no loss, no range limit: {summary.frames_delivered:,} of {due:,} frames heard")
+
+
 def main():
+    lose_nothing()
     print("broker     vehicles  ticks/s  bare loop  share (target 80%)  a publish per delivery  times (target 2)")
     for broker in ["mosquitto"] * bool(find_mosquitto()) + ["embedded"]:
         for vehicles in (25, 100):

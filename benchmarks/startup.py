@@ -1,4 +1,4 @@
-"""`swarmrig run` as real processes, from the command line: how soon it starts and ends, and how much memory it takes."""
+"""`swarmrig run` as real processes: how soon it starts and ends, and how much memory it takes."""
 
 import json
 import subprocess

@@ -60,8 +60,8 @@ class _Loop:
         problem: BaseException | None = None
         with _handling_interrupts(self._on_interrupt):
             try:
-                with rig as (air, crew), _collecting_rarely(len(self._setup.mission.nodes)):
-                    self._fly(self._begin(Flight(self._setup, air)), crew)
+                with rig as (air, crew, on_pause), _collecting_rarely(len(self._setup.mission.nodes)):
+                    self._fly(self._begin(Flight(self._setup, air)), crew, on_pause)
             except (BadInput, RigFailure, KeyboardInterrupt) as error:
                 if isinstance(error, BadInput) and not self._started:
                     raise
@@ -81,7 +81,7 @@ class _Loop:
             watcher.watch(start)
         return flight
 
-    def _fly(self, flight: Flight, crew: Crew) -> None:
+    def _fly(self, flight: Flight, crew: Crew, on_pause: Callable[[float], None] | None) -> None:
         watchers, between_ticks = self._watchers, self._between_ticks
         with_beliefs = any(watcher.wants_beliefs for watcher in watchers)
         began = time.perf_counter()
@@ -91,7 +91,10 @@ class _Loop:
                 if self._stop_asked:
                     raise KeyboardInterrupt
                 if between_ticks:
+                    paused_at = time.monotonic()
                     between_ticks(flight)
+                    if on_pause:
+                        on_pause(time.monotonic() - paused_at)
                 turn = flight.observe(crew.rearrange)
                 decisions = crew.decide(turn)
                 beliefs = crew.beliefs(turn) if with_beliefs else None

@@ -1,6 +1,6 @@
 """What a mode gives the loop: the air, and a crew that turns each turn into decisions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from swarmrig.broker.traffic import Air
@@ -26,3 +26,5 @@ class Crew(Protocol):
 class Rig(NamedTuple):
     air: Air
     crew: Crew
+    on_pause: Callable[[float], None] | None = None
+    """For a mode with a clock: it is told how long the run was held up between two ticks."""

@@ -32,9 +32,16 @@ def chatter(agent="Chatter", vehicles=3, ticks=8, external=(), **keys):
     }
 
 
-def fly(scenario, mode="lockstep", *, faults=(), watchers=(), out=None, **options):
+def fly(scenario, mode="lockstep", *, faults=(), watchers=(), out=None, between_ticks=None, **options):
     setup = prepare(load_scenario(scenario, None, faults))
-    return launch(setup, RigOptions(mode, **options), watchers=watchers, out=out, record=out is not None)
+    return launch(
+        setup,
+        RigOptions(mode, **options),
+        watchers=watchers,
+        between_ticks=between_ticks,
+        out=out,
+        record=out is not None,
+    )
 
 
 class AtTicks(Watcher):

@@ -40,6 +40,7 @@ def _configuration(hosting: Hosting) -> str:
         "retain_available false",
         "set_tcp_nodelay true",
         "max_queued_messages 1000000",  # past it, messages are dropped in silence; 0 misbehaves in some 2.0 releases
+        "max_packet_size 268435455",  # MQTT's own limit; the default depends on the release
         "sys_interval 0",
         "log_dest stderr",
         "log_type error",

@@ -47,7 +47,7 @@ class LockstepCrew:
         self._start(ground)
         if (reference := self._setup.agent_reference(vehicles[0].name)).startswith("swarmrig."):
             supervisor.preload(reference.partition(":")[0])
-        if len(vehicles) > 2 and _search_states(self._setup.mission) <= _SHARED_SEARCH_STATES:
+        if len(vehicles) > 2 and 0 < _search_states(self._setup.mission) <= _SHARED_SEARCH_STATES:
             supervisor.prepare(f"{_NODE}:learn_the_map", json.dumps(self._setup.briefing(vehicles[0].name).to_plain()))
         for member in vehicles:
             self._start(member)
@@ -86,9 +86,6 @@ class LockstepCrew:
                 self._board.pump()
         self._air.posted = []
         return [member.take_decision() for member in members]
-
-    def excuse(self, seconds: float) -> None:
-        """Only `realtime` has a clock to put back."""
 
     def beliefs(self, turn: Turn) -> Mapping[int, Belief]:
         return {node: belief for node in turn.nodes if (belief := self.members[node].belief) is not None}

@@ -31,8 +31,8 @@ def load_compiled_search() -> None:
 def learn_the_map(briefing: str) -> None:
     """Search the way to each area once, before the forks, and not once in each. It all follows from the briefing."""
     mission = Briefing.from_plain(json.loads(briefing)).mission
-    cells = sorted(mission.areas)
+    outermost = [pick(mission.areas, key=key) for pick in (min, max) for key in (sum, lambda cell: cell[0] - cell[1])]
     for motion in {vehicle.motion for vehicle in mission.fleet}:
         navigator = navigator_for(mission.airspace, motion)
-        for area in cells:
-            navigator.distance(max(cells, key=partial(octile, area)), area)
+        for area in mission.areas:
+            navigator.distance(max(outermost, key=partial(octile, area)), area)

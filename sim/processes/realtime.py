@@ -50,6 +50,7 @@ class RealtimeCrew(LockstepCrew):
         return decisions
 
     def excuse(self, seconds: float) -> None:
+        """A pause is no lag."""
         if self._tick_ends and seconds > self._period_s / 2:  # anything shorter is part of the tick's work
             self._tick_ends += seconds
 

@@ -66,7 +66,7 @@ def process_rig(
             _announce(outreach)
         stack.callback(crew.dismiss)
         crew.board(outreach.wait_s if outreach else 0)
-        yield Rig(air, crew)
+        yield Rig(air, crew, crew.excuse if isinstance(crew, RealtimeCrew) else None)
 
 
 def _hosting(port: int, local: Sequence[str], outreach: Outreach | None) -> Hosting:

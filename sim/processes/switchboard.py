@@ -145,7 +145,7 @@ class Switchboard:
     def _send(self, seat: Seat, message: bytes) -> None:
         # One order at a time can never fill a queue, and an order to a process that has died is met by its death.
         socket = self._remote if seat.is_remote else self._local
-        socket.send(seat.route, _MORE)
+        socket.send(seat.route or b"", _MORE)
         socket.send(message)
 
     def _drain(self, socket: "zmq.Socket[bytes]") -> None:

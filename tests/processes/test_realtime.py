@@ -1,3 +1,5 @@
+import time
+
 from flying import Log
 from swarming import chatter, fly
 
@@ -22,8 +24,19 @@ def test_a_late_move_is_a_counted_hold_and_no_frame_is_lost_to_it(caplog):
         assert heard in [sum(inboxes[:tick]) for tick in range(8, 21)]
 
 
-def test_the_swarm_flies_on_through_faults_without_a_barrier():
+def test_the_swarm_flies_on_through_faults_without_a_barrier_and_a_pause_is_no_lag():
+    def pause(flight):
+        time.sleep(3 * (flight.tick == 12))
+
     log, faults = Log(), ["kill:uav1@2-5", "freeze:uav2@3-8", "broker@4-7"]
-    summary = fly(chatter(ticks=25, tick_s=1.0, radio=PERFECT), "realtime", speed=5, faults=faults, watchers=[log])
+    summary = fly(
+        chatter(ticks=25, tick_s=1.0, radio=PERFECT),
+        "realtime",
+        speed=5,
+        faults=faults,
+        watchers=[log],
+        between_ticks=pause,
+    )
+    assert summary.loop_seconds - summary.lag_seconds > 25 * 0.2 + 2.5
     assert summary.outcome == "complete" and summary.frames_dropped["broker"] > 0
     assert {sender for record in log.records[9:] for sender in record.offers.senders} == {0, 1, 2}

@@ -66,7 +66,7 @@ class Line:
     async def serve(self, verbs: Mapping[str, Callable[..., Awaitable[Any]]]) -> None:
         """Until the sim dismisses this process. Raises `BadInput` if it gives a reason."""
         loop, descriptor = asyncio.get_running_loop(), self._socket.fileno()
-        loop.add_reader(descriptor, lambda: has_message(self._socket) and self._stirred.set())
+        loop.add_reader(descriptor, self._on_stir)
         reply = None
         try:
             self._dial()
@@ -92,6 +92,10 @@ class Line:
         """Answer the order in hand, which will never be finished, and hang up."""
         self._send(self._failure(error) or b"")
         self._context.destroy()
+
+    def _on_stir(self) -> None:
+        if has_message(self._socket):
+            self._stirred.set()
 
     def _dial(self) -> None:
         self._socket.connect(self._address)

@@ -47,7 +47,7 @@ class Undelivered(RigFailure):
 
 
 class _Client(aiomqtt.Client):
-    """Writes a packet at once. aiomqtt would go round the event loop three times first, for a third of a tick's cost."""
+    """Writes a packet at once. aiomqtt would go round the event loop three times first, a third of a tick's cost."""
 
     is_eager = False  # not while connecting, which happens on another thread
 
