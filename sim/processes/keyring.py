@@ -118,7 +118,9 @@ class Keyring:
         pair = before.keys[1:] if before else [key.decode() for key in zmq.curve_keypair()]
         password = before.broker.password if before else new_passwords([node])[node]
         broker = Access(listen.host, listen.port + 1, node, password, tls=True, certificate=self._certificate)
-        joining = JoinFile(node, listen.address, CurveKeys(self.public, *pair), broker)
+        joining = JoinFile(
+            node, listen.address, CurveKeys(self.public, *pair), broker, before.sortie if before else None
+        )
         if joining != before:
             joining.write(path)
         return joining

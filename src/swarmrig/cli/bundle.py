@@ -27,7 +27,11 @@ from swarmrig.study.sources import code_of, files_in, module_home
 _PACKAGE = Path(swarmrig.__file__).parent
 _TEMPLATES = Path(__file__).with_name("board")
 _FLYING_PARTS = "__init__.py", "core", "link", "vehicle", "configs/__init__.py", "configs/weights"
-_LEFT_BEHIND = "core/compiled.py", "core/table.py"  # they need Numba and pydantic
+_LEFT_BEHIND = (
+    *("core/compiled.py", "core/table.py"),  # they need Numba and pydantic
+    *("vehicle/autopilot/stand_in.py", "vehicle/autopilot/rehearsing.py"),
+)
+_PYMAVLINK = "pymavlink>=2.4.41"
 _GLIBC = "manylinux2014", "manylinux_2_28"  # Raspberry Pi OS has had 2.28 or later since 2019
 
 
@@ -44,6 +48,7 @@ def command(
         Machine | None, typer.Option(help="Add the dependencies for this processor, for a board with no internet.")
     ] = None,
     python: Annotated[str, typer.Option(help="The board's Python version, for --wheels.")] = "3.11",
+    field: Annotated[bool, typer.Option("--field", help="Add pymavlink, to fly with a real autopilot.")] = False,
 ) -> None:
     """Pack what a board needs to fly the scenario's strategy: the code, its requirements and an install script."""
     if not re.fullmatch(r"3\.(1[1-9]|[2-9]\d)", python):
@@ -54,7 +59,7 @@ def command(
     contents = dict(_contents(setup, reference))
     claim_folder(out)
     try:
-        _write(out, contents, reference)
+        _write(out, contents, reference, field)
         if wheels:
             _download(out, wheels, python)
     except BaseException:
@@ -80,13 +85,13 @@ def _contents(setup: Setup, reference: str) -> Iterator[tuple[Path, Path]]:
         yield from (("agent" / file.relative_to(root), file) for file in own)
 
 
-def _write(out: Path, contents: dict[Path, Path], reference: str) -> None:
+def _write(out: Path, contents: dict[Path, Path], reference: str, field: bool) -> None:
     for place, file in contents.items():
         (out / place).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(file, out / place)
     for template in files_in(_TEMPLATES):
         shutil.copyfile(template, out / template.name)
-    (out / "requirements.txt").write_text(_requirements(reference), encoding="utf-8")
+    (out / "requirements.txt").write_text(_requirements(reference, field), encoding="utf-8")
     places = {file: place for place, file in contents.items()}
     named, home = agent_file(reference), module_home(reference)
     if named:
@@ -102,9 +107,9 @@ def _write(out: Path, contents: dict[Path, Path], reference: str) -> None:
         (out / name).chmod(0o755)
 
 
-def _requirements(reference: str) -> str:
-    """Our four, then those in a requirements.txt beside the user's agent."""
-    lines = read_text(_TEMPLATES / "requirements.txt").splitlines()
+def _requirements(reference: str, field: bool) -> str:
+    """Our four and the field's one, then those in a requirements.txt beside the user's agent."""
+    lines = read_text(_TEMPLATES / "requirements.txt").splitlines() + [_PYMAVLINK] * field
     home = agent_file(reference) or module_home(reference)
     if home and (theirs := home.with_name("requirements.txt")).is_file():
         # The bundle holds Swarmrig already, and pip would add everything that the emulator needs.

@@ -5,12 +5,17 @@ from typing import Annotated
 
 import typer
 
-from swarmrig.link.join import AGENT_HELP, join
+from swarmrig.vehicle.join import HELP, join
 
 
 def command(
-    file: Annotated[Path, typer.Argument(metavar="JOIN_FILE", help="This node's join file, from `swarmrig keys`.")],
-    agent: Annotated[Path | None, typer.Option(help=AGENT_HELP)] = None,
+    file: Annotated[
+        Path, typer.Argument(metavar="JOIN_FILE", help="This node's, from `swarmrig keys` or `swarmrig field`.")
+    ],
+    agent: Annotated[Path | None, typer.Option(help=HELP["agent"])] = None,
+    autopilot: Annotated[str | None, typer.Option(help=HELP["autopilot"])] = None,
+    system_id: Annotated[int | None, typer.Option(help=HELP["system_id"])] = None,
+    out: Annotated[Path | None, typer.Option(help=HELP["out"])] = None,
 ) -> None:
-    """Take a seat of fleet.external in a run on another host. Waits for the run to start, and exits 0 when it ends."""
-    join(file, agent)
+    """Take a seat of fleet.external in a run on another host, until it ends; or fly in the field, until Ctrl-C."""
+    join(file, agent, autopilot, system_id, out)

@@ -27,6 +27,8 @@ COMMANDS = {
     "compile": "Compile the Numba kernels now, so that no run has to.",
     "keys": "Make the join files for vehicles on other hosts.",
     "join": "Take a seat in a run on another host.",
+    "rehearse": "Fly a field mission against stand-in autopilots.",
+    "field": "Run the ground's side of a flight with real aircraft.",
     "bundle": "Pack what a board needs to fly an agent.",
 }
 """Each is the function `command` of the module of that name, which is imported only if it is the one called."""

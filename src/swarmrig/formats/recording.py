@@ -28,6 +28,7 @@ from swarmrig.formats.record import Summary, TickRecord, Watcher
 from swarmrig.formats.scenario import Scenario
 from swarmrig.formats.setup import Setup
 from swarmrig.formats.tick_codec import TickDecoder, TickEncoder, progress, unpack_ticks
+from swarmrig.link.logbook import LOG_SUFFIX
 
 RECORDING_FORMAT = 1
 RECORDING_FILE, SCENARIO_FILE, SUMMARY_FILE = "run.mcap", "scenario.toml", "summary.json"
@@ -218,4 +219,9 @@ class Recording:
 
 
 def load_run(folder: str | Path) -> Recording:
-    return Recording(Path(folder))
+    path = Path(folder)
+    if path.suffix == LOG_SUFFIX or any(path.glob(f"*{LOG_SUFFIX}")):
+        from swarmrig.formats.field_recording import FieldRecording  # it builds on this module
+
+        return FieldRecording(path)
+    return Recording(path)

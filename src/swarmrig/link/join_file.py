@@ -20,6 +20,8 @@ class JoinFile(NamedTuple):
     """Its ZeroMQ address."""
     keys: CurveKeys
     broker: Access
+    sortie: dict[str, Any] | None = None
+    """For the field, where there is no sim to brief the node: a `Sortie`, as plain data."""
 
     def write(self, path: Path) -> None:
         parts = {"keys": self.keys._asdict(), "broker": self.broker._asdict()}
@@ -29,8 +31,8 @@ class JoinFile(NamedTuple):
     def read(cls, path: Path) -> "JoinFile":
         plain = read_private(path, "join file")
         try:
-            joining = cls(plain["node"], plain["sim"], CurveKeys(**plain["keys"]), Access(**plain["broker"]))
-            broker = joining.broker
+            broker = Access(**plain["broker"])
+            joining = cls(plain["node"], plain["sim"], CurveKeys(**plain["keys"]), broker, plain.get("sortie"))
             texts = *joining[:2], *joining.keys, broker.host, broker.username, broker.password, broker.certificate
             if not all(text and isinstance(text, str) for text in texts) or type(broker.port) is not int:
                 raise ValueError("a value is empty, or of the wrong kind")

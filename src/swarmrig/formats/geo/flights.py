@@ -66,7 +66,7 @@ def flights(setup: Setup, grid: EarthGrid, paths: Mapping[str, Sequence[State]])
             vehicle.motion,
             legs.middle(cells[0]),
             site.home_elevation_m,
-            round(site.altitude_m + number * site.altitude_step_m, 2),
+            site.altitude_of(number),
             round(grid.cell_m / scenario.tick_s, 2),
             legs.waypoints(cells, visits),
             [place for index, places in visits.items() for place in places or [legs.middle(cells[index])]],

@@ -45,6 +45,10 @@ class SiteTable(Table):
     waypoints: tuple[Degrees, ...] = Field(default=(), max_length=MAX_AREAS, description=f"a list of {_PLACES}")
     zones: tuple[ZoneTable, ...] = ()
 
+    def altitude_of(self, number: int) -> float:
+        """Metres above home for the vehicle at this place in the fleet, from 0."""
+        return round(self.altitude_m + number * self.altitude_step_m, 2)
+
     def no_fly_cells(self, grid: EarthGrid, size: tuple[int, int], margin: int) -> tuple[Cell, ...]:
         if not self.zones:
             return ()

@@ -1,0 +1,172 @@
+"""The ground's side of a flight in the field: the join files, the broker, the relay and the ground station.
+
+A flight is a folder. Its keys, its passwords and its epoch are its own, so a join file left on a board from an earlier
+flight gets no clearance, and that aircraft never moves.
+"""
+
+import math
+import secrets
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from swarmrig.broker.servers import Hosting, Server, choose_broker, new_passwords, reserved_port
+from swarmrig.core.errors import BadInput, RigFailure
+from swarmrig.core.harness import Harness, agent_class
+from swarmrig.core.mission import GROUND
+from swarmrig.formats.geo.site import SiteTable
+from swarmrig.formats.loading import load_scenario
+from swarmrig.formats.preparing import prepare
+from swarmrig.formats.record import Summary
+from swarmrig.formats.recording import SCENARIO_FILE, Filer, claim_folder, load_run
+from swarmrig.formats.scenario import Scenario
+from swarmrig.formats.setup import Setup
+from swarmrig.groundstation.field import FieldStation
+from swarmrig.link.field_node import code_mark
+from swarmrig.link.join_file import JoinFile
+from swarmrig.link.sortie import (
+    DEFAULT_AUTOPILOT,
+    MAX_SYSTEM_ID,
+    AutopilotAddress,
+    Envelope,
+    Seat,
+    Sortie,
+    in_the_field,
+)
+from swarmrig.link.wire import RADIO
+from swarmrig.sim.processes.brokerage import OwnBroker
+from swarmrig.sim.processes.keyring import Keyring, Listen
+from swarmrig.sim.processes.supervisor import Supervisor
+
+_KEYS = "keys"
+_LOWEST_M, _LEAST_STEP_M = 5.0, 2.0  # clear of what counts as the ground; more than barometers disagree by
+
+
+@dataclass(frozen=True)
+class FieldOptions:
+    autopilot: str = DEFAULT_AUTOPILOT
+    system_id: int | None = None
+    """None gives each vehicle its own number."""
+    arrival_m: float | None = None
+    """None is a quarter of a cell."""
+    hand_back: bool = False
+    start_in_s: float = 0.0
+    speed: float = 1.0
+
+
+class Flight(NamedTuple):
+    folder: Path
+    setup: Setup
+    listen: Listen
+    keyring: Keyring
+
+    @classmethod
+    def begin(cls, scenario: Scenario, options: FieldOptions, listen: Listen, out: Path | None) -> "Flight":
+        """Refuses what cannot be flown safely before it makes anything."""
+        setup = field_setup(scenario)
+        seats = {name: _seat(setup, name, options) for name in setup.starts}
+        listen.bindable()
+        _try_agents(setup)
+        folder = claim_folder(out)
+        Filer(folder).start(setup)
+        keyring = Keyring(folder / _KEYS, listen, setup.mission.nodes)
+        epoch_s, key, plain = time.time() + options.start_in_s, secrets.token_bytes(16), setup.scenario.to_plain()
+        earth = scenario.world.earth
+        assert earth
+        for node, joining in keyring.join_files.items():
+            reference = setup.agent_reference(node)
+            agent = in_the_field(setup.briefing(node), key), reference, code_mark(reference), setup.patience_s(node)
+            sortie = Sortie(
+                epoch_s, scenario.tick_s / options.speed, scenario.max_ticks, earth, *agent, plain, seats.get(node)
+            )
+            joining._replace(sortie=sortie.to_plain()).write(keyring.path_of(node))
+        return cls(folder, setup, listen, keyring)
+
+    @classmethod
+    def resume(cls, folder: Path) -> "Flight":
+        """With the keys and the epoch that the boards already have."""
+        if not (own := folder / _KEYS / f"{GROUND}.join.json").is_file():
+            raise BadInput(f"--resume: {folder} is no folder that `swarmrig field` made")
+        setup = field_setup(load_scenario(folder / SCENARIO_FILE))
+        _try_agents(setup)
+        listen = Listen.parse(JoinFile.read(own).sim.removeprefix("tcp://"))
+        return cls(folder, setup, listen, Keyring(folder / _KEYS, listen, setup.mission.nodes))
+
+    def sortie(self, node: str) -> Sortie:
+        path = self.keyring.path_of(node)
+        return Sortie.from_plain(JoinFile.read(path).sortie or {}, path)
+
+    def fly(self, server: Server, launch: Callable[[Supervisor], None] = lambda _: None) -> Summary:
+        """Until the mission ends, or a signal comes. `launch` may start more processes once the broker is up."""
+        nodes, tls = self.setup.mission.nodes, self.keyring.tls_listener(self.listen.bindable().host)
+        passwords = new_passwords([]) | {
+            name: own.broker.password or "" for name, own in self.keyring.join_files.items()
+        }
+        with Supervisor() as supervisor, reserved_port() as port:
+            broker = OwnBroker(server, Hosting(port, passwords, tls), supervisor)
+
+            def check(pause_s: float = 0) -> None:
+                time.sleep(pause_s)
+                if ends := supervisor.ended():
+                    raise RigFailure(" ".join(ends[0]))
+
+            broker.start()
+            broker.wait_until_up(check)
+            supervisor.start(RADIO, "swarmrig relay", "swarmrig.broker.relay:main", broker.access(RADIO), nodes)
+            homes = {name: start.cell for name, start in self.setup.starts.items()}
+            station = FieldStation(self.sortie(GROUND), broker.access(GROUND), self.folder, homes)
+            launch(supervisor)
+            outcome, error = station.run(check)
+        summary = Summary(load_run(self.folder).summary, outcome=outcome)
+        summary |= {"error": error} if error else {}
+        Filer(self.folder).finish(summary, None)
+        return summary
+
+
+def own_broker(choice: str) -> Server:
+    if not isinstance(server := choose_broker(choice), Server):
+        raise BadInput("--broker: the field needs an account for each node; accepted: auto, embedded or mosquitto")
+    return server
+
+
+def field_setup(scenario: Scenario) -> Setup:
+    """The scenario as the field has it: every frame goes by way of the base."""
+    site = scenario.site or SiteTable()
+    refusals = {
+        "a formation cannot fly in the field, where nothing senses the other vehicles to keep them apart": (
+            scenario.formation or scenario.strategy == "formation"
+        ),
+        "the field needs world.origin, the [latitude, longitude] of cell [0, 0]": not scenario.world.origin,
+        'the field keeps out of no-fly cells, so it needs world.rules = "strict"': scenario.world.rules != "strict",
+        "faults belong to the emulator; remove [[faults]] to fly in the field": scenario.faults,
+        f"the field flies up to {MAX_SYSTEM_ID} vehicles": scenario.fleet.count > MAX_SYSTEM_ID,
+        f"the field needs a site.altitude_m of {_LOWEST_M:g} or more": site.altitude_m < _LOWEST_M,
+        f"the field needs a site.altitude_step_m of {_LEAST_STEP_M:g} or more": site.altitude_step_m < _LEAST_STEP_M,
+    }
+    for problem, applies in refusals.items():
+        if applies:
+            raise BadInput(f"{scenario.source}: {problem}")
+    return prepare(load_scenario(scenario, {"radio.topology": "star"}))
+
+
+def _try_agents(setup: Setup) -> None:
+    """Finds a mistake in either before the flight, and has the planner compiled, which would silence the ground."""
+    for node in (setup.mission.nodes[0], GROUND):
+        Harness(agent_class(setup.agent_reference(node), node), setup.briefing(node))
+    if planner := sys.modules.get("swarmrig.groundstation.planner"):  # only if one of them has imported it
+        planner.warm_up()
+
+
+def _seat(setup: Setup, name: str, options: FieldOptions) -> Seat:
+    site, number, cell_m = setup.scenario.site or SiteTable(), setup.mission.node_number[name], setup.mission.cell_m
+    arrival_m = cell_m / 4 if options.arrival_m is None else options.arrival_m
+    if not 0 < arrival_m <= cell_m / 2:
+        raise BadInput(f"--arrival-m is {arrival_m:g}; accepted: more than 0, and at most half a cell, {cell_m / 2:g}")
+    if not 0 <= options.start_in_s < math.inf:
+        raise BadInput(f"--start-in is {options.start_in_s:g}; accepted: seconds, 0 or more")
+    AutopilotAddress.parse(options.autopilot)
+    envelope = Envelope(site.altitude_of(number), site.altitude_step_m / 3, arrival_m, options.hand_back)
+    return Seat(options.autopilot, options.system_id or number + 1, setup.starts[name].heading, envelope)

@@ -1,0 +1,229 @@
+"""The logs that nodes keep in the field, read as one recording: a single file, or all of a flight's in a folder.
+
+A vehicle whose own log is missing is drawn where the ground last heard of it. Nobody in the field knows of a frame that
+did not arrive, so there are no drops.
+"""
+
+import heapq
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, groupby
+from pathlib import Path
+from typing import Any, cast
+
+import msgpack
+import numpy as np
+
+from swarmrig.broker.traffic import EVERYONE, Arrivals, Offers
+from swarmrig.core.agent import Belief, Frame, Observation
+from swarmrig.core.briefing import Briefing
+from swarmrig.core.errors import BadInput
+from swarmrig.core.grid import HEADING_NUMBER, Cell, State
+from swarmrig.core.mission import GROUND
+from swarmrig.formats.reading import validated
+from swarmrig.formats.record import NO_DROPS, Event, Remark, Status, Summary, TickRecord, Totals
+from swarmrig.formats.recording import Recording
+from swarmrig.formats.scenario import Scenario
+from swarmrig.formats.setup import Setup
+from swarmrig.link.field_node import Report
+from swarmrig.link.logbook import LOG_FORMAT, LOG_SUFFIX, Entry, Step
+from swarmrig.link.sortie import born_in, in_the_field
+from swarmrig.link.wire import unpack
+
+_DAMAGE = (msgpack.UnpackException, ValueError, TypeError)
+_NO_SERIAL = -1
+
+
+@dataclass(frozen=True)
+class FieldSetup(Setup):
+    key: bytes
+
+    def briefing(self, node: str, born: int = 0) -> Briefing:
+        return born_in(in_the_field(super().briefing(node), self.key), born)
+
+
+class _Log:
+    def __init__(self, path: Path) -> None:
+        self.path, self.outcome = path, None
+        self.head = next(self._values(), None)
+        """None if it was cut off before that."""
+        if self.head is None:
+            return
+        if not isinstance(self.head, dict) or "swarmlog" not in self.head:
+            raise BadInput(f"{path} is no Swarmrig recording")
+        if (found := self.head["swarmlog"]) != LOG_FORMAT:
+            raise BadInput(f"{path} is in log format {found!r:.20}, and this Swarmrig reads {LOG_FORMAT}; upgrade it")
+
+    def entries(self) -> Iterator[tuple[int, str, Entry]]:
+        """Up to any damage, with rising ticks. `outcome` is known once they have all been read."""
+        values, last = self._values(), 0
+        node = next(values)["node"]
+        with suppress(*_DAMAGE):
+            for value in values:
+                if isinstance(value, str):
+                    self.outcome = value
+                    continue
+                tick, step, reports = value
+                if tick > last:
+                    reports = {name: Report.from_plain(report) for name, report in dict(reports).items()}
+                    yield (last := tick), node, Entry(tick, step and Step(*step), reports)
+
+    def _values(self) -> Iterator[Any]:
+        try:
+            with self.path.open("rb") as file, suppress(*_DAMAGE):
+                yield from msgpack.Unpacker(file, use_list=False, strict_map_key=False)
+        except OSError as error:
+            raise BadInput(f"{self.path}: cannot read this recording: {error.strerror}") from None
+
+
+class FieldRecording(Recording):
+    def __init__(self, path: Path) -> None:
+        self.path, files = path, sorted(path.glob(f"*{LOG_SUFFIX}"), key=_in_order) if path.is_dir() else [path]
+        self._logs = [log for log in map(_Log, files) if log.head]
+        if not self._logs:
+            raise BadInput(f"{path} is no Swarmrig recording, or was cut off before its first tick")
+        first, *others = self._logs
+        head = cast(dict[str, Any], first.head)
+        for log in others:
+            if log.head and log.head.get("key") != head.get("key"):
+                raise BadInput(f"{first.path} and {log.path} are of different flights; give each flight a folder")
+        scenario = validated(Scenario, head.get("scenario", {}), lambda _: str(first.path))
+        lossless = scenario.radio.model_copy(update={"loss": 0.0, "range_m": math.inf, "ground_range_m": None})
+        self.setup = FieldSetup(scenario.model_copy(update={"radio": lossless}), head["key"])
+
+    def ticks(self, packed_beliefs: bool = False) -> Iterator[TickRecord]:
+        teller, last = _Teller(self.setup, packed_beliefs), 0
+        yield teller.standing(0, [])
+        for tick, entries in self._by_tick():
+            yield from (teller.record(quiet, {}) for quiet in range(last + 1, tick))
+            yield teller.record(last := tick, entries)
+
+    def unfinished(self) -> TickRecord | None:
+        """The inputs of each agent that failed, and was not started again."""
+        failed = self._failures()
+        if not failed:
+            return None
+        steps = {self.setup.mission.node_number[name]: step for name, (_, step) in failed.items()}
+        teller = _Teller(self.setup, packed_beliefs=False)
+        return teller.with_inputs(teller.standing(min(tick for tick, _ in failed.values()), []), steps)
+
+    @property
+    def is_cut_off(self) -> bool:
+        return self.summary.outcome == "interrupted" and not any(log.outcome for log in self._logs)
+
+    @cached_property
+    def summary(self) -> Summary:
+        """The outcome is the ground's last word, as far as these logs have it."""
+        for record in self.ticks(packed_beliefs=True):
+            figures = {"ticks": record.tick, **record.totals.figures()}
+        told = sorted(self._logs, key=lambda log: (log.path.name.startswith(GROUND), log.outcome != "interrupted"))
+        summary = Summary(
+            outcome=next((log.outcome for log in reversed(told) if log.outcome), "interrupted"), **figures
+        )
+        for name, (tick, step) in self._failures().items():
+            summary.setdefault("error", f"{name} failed in tick {tick}: {step.problem}")
+        return summary
+
+    def _failures(self) -> dict[str, tuple[int, Step]]:
+        latest = {name: (tick, entry.step) for tick, name, entry in self._entries() if entry.step}
+        return {name: (tick, step) for name, (tick, step) in latest.items() if not step.decision}
+
+    def _entries(self) -> Iterator[tuple[int, str, Entry]]:
+        merged = heapq.merge(*(log.entries() for log in self._logs), key=lambda item: item[0])
+        return (item for item in merged if item[0] <= self.setup.scenario.max_ticks)
+
+    def _by_tick(self) -> Iterator[tuple[int, dict[str, Entry]]]:
+        for tick, items in groupby(self._entries(), key=lambda item: item[0]):
+            yield tick, {name: entry for _, name, entry in items}
+
+
+def _in_order(path: Path) -> tuple[int, str]:
+    """So that a node's tenth log comes after its ninth."""
+    return len(path.name), path.name
+
+
+class _Teller:
+    """Makes each tick's record. A vehicle is drawn where it was when the tick began, as it has yet to fly its move."""
+
+    def __init__(self, setup: Setup, packed_beliefs: bool) -> None:
+        self._mission, self._part = setup.mission, bytes if packed_beliefs else unpack
+        self._states = [*setup.starts.values(), State(setup.mission.ground, "N")]
+        self._statuses = [*[Status.DEAD] * len(setup.starts), Status.AWAKE]
+        self._was_on_grid: set[int] = set()
+        self._doing: dict[str, str] = {}
+        self._beliefs: dict[int, Belief] = {}
+        self._visited, self._reported = 0, set[Cell]()
+        self._distance, self._sent, self._delivered = 0.0, 0, 0
+
+    def standing(self, tick: int, events: Sequence[Event]) -> TickRecord:
+        areas = len(self._mission.areas), self._visited.bit_count(), len(self._reported)
+        return TickRecord(
+            tick,
+            np.array([state.cell for state in self._states], "<i4").tobytes(),
+            bytes(HEADING_NUMBER[state.heading] for state in self._states),
+            bytes(self._statuses),
+            Totals(self._distance, *areas, 0, self._sent, self._delivered),
+            events,
+            (),
+        )
+
+    def record(self, tick: int, entries: Mapping[str, Entry]) -> TickRecord:
+        number, events = self._mission.node_number, list[Event]()
+        reports: dict[str, Any] = {}
+        for name in sorted(entries, key=lambda name: name != GROUND):  # a vehicle's own word is the better
+            reports |= entries[name].reports
+        for name, report in reports.items():
+            events += self._follow(name, report)
+        steps = {number[name]: entry.step for name, entry in entries.items() if entry.step and entry.step.decision}
+        offers, moves, remarks = Offers([], [], []), [], []
+        for node, step in sorted(steps.items()):
+            move, packets, metrics, reported, leader = cast(Sequence[Any], step.decision)
+            moves.append(move)
+            remarks += [Remark(node, metrics, reported, leader)] * bool(metrics or reported or leader)
+            for to, payload in packets:
+                for column, value in zip(offers, (node, EVERYONE if to is None else number[to], payload), strict=True):
+                    cast(list[Any], column).append(value)
+            if step.belief is not None or step.is_first:
+                self._beliefs[node] = cast(Belief, {key: self._part(part) for key, part in (step.belief or {}).items()})
+            news = [cell for cell in reported if cell not in self._reported and cell in self._mission.areas]
+            events += [Event("reported", cell=cell) for cell in news]
+            self._reported.update(news)
+            self._sent, self._delivered = self._sent + len(packets), self._delivered + len(step.inbox)
+        beliefs = {node: self._beliefs[node] for node in steps if self._beliefs.get(node)}
+        record = self.with_inputs(self.standing(tick, events), steps)
+        return record._replace(moves=moves, remarks=remarks, offers=offers, beliefs=beliefs)
+
+    def with_inputs(self, record: TickRecord, steps: Mapping[int, Step]) -> TickRecord:
+        names, number, awake = self._mission.nodes, self._mission.node_number, sorted(steps)
+        heard = [frame for node in awake for frame in steps[node].inbox]
+        counts = (len(steps[node].inbox) if node in steps else 0 for node in range(len(names)))
+        arrivals = Arrivals(
+            [Frame(sender, payload) for _, sender, payload in heard],
+            np.array([(_NO_SERIAL, number[sender], sent) for sent, sender, _ in heard], np.int32).reshape(-1, 3),
+            np.array([0, *accumulate(counts)], np.int32),
+            np.arange(len(heard), dtype=np.int32),
+            NO_DROPS,
+        )
+        return record._replace(
+            events=[*record.events, *(Event("restarted", names[node]) for node in awake if steps[node].is_first)],
+            arrivals=arrivals,
+            awake=awake,
+            observations=[Observation(*steps[node].observation) for node in awake],
+        )
+
+    def _follow(self, name: str, report: Report) -> Iterator[Event]:
+        node, areas = self._mission.node_number[name], self._mission.areas
+        if report.doing != self._doing.get(name):
+            self._doing[name] = report.doing
+            yield Event(f"says: {report.doing}", name)
+        if report.state:
+            self._distance += math.dist(self._states[node].cell, report.state.cell) * (node in self._was_on_grid)
+            self._states[node] = report.state
+        (self._was_on_grid.add if report.state else self._was_on_grid.discard)(node)
+        self._statuses[node] = Status.AWAKE if report.is_flying else Status.FROZEN if report.state else Status.DEAD
+        if news := report.visits(len(areas)) & ~self._visited:
+            self._visited |= news
+            yield from (Event("visited", name, cell) for place, cell in enumerate(areas) if news >> place & 1)

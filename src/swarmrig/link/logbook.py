@@ -1,0 +1,77 @@
+"""What a node records in the field: msgpack values, one after another, so a file that a power cut ends still opens.
+
+The first is the head, a map. Each later one is an `Entry`, or a string: the mission's outcome as the node then knew it.
+"""
+
+import logging
+import os
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from swarmrig.core.errors import BadInput
+from swarmrig.link.sortie import Sortie
+from swarmrig.link.wire import pack
+
+LOG_FORMAT = 1
+LOG_SUFFIX = ".swarmlog"
+_SYNC_EVERY_S = 2.0  # the most that a power cut loses
+
+
+class Step(NamedTuple):
+    is_first: bool
+    """Of a new agent."""
+    observation: Sequence[Any]
+    inbox: Sequence[tuple[int, str, bytes]]
+    """Each frame's sending tick, sender and payload."""
+    decision: Sequence[Any] | None = None
+    """Move, packets as addressee and payload, metrics, reported cells and leader. None if the agent failed."""
+    belief: Mapping[str, bytes] | None = None
+    """With each part packed. None if it has not changed."""
+    problem: str | None = None
+
+
+class Entry(NamedTuple):
+    tick: int
+    step: Step | None
+    reports: Mapping[str, Sequence[Any]]
+    """A vehicle's own `Report`; on the ground, the fresh ones of the whole fleet."""
+
+
+class Logbook:
+    """A new file for each start of the process. Once it is open, a full or failing disk does not stop the flight."""
+
+    def __init__(self, folder: Path, sortie: Sortie) -> None:
+        name = sortie.briefing.name
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            for number in count(1):
+                self.path = folder / f"{name}.{number}{LOG_SUFFIX}"
+                with suppress(FileExistsError):  # private, as it holds the swarm's key
+                    self._file = os.fdopen(os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")
+                    break
+        except OSError as error:
+            raise BadInput(f"{folder}: cannot record here: {error.strerror}") from None
+        self._sync_at = 0.0
+        head = {"node": name, "epoch_s": sortie.epoch_s, "key": sortie.briefing.key, "scenario": sortie.scenario}
+        self.write({"swarmlog": LOG_FORMAT, **head})
+
+    def write(self, value: Entry | str | Mapping[str, Any]) -> None:
+        if self._file.closed:
+            return
+        try:
+            self._file.write(pack(value))
+            self._file.flush()
+            if time.monotonic() >= self._sync_at or isinstance(value, str):
+                os.fsync(self._file)
+                self._sync_at = time.monotonic() + _SYNC_EVERY_S
+        except OSError as error:
+            logging.getLogger("swarmrig").error("the recording %s ends here: %s", self.path, error.strerror)
+            self.close()
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._file.close()

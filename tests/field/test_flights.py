@@ -1,0 +1,247 @@
+"""`swarmrig field` and the boards as real processes, with the stand-ins in the test's own, where the truth is known."""
+
+import json
+import math
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from flying import NEAREST, swarmrig_cli
+from swarming import until
+
+from swarmrig import load_run
+from swarmrig.core.earth import EarthGrid
+from swarmrig.formats.jsonl import jsonl_lines
+from swarmrig.sim.rehearsal import free_listen
+from swarmrig.vehicle.autopilot.mavlink import mav
+from swarmrig.vehicle.autopilot.stand_in import Airframe, StandIn, UdpStandIn
+from swarmrig.view.reel import Reel
+from swarmrig.view.replay import replay
+
+EARTH = EarthGrid((-35.36, 149.16), 20)
+STARTS = [(0, 0), (7, 0), (0, 7)]
+WALL = [(3, 2), (3, 3), (3, 4), (4, 4)]
+AREAS = [(2, 3), (5, 3), (6, 6), (3, 6), (4, 1)]
+SCENARIO = f"""
+tick_s = 0.25
+world = {{ size = [8, 8], margin = 0, origin = [-35.36, 149.16], areas = {json.dumps(AREAS)}, no_fly = {json.dumps(WALL)} }}
+fleet = {{ motion = "rotor", vehicles = {json.dumps([[*start, "N"] for start in STARTS])} }}
+site = {{ altitude_m = 20, altitude_step_m = 6 }}
+"""
+TROUBLED = """
+from swarmrig import Agent, Decision
+
+class Troubled(Agent):
+    def step(self, observation, inbox):
+        if observation.cell == (0, 1):
+            raise RuntimeError("out of ideas")
+        while observation.cell == (1, 7):
+            pass
+        return Decision({"uav1": "N", "uav2": "N" if observation.cell[1] < 3 else "W", "uav3": "E"}[self.briefing.name])
+"""
+
+
+class Aircraft(UdpStandIn):
+    """Keeps all that it is told, and everywhere that it has been."""
+
+    def __init__(self, number, firmware, take_off_s):
+        super().__init__(Airframe(firmware, number, EARTH.middle_of(STARTS[number - 1]), 50, 0.7, take_off_s))
+        self.told, self.track = [], []
+        hear, advance = self.craft.hear, self.craft.advance
+        self.craft.hear = lambda data: self.told.extend(hear(data))
+        self.craft.advance = lambda now, unix_s: (
+            self.track.append((*self.where, self.craft.position[2])),
+            advance(now, unix_s + 1000),  # so GPS time is not this host's
+        )
+
+    @property
+    def where(self):
+        return tuple(EARTH.to_cells(self.craft.place).tolist())
+
+    @property
+    def targets(self):
+        return [message for message in self.told if message.get_type() == "SET_POSITION_TARGET_GLOBAL_INT"]
+
+    def is_near(self, cell):
+        return math.dist(self.where, cell) < 0.3
+
+    def wait_for_targets(self, count):
+        so_far = len(self.targets)
+        until(lambda: len(self.targets) >= so_far + count)
+
+    def gets_no_targets(self):
+        """Over two of the board's heartbeats."""
+        so_far = len(self.told)
+        until(lambda: sum(message.get_type() == "HEARTBEAT" for message in self.told[so_far:]) >= 2)
+        return all(message.get_type() == "HEARTBEAT" for message in self.told[so_far:])
+
+
+class Field(ExitStack):
+    def __init__(self, folder):
+        super().__init__()
+        self.folder, self.flight = folder, folder / "flight"
+        (folder / "site.toml").write_text(SCENARIO)
+
+    def start(self, name, *arguments):
+        with (self.folder / f"{name}.txt").open("a") as log:
+            command = [sys.executable, "-m", *map(str, arguments)]
+            process = self.enter_context(subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log))
+        self.callback(process.kill)
+        return process
+
+    def ground(self, *options):
+        where = "--listen", f"127.0.0.1:{free_listen().port}", "--out", self.flight
+        process = self.start("ground", "swarmrig", "field", "site.toml", *where, "--start-in", 1000, *options)
+        until(lambda: "--resume" in self.said("ground") or process.poll(), 300)
+        return process
+
+    def board(self, number, address):
+        options = "--autopilot", address, "--out", self.flight
+        return self.start(f"uav{number}", "swarmrig.vehicle.join", f"flight/keys/uav{number}.join.json", *options)
+
+    def aircraft(self, number, firmware, take_off_s=0):
+        aircraft = self.enter_context(Aircraft(number, firmware, take_off_s))
+        aircraft.board = self.board(number, aircraft.address)
+        return aircraft
+
+    def said(self, name):
+        return (self.folder / f"{name}.txt").read_text()
+
+    def hears(self, name, words):
+        until(lambda: words in self.said(name))
+
+
+@pytest.fixture
+def field(tmp_path):
+    with Field(tmp_path) as field:
+        yield field
+        print(*(file.read_text() for file in tmp_path.glob("*.txt")), sep="\n")
+
+
+def test_three_vehicles_survey_a_site_and_their_recordings_replay(field):
+    ground = field.ground("--set", f"strategy={NEAREST}")
+    fleet = [field.aircraft(n, firmware, n * 0.5) for n, firmware in enumerate(["ardupilot", "px4", "px4"], 1)]
+    assert ground.wait(120) == 0
+    track = [point for aircraft in fleet for point in aircraft.track]
+    assert all(min(math.dist(area, point[:2]) for point in track) < 0.4 for area in AREAS)
+    assert not {(round(x), round(y)) for x, y, _ in track} & set(WALL)
+    for number, (aircraft, start) in enumerate(zip(fleet, STARTS, strict=True)):
+        field.hears(f"uav{number + 1}", "the mission has ended (complete)")
+        under_way = [height for *place, height in aircraft.track if math.dist(place, start) > 0.5]
+        assert all(abs(height - (20 + 6 * number)) < 2 for height in under_way)
+        said = {(message.get_type(), getattr(message, "command", None)) for message in aircraft.told}
+        asked = "COMMAND_LONG", mav.MAV_CMD_SET_MESSAGE_INTERVAL  # and so it never arms, takes off or sets a mode
+        assert said - {asked} == {("HEARTBEAT", None), ("SET_POSITION_TARGET_GLOBAL_INT", None)}
+        aircraft.board.terminate()
+        assert aircraft.board.wait(30) == 0
+
+    recording = load_run(field.flight)
+    assert (recording.summary.outcome, recording.summary.areas_visited) == ("complete", len(AREAS))
+    assert recording.summary.frames_delivered > 0
+    verdicts = [replay(recording, node) for node in recording.setup.mission.nodes]
+    assert all(verdict.difference is None for verdict in verdicts) and sum(each.steps > 3 for each in verdicts) > 1
+    for path in (field.flight, field.flight / "uav1.1.swarmlog", field.flight / "ground.1.swarmlog"):
+        reel = Reel(load_run(path).setup, trusted=False)
+        reel.load(load_run(path))
+        assert len(reel) == load_run(path).summary.ticks + 1 > 5 and reel.details(0) and reel.mission()
+    assert len(list(jsonl_lines(recording))) == recording.summary.ticks + 3
+    assert all(path.stat().st_mode & 0o077 == 0 for path in field.flight.glob("keys/*"))
+
+
+def test_an_agent_that_raises_hangs_or_heads_into_a_no_fly_cell_leaves_its_aircraft_holding(field):
+    (field.folder / "troubled.py").write_text(TROUBLED)
+    field.ground("--set", "strategy=troubled.py:Troubled", "--set", "step_timeout_s=2")
+    fleet = [field.aircraft(number, "px4") for number in (1, 2, 3)]
+    field.hears("uav1", "out of ideas")
+    field.hears("uav2", "W from (4, 3) is no legal move")
+    field.hears("uav3", "did not return within 2 s")
+    field.hears("ground", "uav3: holding: its agent has failed")
+    for aircraft, cell in zip(fleet, [(0, 1), (4, 3), (1, 7)], strict=True):
+        aircraft.wait_for_targets(5)
+        assert aircraft.craft.is_guided and math.dist(aircraft.where, cell) < 0.5
+    replayed = swarmrig_cli("replay", field.flight / "uav1.1.swarmlog", "--node", "uav1")
+    assert replayed.returncode == 3 and "out of ideas" in replayed.stderr
+
+
+def test_one_aircraft_through_a_lost_fix_a_ground_restart_a_reboot_and_a_take_over(field):
+    (field.folder / "pacer.py").write_text(
+        "from swarmrig import Agent, Decision\nclass Pacer(Agent):\n"
+        "    def step(self, seen, inbox):\n        return Decision('S' if seen.cell[1] else 'N')\n"
+    )
+    ground = field.ground("--set", "strategy=pacer.py:Pacer")
+    aircraft = field.aircraft(1, "ardupilot")
+
+    def paces():
+        until(lambda: aircraft.is_near((0, 1)))
+        until(lambda: aircraft.is_near((0, 0)))
+
+    def holds():
+        aircraft.wait_for_targets(8)
+        return len({(target.lat_int, target.lon_int) for target in aircraft.targets[-7:]}) == 1
+
+    paces()
+    aircraft.craft.has_fix = False
+    until(lambda: field.said("uav1").endswith("no fresh 3D fix\n"))
+    assert holds()
+    aircraft.craft.has_fix = True
+    paces()
+
+    ground.send_signal(signal.SIGINT)
+    assert ground.wait(30) == 130
+    field.hears("uav1", "the mission has ended (interrupted)")
+    assert holds()
+    aircraft.board.kill()
+    field.board(1, aircraft.address)
+    until(lambda: "no word from the ground yet" in field.said("uav1").rpartition("listens to")[2])
+    assert holds()
+    field.start("ground", "swarmrig", "field", "--resume", field.flight)
+    paces()
+
+    aircraft.craft.take_over()
+    field.hears("uav1", "the pilot has taken over")
+    assert aircraft.craft.hand_over() and aircraft.gets_no_targets()
+    verdict = replay(load_run(field.flight), "uav1")
+    assert verdict.steps > 4 and verdict.difference is None
+
+
+def test_a_board_speaks_to_its_autopilot_over_a_serial_line(field):
+    ours, theirs = os.openpty()
+    field.callback(os.close, ours)
+    field.callback(os.close, theirs)
+    field.ground("--set", "strategy=greedy")
+    field.board(1, f"{os.ttyname(theirs)},921600")
+    field.hears("uav1", "listens to system 1")
+    craft, powered = (
+        StandIn(Airframe("px4", 1, EARTH.origin, 50, 0.7, 0), lambda data: os.write(ours, data)),
+        time.time(),
+    )
+
+    def has_left():
+        craft.hear(os.read(ours, 4096) if select.select([ours], [], [], 0)[0] else b"")
+        craft.advance(time.time() - powered, time.time() + 1000)
+        return math.hypot(*craft.position[:2]) > 30
+
+    until(has_left)
+
+
+def test_a_rehearsal_flies_the_default_strategy_and_a_cut_off_log_still_opens(tmp_path):
+    small = "fleet.vehicles=3", "world.size=[10, 10]", "world.areas=6", "world.no_fly=6", "complete_when=reported"
+    options = [part for setting in small for part in ("--set", setting)]
+    ran = swarmrig_cli("rehearse", *options, "--speed", 6, "--out", tmp_path / "r", "--json")
+    assert ran.returncode == 0, ran.stderr
+    assert json.loads(ran.stdout)["areas_reported"] == 6
+    recording = load_run(tmp_path / "r")
+    assert [replay(recording, node).difference for node in recording.setup.mission.nodes] == [None] * 4
+
+    whole = (tmp_path / "r" / "ground.1.swarmlog").read_bytes()
+    (cut := Path(tmp_path, "cut.swarmlog")).write_bytes(whole[:-300] + bytes(500))
+    assert load_run(cut).is_cut_off and 0 < load_run(cut).summary.ticks < recording.summary.ticks
+    cut.write_bytes(whole.replace(b"swarmlog\x01", b"swarmlog\x02", 1))
+    refused = swarmrig_cli("replay", cut, "--node", "ground")
+    assert refused.returncode == 2 and "upgrade" in refused.stderr

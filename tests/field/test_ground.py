@@ -1,0 +1,96 @@
+import json
+
+import pytest
+
+from swarmrig import load_scenario
+from swarmrig.broker.relay import relayed
+from swarmrig.core.errors import BadInput
+from swarmrig.groundstation.field import FleetClock
+from swarmrig.link.wire import pack, unpack
+from swarmrig.sim.field import FieldOptions, Flight
+from swarmrig.sim.rehearsal import free_listen
+from swarmrig.vehicle.join import join
+
+NODES = "uav1", "uav2", "uav3", "ground"
+
+
+def begin(folder, overrides=None, faults=(), **options):
+    scenario = load_scenario("standard", {"world.origin": [47, 8], "strategy": "greedy", **(overrides or {})}, faults)
+    return Flight.begin(scenario, FieldOptions(**options), free_listen(), folder)
+
+
+@pytest.mark.parametrize(
+    ("flaw", "words"),
+    [
+        ({"overrides": {"strategy": "formation"}}, "a formation cannot fly in the field"),
+        ({"overrides": {"world.rules": "thesis"}}, "strict"),
+        ({"overrides": {"site.altitude_step_m": 0.5}}, "altitude_step_m"),
+        ({"faults": ["kill:uav1@5"]}, "faults"),
+        ({"arrival_m": 11}, "half a cell"),
+        ({"autopilot": "tcp:localhost"}, "udpin:HOST:PORT"),
+    ],
+)
+def test_what_cannot_be_flown_safely_is_refused_before_anything_is_made(tmp_path, flaw, words):
+    with pytest.raises(BadInput, match=words):
+        begin(tmp_path / "flight", **flaw)
+    assert not (tmp_path / "flight").exists()
+
+
+def test_a_world_with_no_place_on_the_earth_is_refused(tmp_path):
+    with pytest.raises(BadInput, match=r"needs world\.origin"):
+        Flight.begin(load_scenario("standard"), FieldOptions(), free_listen(), tmp_path)
+
+
+def test_a_flight_has_one_epoch_and_keys_of_its_own_which_resuming_keeps(tmp_path):
+    first, second = begin(tmp_path / "a"), begin(tmp_path / "b")
+    sorties = [first.sortie(node) for node in first.setup.mission.nodes]
+    assert len({(sortie.epoch_s, sortie.briefing.key) for sortie in sorties}) == 1
+    assert [sortie.seat.envelope.altitude_m for sortie in sorties[:-1]] == [50, 55, 60, 65, 70]
+    own = sorties[0]
+    assert [own.tick_at(own.epoch_s + later_s) for later_s in (-0.5, 0.5, 60.5)] == [0, 1, 61]
+    assert own.briefing.key not in (second.sortie("uav1").briefing.key, first.setup.briefing("uav1").key)
+    assert first.keyring.join_files["uav1"].broker.password != second.keyring.join_files["uav1"].broker.password
+    assert Flight.resume(first.folder).sortie("uav1") == own
+
+
+@pytest.mark.parametrize(
+    ("change", "words"), [({"protocol": 2}, "field protocol 2"), ({"period_s": 0}, "damaged"), ({"seat": 3}, "damaged")]
+)
+def test_a_board_refuses_a_join_file_that_it_cannot_trust(tmp_path, change, words):
+    path = begin(tmp_path).keyring.path_of("uav1")
+    plain = json.loads(path.read_text())
+    path.write_text(json.dumps(plain | {"sortie": plain["sortie"] | change}))
+    with pytest.raises(BadInput, match=words):
+        join(path)
+
+
+def test_a_board_refuses_another_version_of_the_agent(tmp_path):
+    (agent := tmp_path / "mine.py").write_text("from swarmrig import Agent\nclass Mine(Agent): pass\n")
+    path = begin(tmp_path / "flight", {"strategy": f"{agent}:Mine"}).keyring.path_of("uav1")
+    agent.write_text(agent.read_text() + "# changed\n")
+    with pytest.raises(BadInput, match=r"copy of mine\.py"):
+        join(path)
+
+
+def test_the_relay_passes_every_frame_to_whom_it_is_for_and_notes_to_the_ground_alone():
+    batch = pack((7, [(None, b"all")] * 9 + [("uav3", b"x" * 999)], "note"))
+    assert {node: unpack(data) for node, data in relayed("uav1", batch, NODES)} == {
+        "uav2": ("uav1", 7, (b"all",) * 9, None),
+        "uav3": ("uav1", 7, (*(b"all",) * 9, b"x" * 999), None),
+        "ground": ("uav1", 7, (b"all",) * 9, "note"),
+    }
+
+
+@pytest.mark.parametrize(
+    "batch", [b"", b"\xc1", pack(3), pack((1, [(None, "text")], None)), pack(("x", [(0, b"")], 0))]
+)
+def test_the_relay_passes_on_nothing_that_is_no_batch(batch):
+    assert list(relayed("uav1", batch, NODES)) == []
+
+
+def test_the_ground_takes_its_time_from_the_fleet_despite_delays_and_one_bad_clock():
+    clock = FleetClock()
+    for tick, delay_s in enumerate([0.4, 0.01, 2.0]):
+        for name, error_s in {"uav1": 0, "uav2": 0, "uav3": 5000}.items():
+            clock.note(name, 300 + tick + error_s, tick + delay_s)
+    assert clock.offset_s == pytest.approx(300, abs=0.02)

@@ -1,0 +1,96 @@
+"""The field driver of a vehicle: each tick of GPS time, it steps the agent and hands its move to the guidance."""
+
+import asyncio
+import logging
+from pathlib import Path
+
+from swarmrig.core.agent import Observation
+from swarmrig.core.errors import AgentFailure, RigFailure
+from swarmrig.core.grid import State
+from swarmrig.link.field_node import FieldNode, Report, until_signalled
+from swarmrig.link.post import Access
+from swarmrig.link.sortie import Sortie
+from swarmrig.vehicle.autopilot.guidance import Guidance, Phase
+from swarmrig.vehicle.autopilot.helm import Helm
+from swarmrig.vehicle.autopilot.ports import open_port
+
+_log = logging.getLogger("swarmrig")
+
+
+def fly(sortie: Sortie, access: Access, folder: Path, own_copy: Path | None = None) -> None:
+    """Until SIGINT or SIGTERM. It does not end with the mission, as PX4 needs the stream until the pilot takes over."""
+    node, briefing, seat = FieldNode(sortie, access, folder, own_copy), sortie.briefing, sortie.seat
+    assert seat
+    guidance = Guidance(sortie.earth, briefing.mission.airspace, briefing.motion, seat.heading, seat.envelope)
+    with Helm(briefing.name, open_port(seat.autopilot), seat.system_id, guidance) as helm:
+        where = briefing.name, seat.system_id, seat.autopilot, seat.envelope.altitude_m
+        _log.info("%s listens to system %d on %s, and will fly %g m above home", *where)
+        asyncio.run(until_signalled(_Board(sortie, node, helm).serve()))
+
+
+class _Board:
+    def __init__(self, sortie: Sortie, node: FieldNode, helm: Helm) -> None:
+        self._sortie, self._node, self._helm = sortie, node, helm
+        mission = self._mission = sortie.briefing.mission
+        self._vehicle = mission.fleet[mission.node_number[sortie.briefing.name]]
+        self._area_numbers = {cell: number for number, cell in enumerate(mission.areas)}
+        self._visited = self._stint = self._refused = 0
+        self._said = ""
+
+    async def serve(self) -> None:
+        async with self._node as node:
+            async for tick in node.ticks(self._helm.gps_time):
+                if failure := self._helm.failure:
+                    raise RigFailure(f"the link to the autopilot broke: {failure!r}") from failure
+                await node.close_tick(tick, self._turn(tick))
+
+    def _turn(self, tick: int | None) -> Report:
+        helm, guidance, objection = self._helm, self._helm.guidance, self._objection(tick)
+        with helm.lock:
+            guidance.is_cleared = not objection
+            phase, state, stint = guidance.phase, guidance.state, guidance.stint
+        is_flying = phase == Phase.FLYING and not objection
+        if tick and state and is_flying:
+            self._step(tick, state, stint)
+        doing = f"holding: {objection}" if objection and phase in (Phase.UNCLEARED, Phase.FLYING) else str(phase)
+        if doing != self._said:
+            _log.info("%s: %s", self._vehicle.name, doing)
+            self._said = doing
+        return Report(doing, is_flying, state, self._visited.to_bytes(len(self._area_numbers) // 8 + 1, "little"))
+
+    def _objection(self, tick: int | None) -> str | None:
+        """Why the mission is not to be flown in this tick."""
+        if self._node.outcome:
+            return f"the mission has ended ({self._node.outcome})"
+        if not self._node.has_heard_ground:
+            return f"no word from the ground yet ({self._node.link})"
+        if tick is None:
+            return "no GPS time yet"
+        if tick < 1:
+            return "the mission has not begun"
+        if tick > self._sortie.max_ticks:
+            return "the mission's max_ticks have passed"
+        return "its endurance_ticks have passed" if tick > (self._vehicle.endurance_ticks or tick) else None
+
+    def _step(self, tick: int, state: State, stint: int) -> None:
+        helm, guidance = self._helm, self._helm.guidance
+        if state.cell in self._area_numbers:
+            self._visited |= 1 << self._area_numbers[state.cell]
+        try:
+            move = self._node.step(self._observe(tick, state), is_reborn=stint != self._stint).move
+        except AgentFailure as failure:
+            guidance.has_failed = True
+            _log.error("%s", failure)
+            return
+        self._stint = stint
+        with helm.lock:
+            is_current = (guidance.state, guidance.stint) == (state, stint)  # else it arrived while the agent thought
+            is_refused = is_current and not guidance.move(move)
+        self._refused += is_refused
+        if is_refused and self._refused.bit_count() == 1:  # ever more seldom, as an agent may insist
+            _log.warning("%s holds: %s from %s is no legal move", self._vehicle.name, move, state.cell)
+
+    def _observe(self, tick: int, state: State) -> Observation:
+        airspace, (_, motion, endurance) = self._mission.airspace, self._vehicle
+        moves = airspace.legal_moves(state, motion), airspace.safe_moves(state, motion)
+        return Observation(tick, *state, *moves, state.cell in self._area_numbers, endurance and endurance - tick + 1)
