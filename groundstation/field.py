@@ -86,6 +86,8 @@ class FieldStation:
         if tick < 1:
             self._has_stepped = False  # the fleet may have just set this host's clock back
             return None
+        if sum(report.has_failed for report in fleet.values()) == len(self._mission.fleet):
+            return Ending("error", "every vehicle's agent has failed")
         here = Observation(tick, self._mission.ground, "N", (), (), False)
         is_first, self._has_stepped = not self._has_stepped, True
         self._reported.update(self._node.step(here, is_first).reported or ())
@@ -98,7 +100,7 @@ class FieldStation:
         if mission.complete_when == "reported" and not self._reported.issuperset(mission.areas):
             return False
         # One that is out of touch may still be flying, so it is waited for.
-        cells = {name: report.state.cell for name, (_, report) in self._reports.items() if report.state}
+        cells = {name: own.state.cell for name, (_, own) in self._reports.items() if own.state and not own.has_failed}
         return not mission.return_home or all(name in fleet and cells[name] == self._homes[name] for name in cells)
 
     def _note(self, name: str, tick: int | None, report: Report) -> None:

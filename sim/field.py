@@ -121,7 +121,8 @@ class Flight(NamedTuple):
             launch(supervisor)
             outcome, error = station.run(check)
         summary = Summary(load_run(self.folder).summary, outcome=outcome)
-        summary |= {"error": error} if error else {}
+        if error:
+            summary["error"] = "\n".join(dict.fromkeys([error, summary.get("error", error)]))
         Filer(self.folder).finish(summary, None)
         return summary
 

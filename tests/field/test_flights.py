@@ -30,9 +30,14 @@ WALL = [(3, 2), (3, 3), (3, 4), (4, 4)]
 AREAS = [(2, 3), (5, 3), (6, 6), (3, 6), (4, 1)]
 SCENARIO = f"""
 tick_s = 0.25
-world = {{ size = [8, 8], margin = 0, origin = [-35.36, 149.16], areas = {json.dumps(AREAS)}, no_fly = {json.dumps(WALL)} }}
 fleet = {{ motion = "rotor", vehicles = {json.dumps([[*start, "N"] for start in STARTS])} }}
 site = {{ altitude_m = 20, altitude_step_m = 6 }}
+[world]
+size = [8, 8]
+margin = 0
+origin = {list(EARTH.origin)}
+areas = {json.dumps(AREAS)}
+no_fly = {json.dumps(WALL)}
 """
 TROUBLED = """
 from swarmrig import Agent, Decision
@@ -245,3 +250,10 @@ def test_a_rehearsal_flies_the_default_strategy_and_a_cut_off_log_still_opens(tm
     cut.write_bytes(whole.replace(b"swarmlog\x01", b"swarmlog\x02", 1))
     refused = swarmrig_cli("replay", cut, "--node", "ground")
     assert refused.returncode == 2 and "upgrade" in refused.stderr
+
+
+def test_a_rehearsal_ends_with_the_traceback_once_every_agent_has_failed(tmp_path):
+    (tmp_path / "idle.py").write_text("from swarmrig import Agent\nclass Idle(Agent): pass\n")
+    options = "--set", "strategy=idle.py:Idle", "--set", "fleet.vehicles=1", "--speed", 10
+    ran = swarmrig_cli("rehearse", *options, cwd=tmp_path)
+    assert ran.returncode == 3 and "every vehicle's agent has failed\nuav1 failed in tick" in ran.stderr

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from contextlib import closing
 from pathlib import Path
 
 from swarmrig.core.agent import Observation
@@ -22,7 +23,7 @@ def fly(sortie: Sortie, access: Access, folder: Path, own_copy: Path | None = No
     node, briefing, seat = FieldNode(sortie, access, folder, own_copy), sortie.briefing, sortie.seat
     assert seat
     guidance = Guidance(sortie.earth, briefing.mission.airspace, briefing.motion, seat.heading, seat.envelope)
-    with Helm(briefing.name, open_port(seat.autopilot), seat.system_id, guidance) as helm:
+    with closing(open_port(seat.autopilot)) as port, Helm(briefing.name, port, seat.system_id, guidance) as helm:
         where = briefing.name, seat.system_id, seat.autopilot, seat.envelope.altitude_m
         _log.info("%s listens to system %d on %s, and will fly %g m above home", *where)
         asyncio.run(until_signalled(_Board(sortie, node, helm).serve()))
@@ -56,7 +57,8 @@ class _Board:
         if doing != self._said:
             _log.info("%s: %s", self._vehicle.name, doing)
             self._said = doing
-        return Report(doing, is_flying, state, self._visited.to_bytes(len(self._area_numbers) // 8 + 1, "little"))
+        visited = self._visited.to_bytes(len(self._area_numbers) // 8 + 1, "little")
+        return Report(doing, is_flying, guidance.has_failed, state, visited)
 
     def _objection(self, tick: int | None) -> str | None:
         """Why the mission is not to be flown in this tick."""

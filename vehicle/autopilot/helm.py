@@ -4,8 +4,8 @@ import logging
 import select
 import threading
 import time
-from typing import Self
 
+from swarmrig.vehicle.autopilot.background import Background
 from swarmrig.vehicle.autopilot.guidance import Guidance, Phase
 from swarmrig.vehicle.autopilot.mavlink import STALE_FIX_S, Reader, Writer
 from swarmrig.vehicle.autopilot.ports import Port
@@ -15,39 +15,22 @@ _LOOK_EVERY_S = 0.02
 _log = logging.getLogger("swarmrig")
 
 
-class Helm:
-    """A context manager. Hold `lock` while using `guidance`."""
+class Helm(Background):
+    """Hold `lock` while using `guidance`."""
 
     def __init__(self, name: str, port: Port, system: int, guidance: Guidance) -> None:
+        super().__init__()
         self._name, self._port, self._system = name, port, system
         self._reader, self._writer = Reader(system), Writer(system, port.write)
         self.guidance, self.lock = guidance, threading.Lock()
-        self.failure: Exception | None = None
-        self._over = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="helm", daemon=True)
         self._strangers: set[int] = set()
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._over.set()
-        self._thread.join()
-        self._port.close()
 
     def gps_time(self) -> float | None:
         """Unix time. It runs on through a lost fix, and owes nothing to the board's own date."""
         offset_s = self._reader.gps_offset_s
         return None if offset_s is None else time.monotonic() + offset_s
 
-    def _run(self) -> None:
-        try:
-            self._converse()
-        except Exception as error:
-            self.failure = error
-
-    def _converse(self) -> None:
+    def _work(self) -> None:
         greet_at = repeat_at = 0.0
         sent, now = None, time.monotonic()
         while not self._over.is_set():

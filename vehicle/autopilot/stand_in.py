@@ -7,15 +7,15 @@ battery: it exercises the protocol and the hand-over, and says nothing of how a 
 import math
 import select
 import socket
-import threading
 import time
 from contextlib import suppress
 from random import Random
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from swarmrig.core.earth import EarthGrid, LatLon
+from swarmrig.vehicle.autopilot.background import Background
 from swarmrig.vehicle.autopilot.mavlink import COPTER_GUIDED, DEGREE, POSITION_ONLY, PX4_OFFBOARD, mav, new_codec
 
 Firmware = Literal["ardupilot", "px4"]
@@ -141,36 +141,27 @@ class StandIn:
         return self._codec.heartbeat_encode(mav.MAV_TYPE_QUADROTOR, firmware, flags, mode, state)
 
 
-class UdpStandIn:
-    """A context manager that runs a stand-in on a thread. It answers whoever last wrote to `address`."""
+class UdpStandIn(Background):
+    """A stand-in on the wall clock. It answers whoever last wrote to `address`."""
 
     def __init__(self, airframe: Airframe) -> None:
+        super().__init__()
         self._socket = socket.socket(type=socket.SOCK_DGRAM)
         self._socket.bind(("127.0.0.1", 0))
         self.address = "udpout:{}:{}".format(*self._socket.getsockname())
         self.craft = StandIn(airframe, self._write)
         self._peer: Any = None
-        self._over = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="stand-in", daemon=True)
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._over.set()
-        self._thread.join()
-        self._socket.close()
 
     def _write(self, data: bytes) -> None:
         if self._peer:
             with suppress(OSError):
                 self._socket.sendto(data, self._peer)
 
-    def _run(self) -> None:
+    def _work(self) -> None:
         powered = time.monotonic()
-        while not self._over.wait(_STEP_S):
-            while select.select([self._socket], [], [], 0)[0]:
-                data, self._peer = self._socket.recvfrom(65_535)
-                self.craft.hear(data)
-            self.craft.advance(time.monotonic() - powered, time.time())
+        with self._socket:
+            while not self._over.wait(_STEP_S):
+                while select.select([self._socket], [], [], 0)[0]:
+                    data, self._peer = self._socket.recvfrom(65_535)
+                    self.craft.hear(data)
+                self.craft.advance(time.monotonic() - powered, time.time())

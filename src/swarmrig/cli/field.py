@@ -71,7 +71,7 @@ def conclude(summary: Summary, print_json: Callable[[Mapping[str, Any]], None]) 
     print(f"To see it: swarmrig view {shlex.quote(summary.folder)}")
     if "error" in summary:
         print(f"swarmrig: {summary.error}", file=sys.stderr)
-    raise typer.Exit(EXIT_STATUS[summary.outcome])
+    raise typer.Exit(EXIT_STATUS["error" if "error" in summary else summary.outcome])
 
 
 def _announce(flight: Flight) -> None:

@@ -47,7 +47,8 @@ class FieldSetup(Setup):
 
 class _Log:
     def __init__(self, path: Path) -> None:
-        self.path, self.outcome = path, None
+        self.path = path
+        self.outcome: str | None = None
         self.head = next(self._values(), None)
         """None if it was cut off before that."""
         if self.head is None:

@@ -33,6 +33,7 @@ class Report(NamedTuple):
     doing: str
     is_flying: bool
     """Whether its agent is in command."""
+    has_failed: bool
     state: State | None
     visited: bytes
     """A bit for each of the mission's areas that this process has been on, the first area lowest."""
@@ -43,13 +44,13 @@ class Report(NamedTuple):
     @classmethod
     def from_plain(cls, plain: Any) -> "Report":
         """Raises `ValueError` or `TypeError` if it is none."""
-        doing, is_flying, state, visited = plain
+        doing, is_flying, has_failed, state, visited = plain
         if state is not None:
             (x, y), heading = state
             state = State((int(x), int(y)), HEADINGS[HEADINGS.index(heading)])
         if not (type(doing) is str and doing.isprintable() and type(visited) is bytes):
             raise ValueError("no report")
-        return cls(doing, bool(is_flying), state, visited)
+        return cls(doing, bool(is_flying), bool(has_failed), state, visited)
 
 
 def code_mark(reference: str) -> str | None:

@@ -103,7 +103,8 @@ class Sortie(NamedTuple):
             latitude, longitude, cell_m = map(float, own["earth"])
             seat = own["seat"] and Seat(**own["seat"] | {"envelope": Envelope(**own["seat"]["envelope"])})
             earth, briefing = EarthGrid((latitude, longitude), cell_m), Briefing.from_plain(own["briefing"])
-            sortie = cls(**own | {"earth": earth, "briefing": briefing, "seat": seat})
+            own |= {"earth": earth, "briefing": briefing, "seat": seat}
+            sortie = cls(**own)
             sizes = sortie.epoch_s, sortie.period_s, sortie.max_ticks, cell_m, *(seat.envelope[:3] if seat else ())
             if not all(0 < size < math.inf for size in sizes):
                 raise ValueError("a time or a length is not above 0")
