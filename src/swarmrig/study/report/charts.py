@@ -94,11 +94,7 @@ def _lines(axes: Axes, results: Results, name: str, estimates: Any, numbers: Seq
         mean, low, high = estimates[own].T
         axes.plot(places, mean, color=_colour(style), linewidth=1.6)
         _marks(axes, np.array(places), mean, whole[own], style)
-        # A mean of a handful of runs has a vast interval, which must not flatten every curve.
-        is_vast = (high - low > np.nanmax(np.abs(estimates[:, 0]), initial=0)) & (name != COMPLETION)
-        axes.fill_between(places, low, high, where=~is_vast, color=_colour(style), alpha=0.15, linewidth=0)
-        for place in np.array(places)[is_vast]:
-            axes.axvline(place, color=_colour(style), alpha=0.15, linewidth=4)
+        axes.fill_between(places, low, high, color=_colour(style), alpha=0.15, linewidth=0)
     if len(values) <= 11 and min(np.diff(places)) > 0.07 * (places[-1] - places[0]):
         axes.set_xticks(places, [f"{value:g}" for value in values])
     elif math.isinf(values[-1]):
@@ -108,6 +104,12 @@ def _lines(axes: Axes, results: Results, name: str, estimates: Any, numbers: Seq
     if name == COMPLETION:
         axes.set_ylim(-0.04, 1.04)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
+    elif np.isfinite(estimates[:, 0]).any():
+        # The mean of a handful of runs has a vast interval, which must not flatten every curve.
+        least, most = np.nanmin(estimates[:, 0]), np.nanmax(estimates[:, 0])
+        room = max(abs(least), abs(most)) / 2
+        bottom, top = np.clip([np.nanmin(estimates), np.nanmax(estimates)], least - room, most + room)
+        axes.set_ylim(bottom - (margin := (top - bottom) / 20 or 1), top + margin)
 
 
 def heat_maps(results: Results, name: str) -> Figure | None:
@@ -122,7 +124,7 @@ def heat_maps(results: Results, name: str) -> Figure | None:
     colours = matplotlib.colormaps["YlOrRd_r" if name == COMPLETION else "YlGnBu"].with_extremes(bad="#eceff2")
     picture = Figure(layout="constrained")
     panels = results.groups(keys)
-    for axes, numbers in _panels(picture, panels, height=min(1.3 + 0.45 * len(rows), 6)):
+    for axes, numbers in _panels(picture, panels, height=min(max(1.3 + 0.45 * len(rows), 3), 6)):
         grid = np.full((len(rows), len(columns)), np.nan)
         for number in numbers:
             labels, (value, least, most) = design.settings[number].labels, estimates[number]
