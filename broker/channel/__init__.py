@@ -60,7 +60,11 @@ class Channel:
             self._links.black_out(places)
         too_long = senders and max(map(len, payloads)) > self._mtu_bytes
         if self._airtime or too_long or True in map(eq, senders, senders[self._frames_per_tick :]):
-            return self._transmit_some(tick, list(map(Outgoing, senders, addressees, serials, payloads)), places)
+            return self._transmit_some(
+                tick,
+                list(map(_build, repeat(Outgoing), zip(senders, addressees, serials, payloads, strict=True))),
+                places,
+            )
         batch, drops = self._spread(tick, senders, addressees, serials, payloads, places)
         self._dispatch(tick, batch)
         return drops
@@ -81,20 +85,18 @@ class Channel:
     def _transmit_some(self, tick: int, frames: list[Outgoing], places: Ints) -> Ints:
         """A tick in which the frames that go on the air are not just those offered."""
         frames, refusals = self._admitted(frames)
-        collisions: list[batches.Numbers] = []
+        collisions: batches.Numbers = batches.NO_ROWS
         if self._airtime:
             if self._links.broker_down:  # they never reach the radio, so they cannot wait in its queues
                 frames, refusals = [], refusals + [(frame.serial, REASON["broker"]) for frame in frames]
-            refusals += self._airtime.enqueue(tick, frames)
-            finished = self._airtime.run(tick, places)
-            frames = [frame for frame, _ in finished]
-            collisions = [at + pick * len(self._names) for pick, (_, at) in enumerate(finished) if len(at)]
+            frames, collisions, unsent = self._airtime.run(tick, frames, places)
+            refusals += unsent
         senders, addressees, serials, payloads = zip(*frames, strict=True) if frames else ((), (), (), ())
         batch, drops = self._spread(tick, senders, addressees, serials, payloads, places)
         others = np.array([(serial, EVERYONE, reason) for serial, reason in refusals], np.int32).reshape(-1, 3)
-        if collisions:
+        if len(collisions):
             deliveries = batches.receivers(batch) + batch.picks.astype(np.int64) * len(self._names)
-            collided = np.isin(deliveries, np.concatenate(collisions))
+            collided = np.isin(deliveries, collisions)
             batch = batches.thinned(batch, np.where(collided, REASON["collision"], CLEAR))
             others, batch = np.concatenate([others, batch.drops]), batch._replace(drops=batches.NO_ROWS)
         self._count(others)

@@ -9,7 +9,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 Key = np.uint64
-LOSS, FADING, BURST, TRACE, JITTER, DUPLICATE, CORRUPT = range(1, 8)
+LOSS, FADING, BURST, TRACE, JITTER, DUPLICATE, CORRUPT, AIRTIME = range(1, 9)
 """Purposes."""
 
 

@@ -28,6 +28,7 @@ RANGE, LOST, PARTITION, BLACKOUT, WEAK, BLOCKED = map(
 )
 USABLE = 0.5
 """A link counts as a path, and its sender as audible, if at least this share of frames is strong enough."""
+_NEPERS_PER_DB = math.log(10) / 10
 
 NODE = np.dtype(
     [
@@ -52,6 +53,7 @@ RULES = np.dtype(
         # Pairs hold for links between vehicles, and for links with the ground station. Lengths are in cells.
         ("reach2", "f8", 2),
         ("faded2", "f8", 2),  # past this the signal is too weak to be worth a draw
+        ("usable2", "f8", 2),  # past this no shadow is light enough to make a link usable
         ("near_at_1m", "f8", 2),
         ("far_at_1m", "f8", 2),
         ("near_per_decade", "f8"),  # 0 without path loss
@@ -61,10 +63,13 @@ RULES = np.dtype(
         ("shadow_key", "u8"),
         ("wall_loss_db", "f8"),  # infinite where walls block
         ("burst_ticks", "f8"),  # 0 for independent loss
+        ("duty_cycle", "f8"),
         ("bin_cells", "i8"),
         ("margin", "i8"),
         ("rayleigh", "?"),
         ("star", "?"),
+        ("common_medium", "?"),
+        ("listens", "?"),
         # The kernel's running totals.
         ("dropped", "i8", len(DROP_REASONS)),
         ("ticks_in_contact", "i8"),
@@ -75,6 +80,12 @@ RULES = np.dtype(
 
 
 @register_jitable
+def _wall(walls: Bytes, x: int, y: int) -> int:
+    """The ground station may stand outside the airspace."""
+    return walls[y, x] if 0 <= y < walls.shape[0] and 0 <= x < walls.shape[1] else 0
+
+
+@register_jitable
 def _walls_between(a: Record, b: Record, walls: Bytes, margin: int, enough: int) -> int:
     """The no-fly cells on the line between two cells' middles. A corner counts only if both cells beside it do."""
     x, y, east, north = a.x + margin, a.y + margin, abs(b.x - a.x), abs(b.y - a.y)
@@ -82,9 +93,9 @@ def _walls_between(a: Record, b: Record, walls: Bytes, margin: int, enough: int)
     count, ahead = 0, east - north
     while (x != b.x + margin or y != b.y + margin) and count < enough:
         if x != a.x + margin or y != a.y + margin:
-            count += walls[y, x]
+            count += _wall(walls, x, y)
         if ahead == 0:
-            count += walls[y + step_y, x] & walls[y, x + step_x]
+            count += _wall(walls, x, y + step_y) & _wall(walls, x + step_x, y)
         across, up = ahead >= 0, ahead <= 0
         x, y = x + across * step_x, y + up * step_y
         ahead += 2 * (up * east - across * north)
@@ -118,7 +129,7 @@ def _measured(table: Floats, metres: float) -> float:
 
 
 @register_jitable
-def _obstacle(rules: Record, a: Record, b: Record) -> int:
+def obstacle(rules: Record, a: Record, b: Record) -> int:
     """Why nothing at all gets from a to b in this tick, or CLEAR."""
     gap2, ground = (a.x - b.x) ** 2 + (a.y - b.y) ** 2, a.ground | b.ground
     reach2 = rules.reach2[ground]
@@ -144,13 +155,20 @@ def _strength(rules: Record, a: Record, b: Record, table: Floats, walls: Bytes) 
     if not rules.near_per_decade:
         return _measured(table, metres) if len(table) else 1.0
     margin = _margin_db(rules, a, b, metres) - (crossed * rules.wall_loss_db if crossed else 0.0)
-    return math.exp(-(10 ** (-margin / 10))) if rules.rayleigh else 1.0 * (margin >= 0)
+    return math.exp(-math.exp(-_NEPERS_PER_DB * margin)) if rules.rayleigh else 1.0 * (margin >= 0)
 
 
 @register_jitable
 def _uneven(rules: Record, table: Floats) -> bool:
     """Whether `_strength` is ever less than 1."""
     return rules.wall_loss_db > 0 or rules.near_per_decade > 0 or len(table) > 0
+
+
+@register_jitable
+def is_usable(rules: Record, a: Record, b: Record, table: Floats, walls: Bytes) -> bool:
+    if (a.x - b.x) ** 2 + (a.y - b.y) ** 2 > rules.usable2[a.ground | b.ground] or obstacle(rules, a, b) != CLEAR:
+        return False
+    return not _uneven(rules, table) or _strength(rules, a, b, table, walls) >= USABLE
 
 
 @register_jitable
@@ -172,7 +190,7 @@ def _fate(rules: Record, a: Record, b: Record, tick: int, frame: Key, strength: 
 
 
 @register_jitable
-def _binned(rules: Record, nodes: Records, places: Ints) -> tuple[int, Ints, Ints]:
+def binned(rules: Record, nodes: Records, places: Ints) -> tuple[int, Ints, Ints]:
     """Put the nodes at their places. Returns the bins along a side, where each bin starts, and its members' rows."""
     vehicles, side = len(nodes) - 1, 4
     while side * side < vehicles:
@@ -196,7 +214,7 @@ def _binned(rules: Record, nodes: Records, places: Ints) -> tuple[int, Ints, Int
 
 
 @register_jitable
-def _around(rules: Record, a: Record, everyone: bool, side: int, starts: Ints, members: Ints, found: Ints) -> int:
+def around(rules: Record, a: Record, everyone: bool, side: int, starts: Ints, members: Ints, found: Ints) -> int:
     """Fill `found` with the nodes that may be within a's reach, a among them, and return how many."""
     count, width = 0, rules.bin_cells
     if everyone:
@@ -224,15 +242,13 @@ def _count_contact(
     for n in range(hub):
         live += nodes[n].live
         waiting[n] = nodes[n].cannot_send == CLEAR
-    queue[0], waiting[hub], uneven = hub, False, _uneven(rules, table)
+    queue[0], waiting[hub] = hub, False
     while head < tail <= live and not (rules.star and head):
         b = nodes[queue[head]]
         head += 1
-        for each in range(_around(rules, b, b.ground == 1, side, starts, members, found) * (b.cannot_hear == CLEAR)):
+        for each in range(around(rules, b, b.ground == 1, side, starts, members, found) * (b.cannot_hear == CLEAR)):
             n = found[each]
-            if not waiting[n] or _obstacle(rules, nodes[n], b) != CLEAR or _loss(nodes[n], b) >= 1:
-                continue
-            if not uneven or _strength(rules, nodes[n], b, table, walls) >= USABLE:
+            if waiting[n] and _loss(nodes[n], b) < 1 and is_usable(rules, nodes[n], b, table, walls):
                 queue[tail], waiting[n] = n, False
                 tail += 1
     rules.ticks_in_contact += tail - 1
@@ -240,7 +256,7 @@ def _count_contact(
 
 
 @register_jitable
-def _with_room(rows: Ints, used: int, more: int) -> Ints:
+def with_room(rows: Ints, used: int, more: int) -> Ints:
     larger = np.empty((2 * (used + more), 3), np.int32)
     for row in range(used):
         larger[row, 0], larger[row, 1], larger[row, 2] = rows[row, 0], rows[row, 1], rows[row, 2]
@@ -280,7 +296,7 @@ def spread(
     `sent` is every frame's sender, in order, then every frame's addressee, then every frame's serial number.
     """
     rules, frames, hub = settings[0], len(sent) // 3, nodes[len(nodes) - 1]
-    side, starts, members = _binned(rules, nodes, places)
+    side, starts, members = binned(rules, nodes, places)
     found, uneven = np.empty(len(nodes), np.int32), _uneven(rules, table)
     _count_contact(rules, nodes, table, walls, side, starts, members, found)
     origins, fates = np.empty((frames, 3), np.int32), np.empty((16 * frames, 3), np.int32)
@@ -292,15 +308,15 @@ def spread(
         a, count = nodes[sender], 1
         key = keyed(keyed(a.key, tick), number)
         if addressee == EVERYONE and a.cannot_send == CLEAR:
-            count = _around(rules, a, a.ground == 1 or rules.star, side, starts, members, found)
+            count = around(rules, a, a.ground == 1 or rules.star, side, starts, members, found)
             rules.dropped[RANGE] += len(nodes) - count
         else:
             found[0] = addressee if a.cannot_send == CLEAR else EVERYONE
         if used + count > len(fates):
-            fates = _with_room(fates, used, count)
+            fates = with_room(fates, used, count)
         uplink = CLEAR
         if rules.star and not a.ground:
-            uplink = _obstacle(rules, a, hub)
+            uplink = obstacle(rules, a, hub)
             if uplink == CLEAR:
                 uplink = _fate(rules, a, hub, tick, key, _strength(rules, a, hub, table, walls), trace)
         for each in range(count):
@@ -311,7 +327,7 @@ def spread(
             if fate == CLEAR and rules.star and not a.ground and not b.ground:
                 fate, source = uplink if uplink != CLEAR else _refusal(hub), hub
             if fate == CLEAR:
-                fate = RANGE if receiver == sender else _obstacle(rules, source, b)
+                fate = RANGE if receiver == sender else obstacle(rules, source, b)
             if fate == CLEAR:
                 strength = _strength(rules, source, b, table, walls) if uneven else 1.0
                 fate = _fate(rules, source, b, tick, key, strength, trace)
@@ -328,23 +344,3 @@ def spread(
 def _refusal(hub: Record) -> int:
     """Why the middle of a star passes nothing on, or CLEAR."""
     return hub.cannot_hear if hub.cannot_hear != CLEAR else hub.cannot_send
-
-
-@njit(cache=True)
-def earshot(senders: Ints, places: Ints, settings: Records, nodes: Records, table: Floats, walls: Bytes) -> Ints:
-    """Rows of sender, a node that its frames might reach (itself too), and whether it is audible there."""
-    rules = settings[0]
-    side, starts, members = _binned(rules, nodes, places)
-    found, rows, used = np.empty(len(nodes), np.int32), np.empty((0, 3), np.int32), 0
-    for sender in senders:
-        a = nodes[sender]
-        count = _around(rules, a, a.ground == 1, side, starts, members, found) * (a.cannot_send == CLEAR)
-        if used + count > len(rows):
-            rows = _with_room(rows, used, count)
-        for each in range(count):
-            b = nodes[found[each]]
-            if _obstacle(rules, a, b) == CLEAR:
-                audible = found[each] == sender or _strength(rules, a, b, table, walls) >= USABLE
-                rows[used, 0], rows[used, 1], rows[used, 2] = sender, found[each], audible
-                used += 1
-    return rows[:used]

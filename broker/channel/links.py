@@ -29,13 +29,13 @@ _SILENCES = {
 }
 
 
-def faded_m(radio: Radio, with_ground: bool) -> float:
+def faded_m(radio: Radio, with_ground: bool, fading_db: float = FADING_HEADROOM_DB) -> float:
     """The distance past which the model delivers nothing, whatever `range_m` allows."""
     if isinstance(radio.delivery_table, tuple):
         return radio.delivery_table[-1][0]
     if radio.model not in PATH_LOSS_MODELS:
         return math.inf
-    headroom = FADING_HEADROOM_DB * (radio.fading == "rayleigh") + SHADOWING_HEADROOM_SIGMAS * (radio.shadowing_db or 0)
+    headroom = fading_db * (radio.fading == "rayleigh") + SHADOWING_HEADROOM_SIGMAS * (radio.shadowing_db or 0)
     return physics.margin(radio, with_ground).distance_m(-headroom)
 
 
@@ -82,9 +82,6 @@ class Links:
         ]
         self.nodes["blacked_out"] = np.any(inside, axis=0)
 
-    def earshot(self, senders: Sequence[int], places: Ints) -> Ints:
-        return kernel.earshot(np.array(senders, np.int32), places, self.settings, self.nodes, self.table, self.walls)
-
     def _alter(self, fault: Fault, rank: int) -> None:
         nodes = self.nodes
         if fault.kind == "degrade":
@@ -122,6 +119,9 @@ class Links:
         ground_range_m = radio.range_m if radio.ground_range_m is None else radio.ground_range_m
         rules["reach2"] = self._cells2(radio.range_m), self._cells2(ground_range_m)
         rules["faded2"] = [self._cells2(faded_m(radio, with_ground)) for with_ground in (False, True)]
+        rules["usable2"] = [self._cells2(faded_m(radio, with_ground, fading_db=0)) for with_ground in (False, True)]
+        rules["duty_cycle"], rules["listens"] = radio.duty_cycle or 1, radio.medium == "shared"
+        rules["common_medium"] = radio.medium != "private"
         rules["cell_m"], rules["margin"] = self._mission.cell_m, self._mission.margin
         rules["burst_ticks"], rules["star"] = radio.burst_ticks or 0, radio.topology == "star"
         rules["wall_loss_db"] = math.inf if radio.line_of_sight else radio.wall_loss_db or 0

@@ -111,6 +111,12 @@ def test_no_fly_cells_block_the_line_of_sight_only_if_asked():
     assert bench.dropped == {"blocked": 5}
 
 
+@pytest.mark.parametrize("ground", [(-20, 5), (5, -90_000), (90_000, 5)])
+def test_there_are_no_walls_outside_the_airspace(ground):
+    walls = [(x, y) for x in range(30, 40) for y in range(10) if ground[0] < 0 or y != 5]
+    assert Bench([(5, 5), ground], no_fly=walls, line_of_sight=True, range_m=math.inf).hearers("uav1") == {"ground"}
+
+
 def test_the_line_of_sight_is_the_same_from_both_ends():
     rng = np.random.default_rng(1)
     bench = Bench(rng.integers(-3, 20, (60, 2)), no_fly=map(tuple, rng.integers(0, 20, (40, 2))), line_of_sight=True)
