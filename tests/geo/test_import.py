@@ -172,3 +172,39 @@ def test_the_grid_grows_to_hold_the_way_round_a_long_zone(tmp_path):
     wall = [(100, -1500), (140, -1500), (140, 1500), (100, 1500)]
     setup, _ = imported(saved(tmp_path, "a.plan", FIELD.plan([(300, 0)], [(False, wall)])))
     assert setup.mission.size[1] * setup.mission.cell_m > 3000
+
+
+def test_a_zone_that_only_its_name_or_folder_marks_is_kept_out_of_whatever_its_geometry(tmp_path):
+    def placemark(name, tags, *corners):
+        text = " ".join("{},{}".format(*FIELD.lon_lat(*corner)) for corner in corners)
+        for tag in reversed([*tags, "coordinates"]):
+            text = f"<{tag}>{text}</{tag}>"
+        return f"<Placemark><name>{name}</name>{text}</Placemark>"
+
+    ring = [(100, 100), (200, 100), (200, 200), (100, 200), (100, 100)]
+    points = placemark("Home", ["Point"], (0, 0)) + placemark("A", ["Point"], (400, 400))
+    school = placemark("St Anne", ["Polygon", "outerBoundaryIs", "LinearRing"], *ring)
+    nested = f"<Folder><name>No-fly zones</name><Folder><name>Schools</name>{school}</Folder></Folder>"
+    line = placemark("No fly zone", ["LineString"], *ring) + placemark("Keep out!", ["Point"], (50, 300))
+    rows = [("Home", 0, 0, ""), ("A", 400, 400, ""), ("No-fly: mast", 150, 150, 50)]
+    table = "".join("{},{},{},{}\n".format(name, *FIELD.lat_lon(x, y), radius) for name, x, y, radius in rows)
+    files = {"a.kml": f"<kml>{points}{nested}</kml>", "b.kml": f"<kml>{points}{line}</kml>"}
+    for name, text in (files | {"c.csv": "name,lat,lon,radius\n" + table}).items():
+        setup, _ = imported(saved(tmp_path, name, text))
+        assert len(setup.mission.areas) == 1
+        assert setup.scenario.world.earth.cell_at(FIELD.lat_lon(150, 150)) in setup.mission.no_fly
+
+
+def test_many_overlapping_zones_are_taken_if_compact_and_refused_if_thin(tmp_path):
+    def site(width_m):
+        rng, zones = np.random.default_rng(1), []
+        for angle in rng.uniform(0, np.pi, 900):
+            along, middle = np.array([np.cos(angle), np.sin(angle)]), rng.uniform(950, 1050, 2)
+            corners = [middle - 300 * along, middle + 300 * along, middle + width_m * along[::-1] * (-1, 1)]
+            zones.append(feature("Polygon", [[FIELD.lon_lat(*corner) for corner in corners]], role="no-fly"))
+        points = [feature("Point", FIELD.lon_lat(metres, metres)) for metres in (0, 2000)]
+        return saved(tmp_path, f"{width_m}.geojson", collection(*points, *zones))
+
+    assert imported(site(300))[0].mission.no_fly
+    with pytest.raises(BadInput, match="thin zones lie across each other"):
+        imported(site(1))

@@ -69,11 +69,15 @@ class Contents:
             self.left_out["at latitude 0, longitude 0, which stands for no place"].append(name)
         elif self.home is None and (word(mark) in _HOME_WORDS or word(name) in _HOME_WORDS):
             self.home = place
-        elif marked_role(mark) in ("no-fly", "fence"):
+        elif (marked_role(mark) or (None if mark else _named_role(name))) in ("no-fly", "fence"):
             self.left_out["a point without a radius encloses nothing"].append(name)
         else:
             self.add_waypoint(name, place)
             self.has_bare_points |= not mark
+
+    def is_zone(self, name: str, role: Role | None) -> bool:
+        """Whether a line, or a point with a radius, is meant to enclose something."""
+        return bool(role or self.meaning or _named_role(name))
 
     def add_waypoint(self, name: str, place: LatLon) -> None:
         self.waypoints.append(Waypoint(name, place))
@@ -81,9 +85,10 @@ class Contents:
 
     def add_line(self, name: str, line: Floats, role: Role | None = None) -> None:
         """A line that ends where it began is an outline, if one is wanted. Any other is a route."""
-        if (role or self.meaning) and len(line) > 3 and (line[0] == line[-1]).all():
+        is_outline = self.is_zone(name, role)
+        if is_outline and len(line) > 3 and (line[0] == line[-1]).all():
             self.add_polygon(name, [line], role)
-        elif role or self.meaning:
+        elif is_outline:
             self.left_out["a line that does not end where it began encloses nothing"].append(name)
         else:
             self.remarks.add("the corners of lines are taken as waypoints")
@@ -134,15 +139,21 @@ class Contents:
             return own
         if own or self.meaning:
             return self.meaning or "survey"
-        if sounds_forbidden(name) or _SOUNDS_LIKE_A_FENCE.search(name):
-            self.remarks.add("polygons that are named as no-fly zones or fences are taken for such")
-            return "no-fly" if sounds_forbidden(name) else "fence"
+        if named := _named_role(name):
+            self.remarks.add("shapes that are named as no-fly zones or fences are taken for such")
+            return named
         self.has_bare_shapes = True
         return "survey"
 
 
 def sounds_forbidden(name: str) -> bool:
     return bool(_SOUNDS_FORBIDDEN.search(name))
+
+
+def _named_role(name: str) -> Role | None:
+    if sounds_forbidden(name):
+        return "no-fly"
+    return "fence" if _SOUNDS_LIKE_A_FENCE.search(name) else None
 
 
 def _has_three_corners(ring: Any) -> bool:

@@ -95,7 +95,7 @@ class _Reader:
             contents.left_out["it has no geometry"].append(name)
         elif kind in ("Point", "MultiPoint"):
             for member in members:
-                if radius and (role or contents.meaning or mark == "circle"):
+                if radius and (contents.is_zone(name, role) or mark == "circle"):
                     contents.add_circle(name, self._place(member), radius.number(), role)
                 else:
                     contents.add_point(name, self._place(member), role or mark)

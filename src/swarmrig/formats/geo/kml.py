@@ -50,7 +50,7 @@ def read_kml(document: str | bytes, contents: Contents) -> None:
         placemark: title
         for folder in root.iter("Folder")
         if sounds_forbidden(title := tidy(folder.findtext("name", "")))
-        for placemark in folder.iterfind("Placemark")
+        for placemark in folder.iter("Placemark")
     }
     for number, placemark in enumerate(root.iter("Placemark"), 1):
         if next(placemark.iterfind(".//Placemark"), None) is not None:

@@ -41,7 +41,7 @@ def read_points(path: Path, contents: Contents) -> None:
         spot = place((_degrees(row, north, "NS"), _degrees(row, east, "EW")), f"line {row.line}")
         name, mark = tidy(row.cells.get("name", "")) or f"line {row.line}", row.cells.get("role", "")
         role = marked_role(mark)
-        if row.cells.get("radius_m") and (role or contents.meaning):
+        if row.cells.get("radius_m") and contents.is_zone(name, role):
             contents.add_circle(name, spot, row.number("radius_m"), role)
         elif contents.meaning:
             corners.append(spot)

@@ -18,6 +18,8 @@ Bounds = tuple[float, float, float, float]
 
 WGS84 = pyproj.Geod(ellps="WGS84")
 _CIRCLE_ERROR_M = 0.05
+_THIN = 0.01  # area over perimeter squared, as of a strip some 20 times as long as it is wide
+_THIN_OVERLAPS = 250_000  # 500 strips that all cross, which take some seconds
 _STRAIGHT_DEGREES = 0.002  # an edge this long bends by a millimetre when it is projected
 
 
@@ -78,7 +80,13 @@ def corners(shapes: Sequence[Geometry]) -> Floats:
 
 def merged(shapes: Sequence[Geometry]) -> Geometry:
     """The union of whatever has an area."""
-    return shapely.union_all([part for shape in shapes for part in parts(shape)] or [shapely.Polygon()])
+    pieces = [part for shape in shapes for part in parts(shape)]
+    # The outline of compact shapes stays simple however they overlap. Thin ones leave a hole at each crossing.
+    if len(pieces) ** 2 > _THIN_OVERLAPS:
+        thin = np.array(pieces)[shapely.area(pieces) < _THIN * shapely.length(pieces) ** 2]
+        if _overlap_more(thin, _THIN_OVERLAPS):
+            raise BadInput("hundreds of thin zones lie across each other; merge them in a GIS, or leave some out")
+    return shapely.union_all(pieces or [shapely.Polygon()])
 
 
 def parts(shape: Geometry) -> list[Geometry]:
@@ -116,8 +124,15 @@ def _enclosed(ring: Any, inner: bool) -> Geometry:
 def _refuse_a_tangle(rings: Sequence[Any]) -> None:
     """Mending takes time and memory for each pair of edges that may cross, and so up to the square of their number."""
     edges = shapely.linestrings(np.concatenate([np.stack([ring, np.roll(ring, 1, 0)], 1) for ring in rings]))
-    tree, pairs = shapely.STRtree(edges), 0
-    for first in range(0, len(edges), 16):
-        pairs += tree.query(edges[first : first + 16]).shape[1]
-        if pairs > 10_000 + 8 * len(edges):
-            raise BadInput("a polygon's edges cross each other all over; put its corners in order round the outline")
+    if _overlap_more(edges, 10_000):
+        raise BadInput("a polygon's edges cross each other all over; put its corners in order round the outline")
+
+
+def _overlap_more(shapes: Any, most: int) -> bool:
+    """Whether more than so many pairs of the shapes' boxes overlap, beyond the few neighbours that each may have."""
+    tree, pairs = shapely.STRtree(shapes), 0
+    for first in range(0, len(shapes), 16):
+        pairs += tree.query(shapes[first : first + 16]).shape[1]
+        if pairs > most + 8 * len(shapes):
+            return True
+    return False
