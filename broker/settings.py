@@ -89,7 +89,9 @@ class Radio(Table):
             keys["delivery_table"] = measured.delivery_table(keys["delivery_table"], folder)
         if "loss_trace" in keys:
             keys = {"loss": 0.0} | keys | {"loss_trace": measured.loss_trace(keys["loss_trace"], folder)}
-        return self.model_validate(dict(type(self)()) | keys)  # defaults are spelt out, in case one ever changes
+        radio = self.model_validate(dict(type(self)()) | keys)  # defaults are spelt out, in case one ever changes
+        _check_bursts(radio.burst_ticks, radio.loss)
+        return radio
 
     @property
     def hard_range_m(self) -> float:
@@ -149,6 +151,16 @@ def _parts(keys: dict[str, Any]) -> Iterator[tuple[str, bool, dict[str, Any]]]:
     yield "spreading_factor", lora, {"bandwidth_khz": bandwidth_khz}
     airtime = {"duty_cycle": 1.0, "queue_frames": 16, "medium": "shared"}
     yield "a profile, bit_rate_bps or spreading_factor", lora or "bit_rate_bps" in keys, airtime
+
+
+def _check_bursts(burst_ticks: float | None, loss: float) -> None:
+    """A gap between two bursts lasts at least a tick."""
+    if burst_ticks and (most := burst_ticks / (burst_ticks + 1)) + 1e-9 < loss < 1:
+        raise BadInput(
+            f"radio.burst_ticks is {burst_ticks:g}, but bursts that short cannot add up to a loss of {loss:g}; "
+            f"accepted: burst_ticks of {math.ceil(100 * loss / (1 - loss) - 1e-6) / 100:g} or more, "
+            f"or a loss of {math.floor(1000 * most) / 1000:g} or less"
+        )
 
 
 def _refuse_clashes(keys: dict[str, Any]) -> None:

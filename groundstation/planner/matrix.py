@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 
 from swarmrig.core.errors import BadInput, suggest
 from swarmrig.core.mission import Objective
+from swarmrig.groundstation.limits import check_size
 from swarmrig.groundstation.planner.effort import THOROUGH_ITERATIONS, Effort, Progress
 from swarmrig.groundstation.planner.kernels.units import NO_WAY, TOO_LONG
 from swarmrig.groundstation.planner.macs import solve
-from swarmrig.groundstation.planner.problem import Problem, Table, check_size
+from swarmrig.groundstation.planner.problem import Problem, Table
 from swarmrig.groundstation.planner.result import MatrixPlan
 from swarmrig.groundstation.planner.ruler import Floats
 

@@ -9,12 +9,13 @@ from swarmrig.core.compiled import accelerate
 from swarmrig.core.errors import BadInput, suggest
 from swarmrig.core.grid import HEADINGS, Cell, State
 from swarmrig.core.mission import Mission, Vehicle
+from swarmrig.groundstation.limits import check_size
 from swarmrig.groundstation.planner import task as reasons
 from swarmrig.groundstation.planner.effort import Effort, Progress
 from swarmrig.groundstation.planner.kernels.units import CELL, GUESS, MOVES, TOO_LONG, in_cells
 from swarmrig.groundstation.planner.legs import MapTable
 from swarmrig.groundstation.planner.macs import solve
-from swarmrig.groundstation.planner.problem import Problem, check_size
+from swarmrig.groundstation.planner.problem import Problem
 from swarmrig.groundstation.planner.result import Plan
 from swarmrig.groundstation.planner.ruler import Ruler
 from swarmrig.groundstation.planner.task import Answer, Flyer, Task

@@ -10,20 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmrig.core.errors import BadInput
 from swarmrig.groundstation.planner.kernels.survey import pick_nearest
 from swarmrig.groundstation.planner.kernels.tours import BLOCK, PAIR
 from swarmrig.groundstation.planner.kernels.units import TOO_LONG
 from swarmrig.groundstation.planner.ruler import Ints
-
-MOST_SITES = 6000  # the tables then take some 2 GB
-
-
-def check_size(areas: int, vehicles: int) -> None:
-    if areas + vehicles > MOST_SITES:
-        raise BadInput(
-            f"{areas:,} areas and {vehicles:,} vehicles are too many to plan for; accepted: {MOST_SITES:,} in all"
-        )
 
 
 class Table:

@@ -12,13 +12,12 @@ import numpy as np
 from swarmrig.core.errors import BadInput
 from swarmrig.core.grid import HEADING_NUMBER, HEADINGS, Motion, State
 from swarmrig.core.streams import derive
+from swarmrig.groundstation.limits import check_size
 from swarmrig.groundstation.planner.effort import Effort
 from swarmrig.groundstation.planner.kernels.in_turn import FAINTEST, take_turns
 from swarmrig.groundstation.planner.kernels.units import CELL, MOVES, NO_WAY, TOO_LONG
 from swarmrig.groundstation.planner.ruler import Ints, Ruler
 from swarmrig.groundstation.planner.task import NO_BATTERY_LEFT, NO_ROUTE, UNREACHABLE, Answer, Flyer, Task
-
-_MOST_TRAILS = 50_000_000  # 400 MB of pheromone
 
 
 @dataclass(frozen=True)
@@ -42,8 +41,7 @@ class ThesisSettings:
 
 def by_thesis(task: Task, ruler: Ruler, effort: Effort, seed: int, settings: ThesisSettings) -> Answer:
     areas, colonies = len(task.areas), len(task.flyers)
-    if (colonies + 24) * (areas + colonies) * areas > _MOST_TRAILS:
-        raise BadInput(f"{areas:,} areas and {colonies:,} vehicles are too many for macs-thesis; use macs")
+    check_size(areas, colonies, "macs-thesis")
     motions = sorted({flyer.motion for flyer in task.flyers})
     kinds = np.array([motions.index(flyer.motion) for flyer in task.flyers], np.int64)
     values, arrivals = map(np.stack, zip(*(_graph(task, ruler, motion) for motion in motions), strict=True))

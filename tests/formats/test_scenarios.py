@@ -1,3 +1,4 @@
+import math
 import tomllib
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 
 from swarmrig import BadInput, load_scenario, prepare
 from swarmrig.core.faults import Fault
+from swarmrig.formats.limits import MAX_TICKS
 from swarmrig.formats.movingai import read_map
 from swarmrig.formats.reading import parse_setting
 
@@ -71,7 +73,8 @@ def test_a_resolved_scenario_resolves_to_itself_by_way_of_its_file(tmp_path):
         ("seed = ", "not valid TOML.*line 1"),
         ("format = 2", "upgrade Swarmrig"),
         ("[world]\nsize = [100000, 5]", "each 1 to 2,048"),
-        ("[world]\nareas = 2000", "do not fit"),
+        ("[world]\nareas = 2000", "too few for 2000 areas"),
+        ("[world]\nno_fly = 2000", "do not fit"),
         ("[world]\nareas = [[1, 2], [3]]", r"world\.areas\[2\]"),
         ("[world]\nareas = [[30, 2]]", r"\[30, 2\] is outside the world"),
         ("[world]\nareas = [[2, 2]]\nno_fly = [[2, 2]]", "is a no-fly cell"),
@@ -81,8 +84,15 @@ def test_a_resolved_scenario_resolves_to_itself_by_way_of_its_file(tmp_path):
         ('[fleet]\nvehicles = [[2, 2, "up"]]', r"fleet\.vehicles\[1\] has 'up'"),
         ('[fleet]\nmotion = ["rotor"]', "1 values for 5 vehicles"),
         ('[[faults]]\nkind = "kil"\nat = 1', r"faults\[1\]\.kind has 'kil'; accepted: kill"),
-        ('[[faults]]\nkind = "kill"\nat = 0\nnode = "uav1"', "a tick from 1 on"),
+        ('[[faults]]\nkind = "kill"\nat = 0\nnode = "uav1"', "a tick from 1 to"),
         ('[[faults]]\nkind = "kill"\nat = 1', "kill needs node"),
+        (f'[[faults]]\nkind = "broker"\nat = {10**23}', "a tick from 1 to"),
+        (f"[params]\nbig = {10**23}", "params: only numbers"),
+        ("[fleet]\nendurance_ticks = {uav9 = 3}", "endurance_ticks: uav9 is no vehicle"),
+        ("[radio]\nloss = 0.9\nburst_ticks = 3", "burst_ticks of 9 or more, or a loss of 0.75 or less"),
+        ("[world]\nsize = [2000, 2000]\nareas = 5996", "5,996 areas and 5 vehicles .* 6,000 in all"),
+        ('[world]\nsize = [99, 99]\nareas = 2000\n[ground]\nplanner = "macs-thesis"', "too many for macs-thesis"),
+        ("[world]\nsize = [10, 10]\nno_fly = 50", "no flyable world"),
         ('[[faults]]\nkind = "kill"\nat = 1\nnode = "uav6"', "uav6 is no node"),
         ('[[faults]]\nkind = "kill"\nat = 5\nuntil = 5\nnode = "uav1"', "until must come after at"),
         ('[[faults]]\nkind = "broker"\nat = 5\nloss = 1', "broker takes no loss"),
@@ -133,6 +143,64 @@ def test_a_random_node_and_tick_are_drawn_from_the_seed():
     assert {fault.at for fault in drawn} == {5, 6, 7, 8}
     assert {fault.node for fault in drawn} == {f"uav{n}" for n in range(1, 6)}
     assert drawn[0] == drawn[-1]
+
+
+def test_random_faults_of_one_kind_strike_different_vehicles_while_there_are_any():
+    for seed in range(5):
+        faults = setup_of({"seed": seed}, [*["kill:random@3"] * 4, "kill:uav2@9", "kill:random@20"]).faults
+        assert sorted(fault.node for fault in faults[:5]) == ["uav1", "uav2", "uav3", "uav4", "uav5"]
+
+
+def test_options_may_be_in_any_letter_case_but_for_the_users_own_keys():
+    overrides = dict(map(parse_setting, ["Radio.Loss=0.5", "radio.range_m=9", "fleet.return_home=True", "Params.K=1"]))
+    scenario = setup_of(overrides, ["KILL:UAV1@3"]).scenario
+    assert (scenario.radio.loss, scenario.radio.range_m, scenario.fleet.return_home) == (0.5, 9, True)
+    assert (scenario.params, scenario.faults[0].node) == ({"K": 1}, "uav1")
+
+
+@pytest.mark.parametrize("vehicles", [1, 8])
+def test_a_battery_given_by_name_fits_any_fleet(vehicles):
+    first, *others = prepare(load_scenario("faults/battery", {"fleet.vehicles": vehicles})).mission.fleet
+    assert first.endurance_ticks == 12
+    assert [vehicle.endurance_ticks for vehicle in others] == [MAX_TICKS] * (vehicles - 1)
+
+
+def test_a_small_grid_gets_as_many_of_the_standard_no_fly_cells_as_leave_room_to_fly():
+    small, larger = (setup_of({"world.size": [side, side]}).mission for side in (8, 20))
+    assert len(small.areas) == 26
+    assert 0 < len(small.no_fly) < len(larger.no_fly) == 50
+
+
+def test_a_formation_that_starts_at_the_ground_station_takes_the_cells_round_it():
+    keys = {"strategy": "formation", "fleet.motion": "rotor", "fleet.start": "ground"}
+    cells = {start.cell for start in setup_of(keys).starts.values()}
+    assert cells == {(15, 15), (14, 15), (16, 15), (15, 14), (15, 16)}
+
+
+def test_with_return_home_an_area_with_no_way_back_is_refused_and_none_is_drawn():
+    lane = [[x, y] for x in range(4) for y in range(12) if y != 5]  # a fixed-wing can leave it, but never turn in it
+    world = {"size": [16, 12], "margin": 0, "no_fly": [*lane, [0, 5]], "areas": [[10, 5]]}
+    keys = {"world": world, "fleet.vehicles": [[1, 5, "E"]]}
+    assert setup_of(keys).mission.areas == ((10, 5),)
+    with pytest.raises(BadInput, match=r"\[10, 5\] is walled in: no vehicle can reach it and come home"):
+        setup_of(keys | {"fleet.return_home": True})
+
+    for seed in range(12):
+        world = {"size": [22, 6], "margin": 1, "no_fly": 30, "areas": 3}
+        setup = setup_of(
+            {"seed": seed, "world": world, "fleet": {"vehicles": 1, "start": "ground", "return_home": True}}
+        )
+        start, navigator = setup.starts["uav1"], setup.briefing("uav1").navigator
+        assert all(
+            navigator.distance(navigator.path(start, area)[-1], start.cell) < math.inf
+            for area in setup.mission.areas
+            if area != start.cell
+        )
+
+
+def test_minutes_on_the_earth_count_a_diagonal_at_its_length():
+    plain, placed = load_scenario({"tick_s": 2}), load_scenario({"tick_s": 2, "world": {"origin": [47, 8]}})
+    assert (plain.minutes(30, 42.0), placed.minutes(30, 42.0), placed.minutes(60, 42.0)) == (1, 1.4, 2)
 
 
 def test_a_map_is_found_beside_its_scenario_with_its_first_row_to_the_north(tmp_path):

@@ -10,6 +10,7 @@ from airwaves import Bench
 from swarmrig.broker import physics
 from swarmrig.broker.settings import Radio
 from swarmrig.broker.sounding import delivery
+from swarmrig.core.faults import Fault
 
 FRIIS = {"model": "friis", "tx_dbm": 0, "sensitivity_dbm": -80, "frequency_mhz": 2385.6726}  # 40 dB at 1 m: to 100 m
 
@@ -41,7 +42,7 @@ def test_the_15_ns3_vectors_are_met(shared):
 
 @pytest.mark.parametrize(
     ("loss", "burst_ticks", "mean_burst"),
-    [(0.2, None, 1.25), (0.2, 5, 5), (0.5, 12, 12), (0.1, 1, 1), (0.4, 1.2, 1.2), (0.9, 2, 9)],
+    [(0.2, None, 1.25), (0.2, 5, 5), (0.5, 12, 12), (0.1, 1, 1), (0.4, 1.2, 1.2), (0.9, 9, 9)],
 )
 def test_mean_loss_and_burst_length_match_their_settings(loss, burst_ticks, mean_burst):
     bench = Bench([(0, 0)] * 41, loss=loss, burst_ticks=burst_ticks)
@@ -50,6 +51,11 @@ def test_mean_loss_and_burst_length_match_their_settings(loss, burst_ticks, mean
     assert links.mean() == pytest.approx(loss, rel=0.04)
     assert np.mean(bursts) == pytest.approx(mean_burst, rel=0.04)
     assert abs(np.corrcoef(links[:20].ravel(), links[20:].ravel())[0, 1]) < 0.04
+
+
+def test_bursts_grow_where_a_fault_raises_the_loss_past_what_they_can_add_up_to():
+    bench = Bench([(0, 0)] * 2, loss=0.2, burst_ticks=2, faults=[Fault("degrade", 1, loss=0.9)])
+    assert bench.losses(3000).mean() == pytest.approx(0.9, abs=0.02)
 
 
 def test_a_burst_model_fitted_to_the_sigfox_trace_repeats_its_memory(shared):

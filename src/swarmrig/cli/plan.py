@@ -1,5 +1,8 @@
 """`swarmrig plan`."""
 
+import gc
+import math
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
@@ -101,6 +104,7 @@ def _planned(setup: Setup, planner: str, seconds: float | None, iterations: int 
                 console.print(f"planning: {share:.0%}")
 
         warm_up(planner)
+        gc.freeze()  # one sweep over Numba's objects takes longer than a short --time
         bar.reset(task, description="measuring legs")
         seed = setup.scenario.seed
         return plan(
@@ -133,10 +137,11 @@ def plain_plan(plan: "Plan") -> dict[str, Any]:
 def _print(plan: "Plan", setup: Setup) -> None:
     console, scenario, total = Console(highlight=False), setup.scenario, len(setup.mission.areas)
     covered = Text(f"{total - len(plan.left)} of {total} areas", "bold red" if plan.left else "bold green")
+    longest = max(sum(math.dist(a.cell, b.cell) for a, b in pairwise(path)) for path in plan.paths.values())
     console.print(covered, f"planned in {plan.seconds:.2f} s")
     console.print(
         f"distance {plan.distance:.1f} cells ({plan.distance * scenario.world.cell_m / 1000:.2f} km), cost "
-        f"{plan.cost:.1f}, longest flight {plan.makespan} ticks ({plan.makespan * scenario.tick_s / 60:.1f} min)",
+        f"{plan.cost:.1f}, longest flight {plan.makespan} ticks ({scenario.minutes(plan.makespan, longest):.1f} min)",
         soft_wrap=True,
     )
     table = Table("vehicle", "areas", "ticks", "route", box=None, pad_edge=False, header_style="dim")

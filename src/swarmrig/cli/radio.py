@@ -78,7 +78,7 @@ def _facts(radio: Radio, tick_s: float) -> Iterator[str]:
         each_frame = f", if each frame counts as {overhead:.0f} bytes longer" if overhead else ""
         yield f"Alone, a node can keep up {bytes_per_tick:,.1f} bytes a tick{each_frame}."
     if radio.burst_ticks and 0 < radio.loss < 1:
-        yield f"Losses come in bursts of {max(radio.burst_ticks, radio.loss / (1 - radio.loss)):.3g} ticks on average."
+        yield f"Losses come in bursts of {radio.burst_ticks:g} ticks on average."
     if radio.topology == "star":
         yield "A frame between two vehicles crosses two of these links."
 

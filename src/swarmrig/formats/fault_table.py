@@ -1,7 +1,7 @@
 """Faults as users write them, in `[[faults]]` tables or the short form, and the draw of what they left open."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import asdict
 from random import Random
 from typing import Annotated, Any, NamedTuple, Self
@@ -18,9 +18,13 @@ from swarmrig.formats.reading import parse_value
 RANDOM = "random"
 _DEFAULT_PROBABILITY = 0.3
 _DEFAULT_DRIFT_CELLS = 2
+_LARGEST = 10**9  # "for ever" and "everywhere" can be written, and still fit 32 bits
 
-_Tick = Annotated[Whole, Field(ge=1)]
-When = Annotated[_Tick | tuple[_Tick, _Tick], Field(description="a tick from 1 on, or [first, last] to draw one")]
+_Tick = Annotated[Whole, Field(ge=1, le=_LARGEST)]
+_Cells = Annotated[Whole, Field(ge=-_LARGEST, le=_LARGEST)]
+When = Annotated[
+    _Tick | tuple[_Tick, _Tick], Field(description="a tick from 1 to 1,000,000,000, or [first, last] to draw one")
+]
 
 
 class _Keys(NamedTuple):
@@ -56,8 +60,10 @@ class FaultTable(Table):
     until: When | None = None
     node: Annotated[str | None, Field(description='a name such as "uav1", "ground" or "random"')] = None
     nodes: Annotated[tuple[str, ...] | None, Field(min_length=1, description="a list of node names")] = None
-    offset: Annotated[Point | None, Field(description="[east, north] in cells")] = None
-    region: Annotated[tuple[Whole, Whole, Whole, Whole] | None, Field(description="[west, south, east, north]")] = None
+    offset: Annotated[tuple[_Cells, _Cells] | None, Field(description="[east, north] in cells")] = None
+    region: Annotated[tuple[_Cells, _Cells, _Cells, _Cells] | None, Field(description="[west, south, east, north]")] = (
+        None
+    )
     loss: Share | None = None
     range_m: Metres | None = None
     probability: Share | None = None
@@ -86,8 +92,13 @@ class FaultTable(Table):
     def of(cls, fault: Fault) -> Self:
         return cls(**{key: value for key, value in asdict(fault).items() if value not in (None, ())})
 
-    def drawn(self, rng: Random, nodes: Sequence[str], spare_cells: Sequence[Cell] = ()) -> Fault:
-        """The fault with everything settled. `nodes` ends with the ground station, which is never drawn."""
+    def drawn(
+        self, rng: Random, nodes: Sequence[str], spare_cells: Sequence[Cell] = (), taken: Container[str | None] = ()
+    ) -> Fault:
+        """The fault with everything settled.
+
+        `nodes` ends with the ground station, which is never drawn. Those `taken` are drawn only if all are.
+        """
         for name in (*([self.node] if self.node not in (None, RANDOM) else []), *(self.nodes or ())):
             if name not in nodes:
                 raise BadInput(f"{name} is no node; {suggest(str(name), nodes)}")
@@ -100,6 +111,8 @@ class FaultTable(Table):
             keys["until"] = rng.randint(max(first, keys["at"] + 1), last)
         if self.node == RANDOM:
             keys["node"] = rng.choice(nodes[:-1])
+            if keys["node"] in taken:
+                keys["node"] = rng.choice([name for name in nodes[:-1] if name not in taken] or nodes[:-1])
         if self.kind == "partition" and not self.nodes:
             keys["nodes"] = tuple(sorted(rng.sample(nodes[:-1], len(nodes) // 2), key=nodes.index))
         if self.kind == "drift" and not self.offset:
@@ -123,7 +136,7 @@ _SHORT_FORM = re.compile(rf"(\w+)(?::([^@]+))?@({_TICKS})(?:-({_TICKS}))?(?:,(.+
 
 def parse_short_form(text: str) -> dict[str, Any]:
     """`KIND[:SUBJECT]@AT[-UNTIL][,KEY=VALUE...]` as the table that it stands for."""
-    match = _SHORT_FORM.fullmatch(text.replace(" ", ""))
+    match = _SHORT_FORM.fullmatch(text.replace(" ", "").lower())
     extras = parse_value(f"{{{match[5] or ''}}}") if match else None
     if not match or not isinstance(extras, dict):
         raise BadInput(f"--fault {text}: write it like kill:uav1@10, freeze:random@5..20-30 or degrade@5-20,loss=0.9")

@@ -3,6 +3,7 @@
 No-fly cells, areas and each start have a stream of their own, so a larger fleet flies in the same world.
 """
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +13,7 @@ import numpy as np
 
 from swarmrig.core.airspace import Airspace, Masks
 from swarmrig.core.errors import BadInput
-from swarmrig.core.grid import HEADINGS, HEADINGS_IN, Cell, Motion, State
+from swarmrig.core.grid import HEADINGS_IN, Cell, Motion, State
 from swarmrig.core.streams import stream
 from swarmrig.formats.movingai import read_map
 from swarmrig.formats.reach import largest_region, leading_to, reached_from
@@ -29,14 +30,19 @@ class Layout:
     starts: tuple[State, ...]
     ground: Cell
     motions: tuple[Motion, ...]
+    return_home: bool = False
 
     @cached_property
     def reachable(self) -> Masks:
-        """What some vehicle can reach from its start."""
+        """What some vehicle can reach from its start, and come back from if it must."""
         reached = np.zeros(self.airspace.free.size, np.uint8)
         for motion in set(self.motions):
             starts = [start for start, own in zip(self.starts, self.motions, strict=True) if own == motion]
-            reached |= reached_from(self.airspace, motion, starts)
+            onward = reached_from(self.airspace, motion, starts)
+            if self.return_home and motion == "fixed-wing":  # a rotor can always go back the way it came
+                homes = {state for start in starts for state in safe_states(self.airspace, motion, start.cell)}
+                onward &= leading_to(self.airspace, motion, homes)
+            reached |= onward
         return reached
 
     def check_area(self, cell: Cell, key: str) -> None:
@@ -44,7 +50,8 @@ class Layout:
         if cell in self.airspace.no_fly:
             raise BadInput(f"{key}: the area at {list(cell)} is a no-fly cell")
         if not self.reachable[self.airspace.index(cell)] and all(cell != start.cell for start in self.starts):
-            raise BadInput(f"{key}: the area at {list(cell)} is walled in: no vehicle can reach it and fly on")
+            onward = "come home" if self.return_home else "fly on"
+            raise BadInput(f"{key}: the area at {list(cell)} is walled in: no vehicle can reach it and {onward}")
 
     def spare_cells(self) -> list[Cell]:
         """Where one more area could go."""
@@ -63,15 +70,31 @@ def lay_out(scenario: Scenario, motions: Sequence[Motion]) -> Layout:
         check_on_grid(world.no_fly, size, "world.no_fly", margin)
         blocked += world.no_fly
     maker = _Maker(scenario, tuple(motions), Airspace(size, margin, world.rules, frozenset(sorted(blocked))))
-    if not maker.no_fly_count:
-        return maker.checked(maker.fixed)
     maker.check_listed()
-    for airspace in maker.airspaces():
+    while maker.no_fly_count:
         try:
-            return maker.checked(airspace)
-        except BadInput as error:
-            last = error
-    raise BadInput(f"world.no_fly: {maker.no_fly_count} random cells leave no flyable world ({last}); ask for fewer")
+            return maker.with_drawn_no_fly()
+        except BadInput:
+            if world.no_fly is not None:
+                raise
+            maker.no_fly_count //= 2  # nobody asked for the standard count, and this grid is too small for it
+    return maker.checked(maker.fixed)
+
+
+def safe_states(airspace: Airspace, motion: Motion, cell: Cell) -> list[State]:
+    """The ways of being in a cell from which flight can go on."""
+    safe = airspace.routes.safe_headings(motion)[airspace.index(cell)]
+    return [State(cell, heading) for heading in HEADINGS_IN[safe]]
+
+
+def area_count(scenario: Scenario) -> int:
+    if (areas := scenario.world.areas) is None:
+        return 0 if _in_formation(scenario) else STANDARD_AREAS
+    return areas if isinstance(areas, int) else len(set(areas))
+
+
+def _in_formation(scenario: Scenario) -> bool:
+    return scenario.strategy == "formation" or scenario.formation is not None
 
 
 def check_on_grid(cells: Iterable[Cell], size: tuple[int, int], key: str, margin: int = 0) -> None:
@@ -86,12 +109,13 @@ class _Maker:
         world, fleet = scenario.world, scenario.fleet
         self.seed, self.motions, self.fixed = scenario.seed, motions, fixed
         self.least_agile: Motion = "fixed-wing" if "fixed-wing" in motions else "rotor"
-        self.in_formation = scenario.strategy == "formation" or scenario.formation is not None
+        self.in_formation = _in_formation(scenario)
         self.ground = scenario.ground.position or (fixed.size[0] // 2, fixed.size[1] // 2)
+        self.return_home = fleet.return_home
         self.from_ground = fleet.start == "ground" and isinstance(fleet.vehicles, int)
         self.starts = [] if isinstance(fleet.vehicles, int) else [State((x, y), h) for x, y, h in fleet.vehicles]
 
-        areas = world.areas if world.areas is not None else 0 if self.in_formation else STANDARD_AREAS
+        areas = world.areas if world.areas is not None else area_count(scenario)
         self.areas, self.area_count = ((), areas) if isinstance(areas, int) else (tuple(dict.fromkeys(areas)), 0)
         if world.map or isinstance(world.no_fly, tuple):
             self.no_fly_count = 0
@@ -108,7 +132,15 @@ class _Maker:
         elif max(map(abs, self.ground)) > 100_000:
             raise BadInput(f"ground.position: {list(self.ground)} is more than 100,000 cells from the world")
 
-    def airspaces(self) -> Iterator[Airspace]:
+    def with_drawn_no_fly(self) -> Layout:
+        for airspace in self._airspaces():
+            try:
+                return self.checked(airspace)
+            except BadInput as error:
+                last = error
+        raise BadInput(f"world.no_fly: {self.no_fly_count} random cells leave no flyable world ({last}); ask for fewer")
+
+    def _airspaces(self) -> Iterator[Airspace]:
         """Draws of the random no-fly cells, one after another until the caller finds one flyable."""
         width, height = self.fixed.size
         kept_clear = {*self.areas, *(start.cell for start in self.starts), *[self.ground] * self.from_ground}
@@ -124,7 +156,6 @@ class _Maker:
             yield self.fixed.avoiding(sorted(cells[: self.no_fly_count]))
 
     def checked(self, airspace: Airspace) -> Layout:
-        self.check_listed()
         for number, (start, motion) in enumerate(zip(self.starts, self.motions, strict=False), 1):
             where = f"fleet.vehicles: uav{number} starts at {list(start.cell)}"
             if start.cell in airspace.no_fly:
@@ -136,8 +167,8 @@ class _Maker:
             region = self._region(airspace)
             areas = areas or self._drawn_areas(airspace, region)
             starts = starts or self._drawn_starts(airspace, region)
-        layout = Layout(airspace, areas, tuple(starts), self.ground, self.motions)
-        for cell in self.areas:
+        layout = Layout(airspace, areas, tuple(starts), self.ground, self.motions, self.return_home)
+        for cell in areas if self.return_home else self.areas:
             layout.check_area(cell, "world.areas")
         return layout
 
@@ -147,7 +178,10 @@ class _Maker:
         if self.from_ground:
             if self.ground in airspace.no_fly:
                 raise BadInput(f"ground.position: the fleet starts at {list(self.ground)}, inside a no-fly cell")
-            among = reached_from(airspace, motion, [State(self.ground, heading) for heading in HEADINGS])
+            at_home = safe_states(airspace, motion, self.ground)
+            among = reached_from(airspace, motion, at_home)
+            if self.return_home:
+                among &= leading_to(airspace, motion, at_home)
         elif self.starts:
             among = reached_from(airspace, motion, self.starts)
         else:
@@ -168,16 +202,19 @@ class _Maker:
 
     def _drawn_starts(self, airspace: Airspace, region: Masks) -> list[State]:
         cells = _on_grid(airspace, region)
-        if self.from_ground and len(cells):
+        if self.from_ground and not self.in_formation and len(cells):
             anchor = State(airspace.cell(int(cells[0])), HEADINGS_IN[region[cells[0]]][0])
             region, cells = leading_to(airspace, self.least_agile, [anchor]), np.array([airspace.index(self.ground)])
         if len(cells) < (len(self.motions) if self.in_formation else 1):
             key = "ground.position" if self.from_ground else "fleet.vehicles"
             raise BadInput(f"{key}: there is no room for this {self.least_agile} fleet to start and fly on")
         starts, taken = [], set()
+        is_huddled = self.from_ground and self.in_formation  # they fly at one height, so each needs a cell
+        if is_huddled:
+            cells = np.array(sorted(cells.tolist(), key=lambda index: math.dist(airspace.cell(index), self.ground)))
         for number in range(1, len(self.motions) + 1):
             rng = stream(self.seed, "start", f"uav{number}")
-            while (index := int(cells[rng.randrange(len(cells))])) in taken:
+            while (index := int(cells[number - 1 if is_huddled else rng.randrange(len(cells))])) in taken:
                 pass
             if self.in_formation:
                 taken.add(index)

@@ -1,7 +1,7 @@
 """From a scenario as it was written to one with nothing left to chance."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,14 @@ from swarmrig.core.strategies import STRATEGIES, agent_file
 from swarmrig.core.streams import stream
 from swarmrig.formats.fault_table import FaultTable
 from swarmrig.formats.formation import FormationTable
-from swarmrig.formats.layout import Layout, check_on_grid, lay_out
+from swarmrig.formats.layout import Layout, area_count, check_on_grid, lay_out
+from swarmrig.formats.limits import MAX_TICKS
 from swarmrig.formats.scenario import SCENARIO_FORMAT, Scenario
 from swarmrig.formats.setup import Setup, fleet_of
 from swarmrig.formats.weights import inline_weights
+from swarmrig.groundstation.limits import check_size
+
+_PLANNED_STRATEGIES = ("macs", "hybrid")
 
 
 def prepare(scenario: Scenario) -> Setup:
@@ -29,10 +33,12 @@ def prepare(scenario: Scenario) -> Setup:
 def _resolved(scenario: Scenario) -> Scenario:
     fleet = fleet_of(scenario.fleet)
     names = [vehicle.name for vehicle in fleet]
-    for name in scenario.fleet.external:
-        if name not in names:
-            raise BadInput(f"fleet.external: {name} is no vehicle; {suggest(name, names)}")
+    _check_names(scenario.fleet.external, names, "fleet.external")
+    if isinstance(endurance := scenario.fleet.endurance_ticks, dict):
+        _check_names(endurance, names, "fleet.endurance_ticks")
+        endurance = tuple(endurance.get(name, MAX_TICKS) for name in names)
     _check_files(scenario)
+    _check_plannable(scenario)
     layout = lay_out(scenario, [vehicle.motion for vehicle in fleet])
     airspace = layout.airspace
     formation = scenario.formation or (FormationTable() if scenario.strategy == "formation" else None)
@@ -47,7 +53,7 @@ def _resolved(scenario: Scenario) -> Scenario:
     changes = {
         "format": SCENARIO_FORMAT,
         "world": _spelt_out(scenario.world, world),
-        "fleet": _spelt_out(scenario.fleet, {"vehicles": starts}),
+        "fleet": _spelt_out(scenario.fleet, {"vehicles": starts, "endurance_ticks": endurance}),
         "ground": _spelt_out(scenario.ground, {"position": layout.ground}),
         "radio": scenario.radio.resolved(Path()),
         "formation": formation and formation.resolved(airspace, layout.motions, layout.starts),
@@ -62,6 +68,12 @@ def _spelt_out(table: Any, changes: Mapping[str, Any]) -> Any:
     return table.model_copy(update=dict(table) | dict(changes))
 
 
+def _check_names(given: Iterable[str], names: Sequence[str], key: str) -> None:
+    for name in given:
+        if name not in names:
+            raise BadInput(f"{key}: {name} is no vehicle; {suggest(name, names)}")
+
+
 def _check_files(scenario: Scenario) -> None:
     named = [("strategy", agent_file(scenario.strategy)), ("ground.agent", agent_file(scenario.ground.agent or ""))]
     for key, path in (*named, *(("include", Path(text)) for text in scenario.include)):
@@ -69,16 +81,29 @@ def _check_files(scenario: Scenario) -> None:
             raise BadInput(f"{key}: there is no file {path}")
 
 
+def _check_plannable(scenario: Scenario) -> None:
+    if scenario.strategy in _PLANNED_STRATEGIES and not scenario.ground.agent:
+        areas = area_count(scenario) + sum(fault.kind == "new_area" for fault in scenario.faults)
+        try:
+            check_size(areas, scenario.fleet.count, scenario.ground.planner)
+        except BadInput as error:
+            raise BadInput(f"world.areas: {error}, or a strategy that needs no plan, such as greedy") from None
+
+
 def _drawn_faults(scenario: Scenario, nodes: Sequence[str], layout: Layout) -> list[Fault]:
     faults, so_far, areas = [], Counter[str](), set(layout.areas)
     areas_to_come = {table.cell for table in scenario.faults}
     drawing = any(table.kind == "new_area" and not table.cell for table in scenario.faults)
     spare = [cell for cell in layout.spare_cells() if cell not in areas_to_come] if drawing else []
+    taken = defaultdict[str, set[str | None]](set)
+    for table in scenario.faults:
+        taken[table.kind].add(table.node)
     for number, table in enumerate(scenario.faults, 1):
         key = f"faults[{number}]"
         so_far[table.kind] += 1
         try:
-            fault = table.drawn(stream(scenario.seed, "fault", table.kind, so_far[table.kind]), nodes, spare)
+            rng = stream(scenario.seed, "fault", table.kind, so_far[table.kind])
+            fault = table.drawn(rng, nodes, spare, taken[table.kind])
         except BadInput as error:
             raise BadInput(f"{key}: {error}") from None
         check_on_grid(fault.cells, layout.airspace.size, key, layout.airspace.margin)
@@ -89,5 +114,6 @@ def _drawn_faults(scenario: Scenario, nodes: Sequence[str], layout: Layout) -> l
             areas.add(fault.cell)
             if not table.cell:
                 spare.remove(fault.cell)
+        taken[fault.kind].add(fault.node)
         faults.append(fault)
     return faults

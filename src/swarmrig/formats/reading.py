@@ -38,6 +38,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def parse_value(text: str) -> Any:
     """A TOML value, or else the bare word itself."""
+    if text.strip().lower() in ("true", "false"):
+        return text.strip().lower() == "true"
     try:
         return tomllib.loads(f"value = {text}")["value"]
     except (ValueError, RecursionError):

@@ -3,6 +3,7 @@
 import json
 from typing import Annotated, Any, Literal, Self
 
+import msgpack
 from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_validator
 
 from swarmrig.broker.settings import Radio
@@ -77,8 +78,9 @@ class FleetTable(Table):
     motion: Motion | tuple[Motion, ...] = Field(
         default="fixed-wing", description="fixed-wing or rotor, or a list with one for each vehicle"
     )
-    endurance_ticks: _Endurance | tuple[_Endurance, ...] | None = Field(
-        default=None, description=f"ticks from 1 to {limits.MAX_TICKS:,}, or a list with one for each vehicle"
+    endurance_ticks: _Endurance | tuple[_Endurance, ...] | dict[str, _Endurance] | None = Field(
+        default=None,
+        description=f"ticks from 1 to {limits.MAX_TICKS:,}, a list with one for each vehicle, or {{uav1 = 30}}",
     )
     start: Literal["random", "ground"] = "random"
     return_home: bool = Field(default=False, strict=True, description="true, false")
@@ -132,9 +134,10 @@ class Scenario(Table):
     @classmethod
     def _can_travel(cls, params: dict[str, Any]) -> dict[str, Any]:
         try:
-            return json.loads(json.dumps(params))
-        except TypeError as error:
+            msgpack.packb(plain := json.loads(json.dumps(params)))
+        except (TypeError, OverflowError) as error:
             raise ValueError(f"only numbers, text, true, false, lists and tables fit here ({error})") from None
+        return plain
 
     @model_validator(mode="after")
     def _sits_on_the_earth(self) -> Self:
@@ -157,6 +160,10 @@ class Scenario(Table):
         """The cells that the site's zones and fences make no-fly."""
         earth = self.world.earth
         return self.site.no_fly_cells(earth, size, margin) if self.site and earth else ()
+
+    def minutes(self, ticks: int, longest_flight: float) -> float:
+        """How long a flight lasts. On the Earth, vehicles have a speed, at which a diagonal outlasts its tick."""
+        return max(ticks, longest_flight if self.world.origin else 0) * self.tick_s / 60
 
     @property
     def source(self) -> str:

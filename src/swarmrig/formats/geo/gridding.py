@@ -11,12 +11,13 @@ import shapely
 from swarmrig.core.airspace import Airspace, Masks
 from swarmrig.core.earth import EarthGrid, Floats, LatLon
 from swarmrig.core.errors import BadInput
-from swarmrig.core.grid import HEADINGS_IN, Cell, Motion, State
+from swarmrig.core.grid import Cell, Motion
 from swarmrig.formats.geo import raster, shapes
 from swarmrig.formats.geo.contents import Shape, Waypoint
 from swarmrig.formats.geo.gathering import Site
 from swarmrig.formats.geo.shapes import Geometry
 from swarmrig.formats.geo.site import ZoneTable
+from swarmrig.formats.layout import safe_states
 from swarmrig.formats.limits import MAX_AREAS, MAX_SIDE_CELLS
 from swarmrig.formats.reach import leading_to, reached_from
 
@@ -185,6 +186,5 @@ def _round_trips(airspace: Airspace, motion: Motion, home: Cell) -> Masks | None
     """The states on a flight from home and back. None in open sky, where all are."""
     if not airspace.no_fly or home in airspace.no_fly:
         return None
-    safe = airspace.routes.safe_headings(motion)[airspace.index(home)]
-    at_home = [State(home, heading) for heading in HEADINGS_IN[safe]]
+    at_home = safe_states(airspace, motion, home)
     return reached_from(airspace, motion, at_home) & leading_to(airspace, motion, at_home)
