@@ -3,12 +3,15 @@
 import json
 import math
 import os
+import re
 import select
 import signal
 import subprocess
 import sys
 import time
+import venv
 from contextlib import ExitStack
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
@@ -94,9 +97,11 @@ class Field(ExitStack):
         (folder / "site.toml").write_text(SCENARIO)
 
     def start(self, name, *arguments):
+        return self.launch(name, [sys.executable, "-m", *map(str, arguments)])
+
+    def launch(self, name, command, env=None):
         with (self.folder / f"{name}.txt").open("a") as log:
-            command = [sys.executable, "-m", *map(str, arguments)]
-            process = self.enter_context(subprocess.Popen(command, cwd=self.folder, stdout=log, stderr=log))
+            process = self.enter_context(subprocess.Popen(command, cwd=self.folder, env=env, stdout=log, stderr=log))
         self.callback(process.kill)
         return process
 
@@ -215,12 +220,22 @@ def test_one_aircraft_through_a_lost_fix_a_ground_restart_a_reboot_and_a_take_ov
     assert verdict.steps > 4 and verdict.difference is None
 
 
-def test_a_board_speaks_to_its_autopilot_over_a_serial_line(field):
+def test_a_bundle_flies_over_a_serial_line_with_nothing_but_the_light_dependencies_and_pymavlink(field):
     ours, theirs = os.openpty()
     field.callback(os.close, ours)
     field.callback(os.close, theirs)
     field.ground("--set", "strategy=greedy")
-    field.board(1, f"{os.ttyname(theirs)},921600")
+    bundle, light = field.folder / "bundle", field.folder / "light"
+    assert swarmrig_cli("bundle", field.folder / "site.toml", "--field", "--out", bundle).returncode == 0
+    light.mkdir()
+    wanted = re.findall(r"^\w+", (bundle / "requirements.txt").read_text(), re.MULTILINE)
+    assert wanted == ["aiomqtt", "msgpack", "numpy", "pyzmq", "pymavlink"]
+    for package in map(distribution, [*wanted, "paho-mqtt"]):
+        for top in {file.parts[0] for file in package.files} - {".."}:
+            (light / top).symlink_to(package.locate_file(top))
+    venv.create(bundle / ".venv")
+    command = bundle / "fly", "flight/keys/uav1.join.json", "--autopilot", f"{os.ttyname(theirs)},921600"
+    field.launch("uav1", command, env={"PATH": os.environ["PATH"], "PYTHONPATH": light, "PYTHONDONTWRITEBYTECODE": "1"})
     field.hears("uav1", "listens to system 1")
     craft, powered = (
         StandIn(Airframe("px4", 1, EARTH.origin, 50, 0.7, 0), lambda data: os.write(ours, data)),

@@ -1,11 +1,16 @@
 import json
+from contextlib import suppress
+from random import Random
 
 import pytest
 
-from swarmrig import load_scenario
+from swarmrig import load_run, load_scenario
 from swarmrig.broker.relay import relayed
 from swarmrig.core.errors import BadInput
+from swarmrig.core.grid import State
 from swarmrig.groundstation.field import FleetClock
+from swarmrig.link.field_node import Report
+from swarmrig.link.logbook import Entry, Logbook
 from swarmrig.link.wire import pack, unpack
 from swarmrig.sim.field import FieldOptions, Flight
 from swarmrig.sim.rehearsal import free_listen
@@ -94,3 +99,28 @@ def test_the_ground_takes_its_time_from_the_fleet_despite_delays_and_one_bad_clo
         for name, error_s in {"uav1": 0, "uav2": 0, "uav3": 5000}.items():
             clock.note(name, 300 + tick + error_s, tick + delay_s)
     assert clock.offset_s == pytest.approx(300, abs=0.02)
+
+
+def test_a_vehicle_flies_only_between_the_epoch_and_the_end_of_its_time(tmp_path):
+    flight = begin(tmp_path, {"fleet.vehicles": 2, "fleet.endurance_ticks": [40, 900], "max_ticks": 60})
+    for name, last in (("uav1", 40), ("uav2", 60)):
+        why_not_in = flight.sortie(name).why_not_in
+        assert [tick for tick in (None, *range(-5, 99)) if not why_not_in(tick)] == list(range(1, last + 1))
+
+
+def test_a_damaged_log_opens_up_to_the_damage_or_is_refused(tmp_path):
+    sortie = begin(tmp_path / "flight", {"world.areas": 2, "world.no_fly": 0}).sortie("uav1")
+    logbook = Logbook(tmp_path, sortie)
+    for tick in range(1, 21):
+        logbook.write(Entry(tick, None, {"uav1": Report("flying", True, False, State((tick, 0), "E"), b"")}))
+    logbook.close()
+    whole, rng, lengths = logbook.path.read_bytes(), Random(1), set()
+    for _ in range(150):
+        damaged = bytearray(whole)
+        damaged[rng.randrange(len(whole))] ^= rng.randrange(1, 256)
+        logbook.path.write_bytes(damaged)
+        with suppress(BadInput):
+            cells = [record.state(0).cell for record in load_run(logbook.path).ticks()][1:]
+            assert cells == [(tick, 0) for tick in range(1, len(cells) + 1)]
+            lengths.add(len(cells))
+    assert len(lengths) > 10

@@ -66,13 +66,7 @@ class _Board:
             return f"the mission has ended ({self._node.outcome})"
         if not self._node.has_heard_ground:
             return f"no word from the ground yet ({self._node.link})"
-        if tick is None:
-            return "no GPS time yet"
-        if tick < 1:
-            return "the mission has not begun"
-        if tick > self._sortie.max_ticks:
-            return "the mission's max_ticks have passed"
-        return "its endurance_ticks have passed" if tick > (self._vehicle.endurance_ticks or tick) else None
+        return self._sortie.why_not_in(tick)
 
     def _step(self, tick: int, state: State, stint: int) -> None:
         helm, guidance = self._helm, self._helm.guidance

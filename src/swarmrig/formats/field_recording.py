@@ -10,9 +10,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, groupby
+from itertools import accumulate, groupby, islice
 from pathlib import Path
 from typing import Any, cast
+from zlib import crc32
 
 import msgpack
 import numpy as np
@@ -33,7 +34,6 @@ from swarmrig.link.logbook import LOG_FORMAT, LOG_SUFFIX, Entry, Step
 from swarmrig.link.sortie import born_in, in_the_field
 from swarmrig.link.wire import unpack
 
-_DAMAGE = (msgpack.UnpackException, ValueError, TypeError)
 _NO_SERIAL = -1
 
 
@@ -49,33 +49,41 @@ class _Log:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.outcome: str | None = None
-        self.head = next(self._values(), None)
-        """None if it was cut off before that."""
-        if self.head is None:
-            return
-        if not isinstance(self.head, dict) or "swarmlog" not in self.head:
-            raise BadInput(f"{path} is no Swarmrig recording")
-        if (found := self.head["swarmlog"]) != LOG_FORMAT:
-            raise BadInput(f"{path} is in log format {found!r:.20}, and this Swarmrig reads {LOG_FORMAT}; upgrade it")
+        self.head: dict[str, Any] = next(self._records(), {})
+        """Empty if it was cut off before that."""
 
     def entries(self) -> Iterator[tuple[int, str, Entry]]:
-        """Up to any damage, with rising ticks. `outcome` is known once they have all been read."""
-        values, last = self._values(), 0
-        node = next(values)["node"]
-        with suppress(*_DAMAGE):
-            for value in values:
-                if isinstance(value, str):
-                    self.outcome = value
-                    continue
-                tick, step, reports = value
-                if tick > last:
-                    reports = {name: Report.from_plain(report) for name, report in dict(reports).items()}
-                    yield (last := tick), node, Entry(tick, step and Step(*step), reports)
+        """With rising ticks. `outcome` is known once they have all been read."""
+        last = 0
+        for record in islice(self._records(), 1, None):
+            if isinstance(record, str):
+                self.outcome = record
+            elif record[0] > last:
+                last, step, reports = record
+                reports = {name: Report.from_plain(report) for name, report in reports.items()}
+                yield last, self.head["node"], Entry(last, step and Step(*step), reports)
+
+    def _records(self) -> Iterator[Any]:
+        """Up to the first that is cut off or damaged."""
+        values = self._values()
+        first = next(values, {"swarmlog": LOG_FORMAT})
+        if not isinstance(first, dict) or "swarmlog" not in first:
+            raise BadInput(f"{self.path} is no Swarmrig recording")
+        if (found := first["swarmlog"]) != LOG_FORMAT:
+            raise BadInput(
+                f"{self.path} is in log format {found!r:.20}, and this Swarmrig reads {LOG_FORMAT}; upgrade it"
+            )
+        for value in values:
+            match value:
+                case (int(check), bytes(record)) if check == crc32(record):
+                    yield unpack(record)
+                case _:
+                    return
 
     def _values(self) -> Iterator[Any]:
         try:
-            with self.path.open("rb") as file, suppress(*_DAMAGE):
-                yield from msgpack.Unpacker(file, use_list=False, strict_map_key=False)
+            with self.path.open("rb") as file, suppress(msgpack.UnpackException, ValueError):
+                yield from msgpack.Unpacker(file)
         except OSError as error:
             raise BadInput(f"{self.path}: cannot read this recording: {error.strerror}") from None
 
@@ -87,11 +95,11 @@ class FieldRecording(Recording):
         if not self._logs:
             raise BadInput(f"{path} is no Swarmrig recording, or was cut off before its first tick")
         first, *others = self._logs
-        head = cast(dict[str, Any], first.head)
+        head = first.head
         for log in others:
-            if log.head and log.head.get("key") != head.get("key"):
+            if log.head["key"] != head["key"]:
                 raise BadInput(f"{first.path} and {log.path} are of different flights; give each flight a folder")
-        scenario = validated(Scenario, head.get("scenario", {}), lambda _: str(first.path))
+        scenario = validated(Scenario, head["scenario"], lambda _: str(first.path))
         lossless = scenario.radio.model_copy(update={"loss": 0.0, "range_m": math.inf, "ground_range_m": None})
         self.setup = FieldSetup(scenario.model_copy(update={"radio": lossless}), head["key"])
 

@@ -1,6 +1,7 @@
 """What a node records in the field: msgpack values, one after another, so a file that a power cut ends still opens.
 
-The first is the head, a map. Each later one is an `Entry`, or a string: the mission's outcome as the node then knew it.
+The first is `{"swarmlog": format}`. Each later one is a CRC-32 and the packed record that it is of: first the head, a
+map; then an `Entry` for each tick, and a string whenever the node learns the mission's outcome.
 """
 
 import logging
@@ -11,6 +12,7 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from swarmrig.core.errors import BadInput
 from swarmrig.link.sortie import Sortie
@@ -57,13 +59,15 @@ class Logbook:
             raise BadInput(f"{folder}: cannot record here: {error.strerror}") from None
         self._sync_at = 0.0
         head = {"node": name, "epoch_s": sortie.epoch_s, "key": sortie.briefing.key, "scenario": sortie.scenario}
-        self.write({"swarmlog": LOG_FORMAT, **head})
+        self._file.write(pack({"swarmlog": LOG_FORMAT}))  # into the buffer, so it cannot fail
+        self.write(head)
 
     def write(self, value: Entry | str | Mapping[str, Any]) -> None:
         if self._file.closed:
             return
         try:
-            self._file.write(pack(value))
+            record = pack(value)
+            self._file.write(pack((crc32(record), record)))
             self._file.flush()
             if time.monotonic() >= self._sync_at or isinstance(value, str):
                 os.fsync(self._file)

@@ -77,6 +77,18 @@ class Sortie(NamedTuple):
     def start_of(self, tick: int) -> float:
         return self.epoch_s + (tick - 1) * self.period_s
 
+    def why_not_in(self, tick: int | None) -> str | None:
+        """Why this vehicle is not to fly the mission in this tick, if there is a reason."""
+        if tick is None:
+            return "no GPS time yet"
+        if tick < 1:
+            return "the mission has not begun"
+        if tick > self.max_ticks:
+            return "the mission's max_ticks have passed"
+        mission = self.briefing.mission
+        endurance = mission.fleet[mission.node_number[self.briefing.name]].endurance_ticks
+        return "its endurance_ticks have passed" if endurance and tick > endurance else None
+
     def wired_to(self, autopilot: str | None, system_id: int | None = None) -> "Sortie":
         """With a board's own choice of either."""
         if not (seat := self.seat):
