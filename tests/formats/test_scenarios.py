@@ -71,6 +71,12 @@ def test_a_resolved_scenario_resolves_to_itself_by_way_of_its_file(tmp_path):
         ('strategy = "hybird"', r"did you mean hybrid\?"),
         ('strategy = "gone.py:Agent"', r"strategy: there is no file .*gone\.py"),
         ("seed = ", "not valid TOML.*line 1"),
+        ("[radio]\nloss = 0,5", "line 2.*decimals with a point"),
+        ("strategy = \u201cgreedy\u201d", "straight quotes"),
+        ("strategy = greedy", "put text in quotes"),
+        ('[world]\nmap = "C:\\maps\\town.map"', "a path with /"),
+        ("[radio]\nseed = 4", r"did you mean seed\? It goes above the first \[table\]"),
+        ('[faults]\nkind = "broker"', r"each written \[\[faults\]\]"),
         ("format = 2", "upgrade Swarmrig"),
         ("[world]\nsize = [100000, 5]", "each 1 to 2,048"),
         ("[world]\nareas = 2000", "too few for 2000 areas"),
@@ -201,6 +207,12 @@ def test_with_return_home_an_area_with_no_way_back_is_refused_and_none_is_drawn(
 def test_minutes_on_the_earth_count_a_diagonal_at_its_length():
     plain, placed = load_scenario({"tick_s": 2}), load_scenario({"tick_s": 2, "world": {"origin": [47, 8]}})
     assert (plain.minutes(30, 42.0), placed.minutes(30, 42.0), placed.minutes(60, 42.0)) == (1, 1.4, 2)
+
+
+def test_measurements_are_found_beside_their_scenario_whatever_their_name(tmp_path):
+    (tmp_path / "field").write_text("distance_m,delivery\n0,1\n")
+    (tmp_path / "mine.toml").write_text('[radio]\ndelivery_table = "field"\n')
+    assert prepare(load_scenario(tmp_path / "mine.toml")).scenario.radio.delivery_table == ((0, 1),)
 
 
 def test_a_map_is_found_beside_its_scenario_with_its_first_row_to_the_north(tmp_path):

@@ -122,7 +122,7 @@ def anchored(value: Any, key: str, folder: Path) -> Any:
     if key in ("strategy", "ground.agent") and (file := agent_file(text)):
         return f"{_absolute(str(file), folder)}:{text.rpartition(':')[2]}"
     path = _absolute(text, folder)
-    if key in ("world.map", "include") or (key.startswith("radio.") and Path(text).suffix):
+    if key in ("world.map", "include", "radio.delivery_table", "radio.loss_trace"):
         return str(path)
     # Params are free, so one is a path only if it plainly names a file of weights.
     if _WEIGHTS_KEY.fullmatch(key) and path.suffix in (".json", ".toml") and os.path.isfile(path):  # noqa: PTH113

@@ -1,5 +1,6 @@
 """Users' text files and TOML tables, read so that each mistake gets one message with its file and key."""
 
+import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from difflib import get_close_matches
@@ -13,6 +14,13 @@ from swarmrig.core.errors import BadInput, suggest
 from swarmrig.formats.limits import MAX_FILE_BYTES
 
 Model = TypeVar("Model", bound=BaseModel)
+
+_SLIPS = {
+    r"=\s*-?\d+,\d": "write decimals with a point, as 0.5",
+    "[\u2018\u2019\u201c\u201d\u201e]": 'write straight quotes, as "text"',
+    r'"[^"]*\\': "write a path with / in place of \\",
+    r"=\s*[A-Za-z]": 'put text in quotes, as "text", and write true and false in lower case',
+}
 
 
 def read_text(path: Path) -> str:
@@ -33,7 +41,13 @@ def read_toml(path: Path) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise BadInput(f"{path}: this is not valid TOML: {error}") from None
+        raise BadInput(f"{path}: this is not valid TOML: {error}{_likely_slip(text, str(error))}") from None
+
+
+def _likely_slip(text: str, error: str) -> str:
+    place = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(place[1]) - 1 if place else -1][:200]
+    return next((f"; {advice}" for pattern, advice in _SLIPS.items() if re.search(pattern, line)), "")
 
 
 def parse_value(text: str) -> Any:
@@ -74,6 +88,8 @@ def validated(model: type[Model], data: Mapping[str, Any], blame: Callable[[str]
         hint = f"accepted: {_accepted(field)}" if _accepted(field) else error["msg"].replace("Input", "it")
         if field and _table_in(field.annotation) and error["type"] == "model_type":
             hint = f"it should be a table, written [{key}]"
+        elif field and _table_in(field.annotation) and error["type"] == "tuple_type":
+            hint = f"it should be a list of tables, each written [[{key}]]"
         problem = f"{key} has {error['input']!r:.80}; {hint}"
     raise BadInput(f"{blame(key)}: {problem}")
 
@@ -117,7 +133,7 @@ def _likely_key(model: type[BaseModel], table: type[BaseModel], key: str) -> str
             return f"did you mean {name}?"
     elsewhere = [dotted for dotted in _dotted_keys(model) if dotted.rpartition(".")[2] == word]
     if elsewhere and not get_close_matches(word, table.model_fields, cutoff=0.8):
-        return f"did you mean {elsewhere[0]}?"
+        return f"did you mean {elsewhere[0]}?" + " It goes above the first [table]" * ("." not in elsewhere[0])
     return suggest(word, table.model_fields)
 
 
