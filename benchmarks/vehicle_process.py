@@ -30,7 +30,7 @@ class Board(swarmrig.Watcher):
 
     def boot(self):
         self.booted = time.perf_counter()
-        command = [sys.executable, "-m", "swarmrig.link.join", self.join_file]
+        command = [sys.executable, "-m", "swarmrig.vehicle.join", self.join_file]
         self.process = psutil.Popen(command, stderr=subprocess.DEVNULL)
 
     def watch(self, record):

@@ -70,6 +70,8 @@ class RadioProcess:
         """While the broker is down, the sim hands over the `unposted` frames, for the channel to count as dropped."""
         if self._publishing:
             await self._publishing
+        if self._post and unposted:
+            await self._post.close()
         offers = Offers(*map(list, unposted)) if unposted else await self._offers(posted)
         drops = self._channel.transmit(tick, offers, np.frombuffer(bytearray(places), np.int32).reshape(-1, 2))
         return drops.tobytes(), self._channel.figures()

@@ -20,7 +20,7 @@ from swarmrig.link.join_file import JoinFile
 from swarmrig.link.post import Post, Undelivered
 from swarmrig.sim.processes.keyring import Keyring, Listen
 
-JOIN = [sys.executable, "-m", "swarmrig.link.join"]
+JOIN = [sys.executable, "-m", "swarmrig.vehicle.join"]
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_a_vehicle_that_joins_from_outside_changes_nothing_and_strangers_get_now
     own, foreign = keyring.join_files["uav2"], site(tmp_path / "other")[1].join_files["uav2"]
     own._replace(keys=foreign.keys._replace(server=own.keys.server)).write(tmp_path / "wrong-own-key")
     own._replace(keys=own.keys._replace(server=foreign.keys.server)).write(tmp_path / "wrong-sim-key")
-    newer = "from swarmrig.link import wire; wire.PROTOCOL += 1; from swarmrig.link.join import main; main()"
+    newer = "from swarmrig.link import wire; wire.PROTOCOL += 1; from swarmrig.vehicle.join import main; main()"
     board = start(*JOIN, keyring.path_of("uav2"))
 
     async def is_let_in(access):

@@ -97,6 +97,8 @@ class Node:
 
     async def _turn(self, fields: Sequence[Any], due: Sequence[bytes], broker_up: bool) -> Answer:
         terms = self._terms
+        if self._post and not broker_up:
+            await self._post.close()  # no use in dialling until the sim says that it is back
         if self._answer is None or self._tick != fields[0]:  # else a link failed after the step, and this is a retry
             batches = await self._mailbox.collect([(self._name, each) for each in due], terms.wait_s)
             if (missed := len(due) - len(batches)) and terms.lockstep:

@@ -1,6 +1,7 @@
 """A node's or the radio's MQTT end: it stays subscribed through lost connections, and hands on each batch."""
 
 import asyncio
+import logging
 import secrets
 import socket
 import ssl
@@ -16,6 +17,7 @@ from swarmrig.link.wire import PREFIX, topics_of
 _RETRY_S = 0.05, 1.0  # the first pause before connecting again, and the longest
 # A slow agent blocks its event loop, and so its pings. On one host nothing needs them; over a link, they find the cut.
 _KEEPALIVE_S, _REMOTE_KEEPALIVE_S = 1200, 10
+_UNHEARD = logging.Logger("mqtt", logging.CRITICAL)  # a lost connection is routine, and `Post.problem` tells of it
 
 
 class Access(NamedTuple):
@@ -54,6 +56,10 @@ class _Client(aiomqtt.Client):
     def hang_up(self) -> None:
         """aiomqtt leaves the socket open when connecting is cancelled or times out."""
         self._client.disconnect()
+
+    def _on_disconnect(self, *news: Any) -> None:  # type: ignore[override]
+        if not self._connected.cancelled():  # which aiomqtt does not expect
+            super()._on_disconnect(*news)
 
     def _on_socket_register_write(self, client: Any, userdata: Any, sock: Any) -> None:
         if self.is_eager:
@@ -133,6 +139,7 @@ class Post:
             password=access.password,
             identifier=f"{self._user}-{secrets.token_hex(7)}",  # whoever could guess it could throw this client off
             keepalive=_REMOTE_KEEPALIVE_S if access.certificate else _KEEPALIVE_S,
+            logger=_UNHEARD,
             queue_type=Direct,
             tls_context=access.tls_context(),
             socket_options=[(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)],
