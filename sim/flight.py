@@ -236,5 +236,7 @@ class Flight:
         if fault.cell:
             if fault.cell in world.areas | self._areas_after(self.tick):
                 raise BadInput(f"new_area: {list(fault.cell)} is an area already")
-            states, motions = zip(*((craft.state, craft.motion) for craft in world.fleet), strict=True)
-            Layout(world.airspace, (), states, mission.ground, motions).check_area(fault.cell, "new_area")
+            # From the starts, as the saved scenario will be judged when it is flown again.
+            starts, motions = tuple(self.setup.starts.values()), tuple(craft.motion for craft in world.fleet)
+            layout = Layout(world.airspace, (), starts, mission.ground, motions, mission.return_home)
+            layout.check_area(fault.cell, "new_area")

@@ -144,7 +144,8 @@ def _rows(summary: Summary, setup: Setup) -> dict[str, str]:
             f"{summary.areas_reported} known to the ground station"
         )
         rows["cost"] = f"{summary.cost:.1f}"
-    kilometres, minutes = summary.distance * scenario.world.cell_m / 1000, summary.ticks * scenario.tick_s / 60
+    kilometres = summary.distance * scenario.world.cell_m / 1000
+    minutes = scenario.minutes(summary.ticks, summary.longest_flight)
     rows["flown"] = (
         f"{kilometres:.2f} km in {minutes:.1f} min "
         f"({summary.distance:.1f} cells, the longest flight {summary.longest_flight:.1f})"

@@ -27,9 +27,10 @@ class Row:
     cells: dict[str, str]
     """By column name, stripped. It has only the columns that the file has."""
     decimal_mark: str
+    in_percent: frozenset[str]
 
     def number(self, column: str) -> float:
-        """A finite number. One that ends in % is a share: 20% is 0.2."""
+        """A finite number. One with % behind it or in its heading is a share: 20% is 0.2."""
         text = self.cells[column].replace("\N{MINUS SIGN}", "-")
         if _THOUSANDS_OR_DECIMALS.fullmatch(text) and self.decimal_mark not in text:
             raise self.error(f"{column} is {text}, whose separator could mark thousands or decimals; leave it out")
@@ -39,7 +40,7 @@ class Row:
             value = math.nan
         if not math.isfinite(value):
             raise self.error(f"{column} is {repr(text[:40]) if text else 'empty'}; accepted: a plain number")
-        return value / 100 if text.endswith("%") else value
+        return value / 100 if text.endswith("%") or column in self.in_percent else value
 
     def error(self, problem: str) -> BadInput:
         return BadInput(f"{self.path}, line {self.line}: {problem}")
@@ -54,7 +55,7 @@ def read_rows(path: Path, *layouts: Columns, optional: Collection[str] = ()) -> 
             for _, header in zip(range(HEADER_WITHIN_ROWS), reader, strict=False):
                 if places := _places(path, header, layouts, optional):
                     lines = [(reader.line_num, cells) for cells in reader if cells != header]
-                    return _rows(path, lines, places, len(header), "," if delimiter == ";" else ".")
+                    return _rows(path, lines, places, header, "," if delimiter == ";" else ".")
         except csv.Error as error:
             raise BadInput(f"{path}, line {reader.line_num}: {error}") from error
     wanted = ", or with ".join(" and ".join(name for name in layout if name not in optional) for layout in layouts)
@@ -91,9 +92,9 @@ def _plain(heading: str) -> str:
 
 
 def _rows(
-    path: Path, lines: list[tuple[int, list[str]]], places: dict[str, int], width: int, usual_mark: str
+    path: Path, lines: list[tuple[int, list[str]]], places: dict[str, int], header: list[str], usual_mark: str
 ) -> list[Row]:
-    table = []
+    table, width = [], len(header)
     for line, cells in lines:
         if "".join(cells[width:]).strip():
             raise BadInput(f"{path}, line {line}: more values than the header has columns; is a comma unquoted?")
@@ -104,4 +105,5 @@ def _rows(
         raise BadInput(f"{path}: no rows below the header")
     telling = (text for _, cells in table for text in cells.values() if not _THOUSANDS_OR_DECIMALS.fullmatch(text))
     mark = next((match[1] for match in map(_DECIMAL.fullmatch, telling) if match), usual_mark)
-    return [Row(path, line, cells, mark) for line, cells in table]
+    in_percent = frozenset(name for name, place in places.items() if "%" in header[place])
+    return [Row(path, line, cells, mark, in_percent) for line, cells in table]

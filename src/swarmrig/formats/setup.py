@@ -70,7 +70,7 @@ class Setup:
         scenario = self.scenario
         params = self._params
         if node == GROUND:
-            params = frozen({"planner": scenario.ground.planner, "plan_ticks": scenario.ground.plan_ticks, **params})
+            params = frozen({**params, "planner": scenario.ground.planner, "plan_ticks": scenario.ground.plan_ticks})
         home = self.mission.ground if node == GROUND else self.starts[node].cell
         rng_seed = int.from_bytes(derive(scenario.seed, "agent", node, born))
         return Briefing(node, self.mission, home, params, rng_seed, **self._told_to_all)

@@ -55,7 +55,7 @@ class TickEncoder(_Codec):
             heard = self._strangers(arrivals), origins.tobytes(), starts.tobytes(), picks.tobytes(), lost.tobytes()
         message = (
             record[:6],
-            faults and [asdict(fault) for fault in faults],
+            [asdict(fault) for fault in faults] if faults else (),
             heard,
             None if awake is self._awake else awake,
             observations and _columns(observations),
