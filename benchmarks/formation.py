@@ -30,7 +30,7 @@ def forming():
         runs = [swarmrig.run("hexagon", {"seed": seed, "radio.loss": loss}) for seed in SEEDS]
         formed = [run.ticks_to_form for run in runs if run.outcome == "complete"]
         print(
-            f"hexagon, blank tables, loss {loss}: formed in {len(formed)} of {len(runs)} (target all), "
+            f"hexagon, the paper's learner, loss {loss}: formed in {len(formed)} of {len(runs)} (target all), "
             f"{sum(run.collisions for run in runs)} collisions (target 0), "
             f"ticks {fmean(formed):.1f}, most {max(formed)}"
         )

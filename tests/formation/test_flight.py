@@ -53,6 +53,17 @@ def test_the_hexagon_forms_from_random_starts(loss):
         assert cells(fly("hexagon", {"seed": seed, "radio.loss": loss})[1].records[-1]) == HEXAGON
 
 
+def test_a_larger_fleet_in_the_hexagons_world_makes_a_regular_polygon():
+    corners = cells(fly("hexagon", {"fleet.vehicles": 8})[1].records[-1])
+    assert corners == {(0, 4), (3, 3), (4, 0), (3, -3), (0, -4), (-3, -3), (-4, 0), (-3, 3)}
+
+
+def test_a_drifting_vehicle_keeps_out_of_no_fly_cells_that_the_rules_would_let_it_enter():
+    for offset in ([0, 2], [0, -2], [3, 3]):
+        faults = [f"drift:uav{number}@100-190,offset={offset}" for number in range(1, 7)]
+        assert fly("convoy", {"world.rules": "thesis"}, faults)[0].no_fly_entries == 0
+
+
 def test_slots_go_to_whoever_is_nearest():
     starts = [[3 * x - 1, 3 * y, "N"] for x, y in sorted(HEXAGON)]
     summary, _ = fly("hexagon", {"fleet.vehicles": starts, "formation.tables": "trained", "radio.loss": 0})

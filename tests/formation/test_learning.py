@@ -3,9 +3,11 @@ from random import Random
 import pytest
 
 import swarmrig
+from swarmrig import Observation
+from swarmrig.core.grid import HEADINGS, after
 from swarmrig.study.formation_paper import TARGETS, reproduce_formation, walk
 from swarmrig.vehicle.formation.agent import Formation
-from swarmrig.vehicle.formation.learner import Axis
+from swarmrig.vehicle.formation.learner import Axis, QTable
 
 
 def test_the_learner_gives_the_papers_table_1():
@@ -55,6 +57,30 @@ def test_the_tables_are_what_steers():
     keys = {"formation.tables": "trained", "max_ticks": 60}
     assert swarmrig.run("hexagon", keys).outcome == "complete"
     assert swarmrig.run("hexagon", keys, agent=Mistaught).formation_error > 5
+
+
+@pytest.mark.parametrize("scenario", ["hexagon", "convoy"])
+def test_no_shape_forms_with_scrambled_tables(scenario, monkeypatch):
+    rng = Random(1)
+
+    def scramble(table, state, *_):
+        table.values[state].update({action: rng.random() for action in table.values[state]})
+
+    monkeypatch.setattr(QTable, "update", scramble)
+    assert swarmrig.run(scenario, {"max_ticks": 150}).ticks_to_form is None
+
+
+def test_a_vehicle_in_the_papers_scenarios_takes_table_1s_steps():
+    briefing = swarmrig.prepare(swarmrig.load_scenario("hexagon")).briefing("uav1")
+    for target, published in zip((-1, 0, 1, 2), (2, 6, 9, 12), strict=True):
+        pilot, cell, tick = Formation(briefing).pilot, (-2, 0), 0
+        while cell != (target, 0) and tick < 50:
+            tick += 1
+            move = pilot.fly(
+                Observation(tick, cell, "N", HEADINGS, HEADINGS, False), (target, 0), briefing.mission.airspace
+            )
+            cell = after(cell, move) if move else cell
+        assert tick == published
 
 
 def test_trained_tables_form_sooner_than_blank_ones():

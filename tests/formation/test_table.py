@@ -35,6 +35,7 @@ def test_the_table_tells_nothing_of_the_starts():
         ({"formation.patterns": [[[0, 0]], [[1, 1]]]}, "two lists of 1 slots"),
         ({"formation.radius": 40}, "formation.centre: .* is outside the world"),
         ({"formation.waypoints": [[5, 5], [99, 5]]}, "formation.waypoints: .99, 5. is outside the world"),
+        ({"formation.patterns": [[[0, 0], [99, 0]]]}, "the slot .114, 15. is outside the world"),
         ({"formation.speed": 2}, "from 0.01 to 1"),
         ({"formation.center": [5, 5]}, "did you mean centre"),
         ({"radio.mtu_bytes": 40}, "a formation of 6 needs 58 or more"),

@@ -33,7 +33,7 @@ class Formation(Agent):
         self._course = Course.of(table, len(mission.fleet), mission.airspace)
         self._transmitter = Transmitter(briefing)
         self._silence_ticks = table["silence_ticks"] * self._transmitter.cycle_ticks
-        self.pilot = Pilot(briefing.rng, trained=table["tables"] == "trained")
+        self.pilot = Pilot(briefing.rng, table["tables"], table["centre"], briefing.home)
         self._roster = self._new_roster(born=0)
         self._leadership: Leadership | None = None
         self._order: Order | None = None
@@ -55,7 +55,10 @@ class Formation(Agent):
         else:
             self._follow(leader, orders)
         move = self.pilot.fly(observation, self._goal(cell), self._course.airspace)
-        send = self._speak(after(cell, move) if move else cell)
+        cell = after(cell, move) if move else cell
+        if cell == self._slot:
+            self.pilot.paper_axes = None
+        send = self._speak(cell)
         return Decision(move, send, leader=None if leader is None else self.briefing.mission.nodes[leader])
 
     def belief(self) -> Belief:

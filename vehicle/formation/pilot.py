@@ -8,33 +8,63 @@ from swarmrig.core.airspace import Airspace
 from swarmrig.core.grid import HEADING_NUMBER, STEPS, Cell, Heading, State, after, octile
 from swarmrig.core.navigator import navigator_for
 from swarmrig.vehicle.formation.avoidance import may_enter
-from swarmrig.vehicle.formation.learner import CLIP, Axis
+from swarmrig.vehicle.formation.learner import CLIP, Axis, PaperAxis
 
 _STUCK_TICKS = 8  # with eight vehicles round a cell, each has had its turn by then
 _MOVE_FOR = {step: move for move, step in STEPS.items()}
 
 
 class Pilot:
-    def __init__(self, rng: Random, trained: bool) -> None:
-        self._rng = rng
+    def __init__(self, rng: Random, tables: str, centre: Cell, home: Cell) -> None:
+        self._rng, self._centre, self._home = rng, centre, home
         self.x, self.y = Axis(), Axis()
-        if trained:
+        if tables != "blank":
             self.x.rehearse(rng)
             self.y.rehearse(rng)
+        self.paper_axes: dict[tuple[int, int], PaperAxis] | None = {} if tables == "paper" else None
+        """By axis and target, until the paper's experiment ends with the first arrival on a slot."""
         self._goal: Cell | None = None
         self._closest, self._closer_at = math.inf, 0
         self._detour, self._detour_until = (0, 0), 0
+        self._reckoned: Cell | None = None
+        self._last_fix = home
+        self._last_move: Heading | None = None
 
     def fly(self, seen: Observation, goal: Cell, airspace: Airspace) -> Heading | None:
         """The move that the tables like best of those that are safe. They learn from it."""
+        self._reckon(seen)
         aim = self._aim(seen, goal, airspace)
-        east, north = aim[0] - seen.cell[0], aim[1] - seen.cell[1]
-        along_x, along_y = self.x.regrets(east), self.y.regrets(north)
-        ranked = sorted((x + y, dx, dy) for dx, x in along_x.items() for dy, y in along_y.items())
-        step = next((dx, dy) for _, dx, dy in ranked if _is_safe(_MOVE_FOR.get((dx, dy)), seen, airspace))
-        self.x.learn(east, step[0])
-        self.y.learn(north, step[1])
-        return _MOVE_FOR.get(step)
+        (x, state_x), (y, state_y) = (self._learner(axis, seen.cell, aim, goal) for axis in (0, 1))
+        along_x, along_y = x.regrets(state_x), y.regrets(state_y)
+        ranked = sorted((a + b, dx, dy) for dx, a in along_x.items() for dy, b in along_y.items())
+        step = next((dx, dy) for _, dx, dy in ranked if self._is_safe(_MOVE_FOR.get((dx, dy)), seen, airspace))
+        x.learn(state_x, step[0])
+        y.learn(state_y, step[1])
+        self._last_fix, self._last_move = seen.cell, _MOVE_FOR.get(step)
+        return self._last_move
+
+    def _learner(self, axis: int, cell: Cell, aim: Cell, goal: Cell) -> tuple[Axis | PaperAxis, int]:
+        """What steers along an axis, and its state. A table for one target is of no use on a detour."""
+        if self.paper_axes is None or aim != goal:
+            return (self.x, self.y)[axis], aim[axis] - cell[axis]
+        place, target = cell[axis] - self._centre[axis], goal[axis] - self._centre[axis]
+        return self.paper_axes.setdefault((axis, target), PaperAxis(target)), place
+
+    def _reckon(self, seen: Observation) -> None:
+        """Add up the moves since take-off, which no drift can falsify. One that came too late was not flown."""
+        if seen.tick == 1:
+            self._reckoned = self._home
+        elif self._reckoned and self._last_move and seen.cell != self._last_fix:
+            self._reckoned = after(self._reckoned, self._last_move)
+
+    def _is_safe(self, move: Heading | None, seen: Observation, airspace: Airspace) -> bool:
+        if move is None:
+            return True
+        cell = after(seen.cell, move)
+        # Under strict rules that is no safe move anyway.
+        if airspace.rules == "thesis" and airspace.no_fly & {cell, after(self._reckoned or seen.cell, move)}:
+            return False
+        return move in seen.safe_moves and may_enter(cell, seen.cell, seen.nearby, seen.tick)
 
     def _aim(self, seen: Observation, goal: Cell, airspace: Airspace) -> Cell:
         """The goal, or the next cell on the way round no-fly cells, or, to undo a jam, a random one for a moment."""
@@ -48,14 +78,6 @@ class Pilot:
         if tick == self._detour_until:
             self._closest = distance
         return self._detour if tick < self._detour_until else aim
-
-
-def _is_safe(move: Heading | None, seen: Observation, airspace: Airspace) -> bool:
-    if move is None:
-        return True
-    cell = after(seen.cell, move)
-    trespass = airspace.rules == "thesis" and cell in airspace.no_fly  # under strict rules it is no safe move
-    return move in seen.safe_moves and not trespass and may_enter(cell, seen.cell, seen.nearby, seen.tick)
 
 
 def _route(cell: Cell, goal: Cell, airspace: Airspace) -> tuple[Cell, float]:

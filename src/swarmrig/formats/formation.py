@@ -44,7 +44,7 @@ class FormationTable(Table):
         default=(), max_length=MOST_WAYPOINTS, description=f"a list of up to {MOST_WAYPOINTS} of [x, y]"
     )
     speed: Annotated[Number, Field(ge=0.01, le=1)] = Field(default=0.5, description="cells a tick, from 0.01 to 1")
-    tables: Literal["trained", "blank"] = "trained"
+    tables: Literal["trained", "blank", "paper"] = "trained"
     silence_ticks: Whole = Field(default=8, ge=2, le=10_000, description="ticks, from 2 to 10,000")
 
     @model_validator(mode="after")
@@ -107,6 +107,7 @@ def _check_fit(airspace: Airspace, shape: Shape, stops: dict[Cell, str]) -> None
         cause = "outline" if shape.outline else f"radius of {shape.radius:g}"
         cure = "enlarge it, and world.size if need be"
         raise BadInput(f"formation: the {cause} is too small to give {shape.fleet} vehicles a cell each; {cure}")
+    cells.update(*(pattern for pattern in shape.patterns if len(pattern) < shape.fleet))
     for (x, y), key in stops.items():
         if outside := sorted(cell for dx, dy in cells if (cell := (x + dx, y + dy)) not in airspace):
             problem = f"at {[x, y]} the slot {list(outside[0])} is outside the world"

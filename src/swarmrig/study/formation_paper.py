@@ -16,9 +16,9 @@ from swarmrig.core.grid import Cell
 from swarmrig.formats.record import Status, TickRecord, Watcher
 from swarmrig.sim.launch import run
 from swarmrig.study.reproduction.section import Section
-from swarmrig.vehicle.formation.learner import QTable, paper_reward
+from swarmrig.vehicle.formation.learner import PAPER_STATES as STATES
+from swarmrig.vehicle.formation.learner import PaperAxis
 
-STATES = range(-2, 4)
 TARGETS: Mapping[int, Cell] = {1: (-1, 0), 2: (0, 1), 3: (1, 1), 4: (2, 0), 5: (1, -1), 6: (0, -1)}
 ELIMINATED = {"hexagon": (), "pentagon": (4,), "square": (1, 4), "triangle": (3, 4, 5)}
 PUBLISHED_STEPS = {"x": (2, 6, 9, 12, 9, 6), "y": (4, 7, 7, 4, 3, 3)}
@@ -32,11 +32,10 @@ _AXIS_NOTES = {
 
 def walk(start: int, target: int) -> list[int]:
     """The states that a fresh learner passes through, from its start to its first arrival."""
-    table, states = QTable(STATES, actions=(-1, 1)), [start]
+    axis, states = PaperAxis(target), [start]
     while (state := states[-1]) != target:
-        action = table.best(state)
-        states.append(state + action if state + action in STATES else state)
-        table.update(state, action, paper_reward(state, states[-1], target), states[-1])
+        axis.learn(state, step := axis.step(state))
+        states.append(state + step)
     return states
 
 
