@@ -16,8 +16,10 @@ from swarmrig.sim.world import World
 from swarmrig.vehicle.formation.assignment import cheapest
 from swarmrig.vehicle.formation.avoidance import SENSING_CELLS
 from swarmrig.vehicle.formation.course import Course
-from swarmrig.vehicle.formation.shapes import extent, moves_between, offsets
+from swarmrig.vehicle.formation.shapes import offsets
 
+_AT_WAYPOINT_CELLS = 2  # as far as a leader lets a follower lag
+_STAY_TICKS = 20  # longer than a leader takes to set off, and shorter than it waits to look out for the missing
 _ANCHORS = 4  # one is enough, unless a no-fly cell has moved its slot
 
 
@@ -29,7 +31,9 @@ class Referee:
         self._step_at = {centre: step for step, centre in enumerate(course.track)}
         # Standing at the last waypoint proves nothing where the track passes it earlier on.
         is_round_trip = course.track.index(course.track[-1]) < course.last_step
-        self._to_pass: list[Cell] = list(table["waypoints"]) if is_round_trip else []
+        self._unpassed: list[Cell] = list(table["waypoints"]) if is_round_trip else []
+        self._unpassed_since_forming = self._unpassed.copy()
+        self._ticks_at_end = 0
         self._before: dict[int, Cell] = {}
         self._collisions = 0
         self._in_shape = False
@@ -68,7 +72,9 @@ class Referee:
         return [*self._note_collisions(), *self._note_shape(tick), *self._leaders.note(named, len(world.flying))]
 
     def is_done(self) -> bool:
-        return self._in_shape and not self._to_pass and self._holds(self._course.last_step)
+        """A fleet that first took shape at a round trip's end may have just gathered, so it must also stay there."""
+        needed = _STAY_TICKS if self._unpassed_since_forming else 1
+        return not self._unpassed and self._ticks_at_end >= needed
 
     def figures(self) -> dict[str, Any]:
         return {
@@ -100,16 +106,27 @@ class Referee:
         return events
 
     def _note_shape(self, tick: int) -> list[Event]:
-        cells, course, was_in_shape = self._cells(), self._course, self._in_shape
+        cells, was_in_shape = self._cells(), self._in_shape
         self._in_shape = bool(cells) and any(map(self._holds, self._likely_steps(cells)))
         self._ticks_in_shape += self._in_shape
         if self._in_shape and self._formed_at is None:
             self._formed_at = tick
-        if self._to_pass and self._formed_at is not None:
-            reach = extent(course.shape, course.shape.fleet) + SENSING_CELLS
-            if any(moves_between(cell, self._to_pass[0]) <= reach for cell in cells):
-                del self._to_pass[0]
+        self._ticks_at_end = self._ticks_at_end + 1 if self._in_shape and self._holds(self._course.last_step) else 0
+        self._tick_off(self._unpassed, cells)
+        if self._formed_at is not None:
+            self._tick_off(self._unpassed_since_forming, cells)
         return [Event("formed" if self._in_shape else "shape_lost")] if self._in_shape != was_in_shape else []
+
+    def _tick_off(self, waypoints: list[Cell], cells: Sequence[Cell]) -> None:
+        """Drop those that the fleet's centre is at. Out of shape, as in a partition, less exactness is asked."""
+        if not waypoints or not cells:
+            return
+        places, shape = np.array(cells), np.array(offsets(self._course.shape, len(cells)))
+        centre = places.mean(axis=0) - shape.mean(axis=0)
+        gaps = np.abs(places[:, None] - centre - shape).max(axis=2)
+        disorder = max(gaps.min(axis=0).max(), gaps.min(axis=1).max())
+        while waypoints and np.abs(centre - waypoints[0]).max() <= _AT_WAYPOINT_CELLS + 2 * disorder:
+            del waypoints[0]
 
     def _likely_steps(self, cells: Sequence[Cell]) -> set[int]:
         """Both ends of the track, and the places on it that would put a slot under one of the first few vehicles."""

@@ -4,6 +4,7 @@ from flying import fly_logged, scripted
 from swarmrig import Agent, Decision
 
 LINE = [[0, 0], [1, 0], [2, 0]]
+ROTORS = {"vehicles": 6, "motion": "rotor"}
 
 
 def scenario(starts, max_ticks=6, **formation):
@@ -60,6 +61,25 @@ def test_the_shape_counts_only_at_the_last_waypoint_and_after_the_last_fault():
 def test_a_round_trip_is_not_complete_before_it_has_left():
     summary, _ = fly_logged(scenario(LINE, centre=[0, 0], waypoints=[[0, 20], [0, 0]]), scripted())
     assert summary.outcome == "timeout"
+
+
+@pytest.mark.parametrize(
+    ("formation", "least_ticks"),
+    [
+        ({"slots": [[10 + 3 * n, 8] for n in range(6)], "waypoints": [[0, 0], [0, 15], [0, 0]]}, 60),
+        ({"radius": 9, "waypoints": [[10, 10], [18, 10], [10, 10]]}, 32),
+        ({"waypoints": [[8, 8], [20, 8], [8, 8], [20, 8]]}, 72),
+    ],
+)
+def test_a_round_trip_is_flown_in_full_however_large_the_shape(formation, least_ticks):
+    summary, _ = fly_logged({"strategy": "formation", "fleet": ROTORS, "formation": formation})
+    assert summary.outcome == "complete" and summary.ticks >= least_ticks
+
+
+def test_a_round_trip_counts_though_it_was_flown_apart_from_the_start():
+    trip = {"strategy": "formation", "fleet": ROTORS, "formation": {"waypoints": [[8, 8], [20, 8], [8, 8]]}}
+    summary, _ = fly_logged(trip, overrides={"max_ticks": 300}, faults=["partition:uav1+uav2+uav3@1-150"])
+    assert summary.outcome == "complete" and summary.ticks_to_form > 150
 
 
 def test_rival_leaders_show_in_the_summary():
