@@ -4,16 +4,21 @@ import json
 import resource
 import subprocess
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
+from functools import partial
 
 import pytest
 from flying import swarmrig_cli
 from PIL import Image
+from shapely import unary_union
+from shapely.geometry import shape
 from view.talker import FORMULA, MARKUP
 
 import swarmrig
 from swarmrig import BadInput
 from swarmrig.cli.export import command as export
+from swarmrig.cli.replay import command as replay
+from swarmrig.cli.view import command as view
 from swarmrig.formats import recording
 from swarmrig.view.scenes import scenes_of
 
@@ -111,11 +116,22 @@ def test_a_recording_that_filled_the_disk_opens_and_says_it_is_incomplete(talker
     assert last_tick["tick"] >= json.loads((tmp_path / "summary.json").read_text())["ticks"] - 50
 
 
-@pytest.mark.parametrize("command", [["view"], ["export"], ["replay", "--node", "uav1"]])
+@pytest.mark.parametrize("command", [view, export, partial(replay, node="uav1")])
 def test_a_newer_recording_is_refused(talker, tmp_path, monkeypatch, command):
-    monkeypatch.setattr(recording, "RECORDING_FORMAT", 99)
-    swarmrig.run({"strategy": talker, "max_ticks": 1}, out=tmp_path)
-    refused = swarmrig_cli(*command, tmp_path)
-    assert refused.returncode == 2
-    assert "format 99" in refused.stderr
-    assert "upgrade" in refused.stderr
+    with monkeypatch.context() as later_release:
+        later_release.setattr(recording, "RECORDING_FORMAT", 99)
+        swarmrig.run({"strategy": talker, "max_ticks": 1}, out=tmp_path)
+    with pytest.raises(BadInput, match=r"format 99.*upgrade"):
+        command(tmp_path)
+
+
+def test_the_tracks_over_a_real_site_pass_its_areas_and_keep_to_its_zones(tmp_path):
+    swarmrig.run("lake-shore", {"strategy": "greedy"}, out=tmp_path / "run")
+    export(tmp_path / "run", out=tmp_path / "run.geojson")
+    features = defaultdict(list)
+    for feature in json.loads((tmp_path / "run.geojson").read_text())["features"]:
+        features[feature["properties"]["role"]].append(shape(feature["geometry"]))
+    tracks = unary_union(features["track"])
+    assert max(map(tracks.distance, features["area"])) < 1e-5  # degrees: about a metre
+    assert features["fence"][0].contains(tracks)
+    assert features["no-fly"] and not any(map(tracks.intersects, features["no-fly"]))

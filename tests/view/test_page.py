@@ -4,12 +4,11 @@ import json
 import re
 import signal
 
-import pytest
-from flying import swarmrig_cli
 from playwright.sync_api import expect
 from view.talker import MARKUP
 
 import swarmrig
+from swarmrig.cli.export import command as export
 
 
 def row(page, name):
@@ -21,15 +20,18 @@ def map_pixels(page):
     return page.evaluate("document.getElementById('map').toDataURL()")
 
 
+def repeats(folder):
+    return swarmrig.run(folder / "scenario.toml").digest == json.loads((folder / "summary.json").read_text())["digest"]
+
+
 def step_to(page, tick):
     page.get_by_label("Step forward").click()
     expect(page.locator("#clock b")).to_have_text(f"Tick {tick}")
 
 
-@pytest.mark.parametrize("mode", ["inproc", "lockstep"])
-def test_a_live_run_obeys_the_page_and_its_scenario_repeats_it(serving, visit, talker, tmp_path, mode):
+def test_a_live_run_obeys_the_page_and_its_scenario_repeats_it(serving, visit, talker, tmp_path):
     settings = ["--set", f"strategy={talker}", "--set", "max_ticks=60", "--set", "world.no_fly=0", "-n", 3]
-    process, url = serving("run", "--paused", "--mode", mode, "--out", tmp_path, *settings)
+    process, url = serving("run", "--paused", "--out", tmp_path, *settings)
     page = visit(url)
     expect(page.locator("#status")).to_have_text("Live, paused")
     step_to(page, 1)
@@ -63,8 +65,7 @@ def test_a_live_run_obeys_the_page_and_its_scenario_repeats_it(serving, visit, t
     assert [fault.kind for fault in swarmrig.load_scenario(tmp_path / "scenario.toml").faults] == [
         *("kill", "restart", "degrade", "new_area")
     ]
-    flown = json.loads((tmp_path / "summary.json").read_text())
-    assert swarmrig.run(tmp_path / "scenario.toml").digest == flown["digest"]
+    assert repeats(tmp_path)
 
 
 def test_a_replay_sets_belief_beside_truth_and_keeps_text_as_text(serving, visit, recorded):
@@ -95,7 +96,7 @@ def test_a_replay_sets_belief_beside_truth_and_keeps_text_as_text(serving, visit
 
 
 def test_the_exported_file_replays_offline_by_keyboard(visit, recorded, tmp_path):
-    assert swarmrig_cli("export", recorded, "--out", tmp_path / "run.html").returncode == 0
+    export(recorded, out=tmp_path / "run.html")
     page = visit((tmp_path / "run.html").as_uri())
     expect(page.locator("#status")).to_have_text("Timed out")
     for key, tick in (("End", 40), ("ArrowLeft", 39), ("Home", 0), ("]", 10), ("ArrowRight", 11)):
@@ -111,6 +112,26 @@ def test_the_exported_file_replays_offline_by_keyboard(visit, recorded, tmp_path
     page.get_by_label("Speed").select_option("100")
     page.keyboard.press(" ")
     expect(page.locator("#clock b")).to_have_text("Tick 40")
+
+
+def test_a_live_formation_shows_its_waypoints_and_result_in_a_narrow_window(serving, visit, tmp_path):
+    process, url = serving("run", "convoy", "--paused", "--mode", "inproc", "--out", tmp_path)
+    page = visit(url)
+    page.set_viewport_size({"width": 380, "height": 700})
+    page.evaluate("void (window.drawn = new Set(), CanvasRenderingContext2D.prototype.fillText = (w) => drawn.add(w))")
+    step_to(page, 1)
+    page.wait_for_function("() => drawn.has('waypoint 3')")
+    expect(page.locator("#area-form")).to_be_hidden()  # no formation would ever visit it
+    page.locator("[name=range]").fill("")
+    page.get_by_role("button", name="Set").click()
+    expect(page.locator("#notice")).to_have_text("Tick 2: degrade loss 20% range unlimited")
+    page.get_by_label("Speed").select_option("max")
+    page.get_by_label("Play").click()
+    expect(page.locator("#panel")).to_contain_text(re.compile(r"Formedin tick \d+Collisions0.*Rangeno limit"))
+    row(page, "uav1").click()
+    expect(page.locator("#panel")).to_contain_text("Peers")
+    assert page.evaluate("document.documentElement.scrollWidth") == 380
+    assert process.wait(120) == 0 and repeats(tmp_path)
 
 
 def test_a_run_that_was_killed_replays_and_says_it_is_incomplete(serving, visit, talker, tmp_path):

@@ -1,10 +1,12 @@
 from pathlib import Path
 
 import pytest
+import typer
 from flying import swarmrig_cli
 
 import swarmrig
 from swarmrig import AgentFailure, BadInput
+from swarmrig.cli.replay import command
 from swarmrig.view.replay import replay
 
 MOVE = "        return Decision(move,"
@@ -33,11 +35,12 @@ def test_built_in_agents_replay_exactly(scenario, tmp_path):
         assert difference is None
 
 
-def test_changed_code_is_caught_at_its_first_difference(recorded, talker, tmp_path):
+def test_changed_code_is_caught_at_its_first_difference(recorded, talker, tmp_path, capsys):
     agent = changed(talker, tmp_path, "move = None if observation.tick >= 17 else move")
-    result = swarmrig_cli("replay", recorded, "--node", "uav3", "--agent", agent)
-    assert result.returncode == 1
-    assert "uav3 first decides differently in tick 17" in result.stdout
+    with pytest.raises(typer.Exit) as ending:
+        command(recorded, "uav3", agent)
+    assert ending.value.exit_code == 1
+    assert "uav3 first decides differently in tick 17" in capsys.readouterr().out
 
 
 def test_a_crash_comes_back_and_its_fix_is_confirmed(talker, tmp_path):

@@ -9,9 +9,10 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import psutil
-from flying import swarmrig_cli
+import pytest
 
 import swarmrig
+from swarmrig.cli.view import command as view
 
 
 def ask(url, path, body=None, **headers):
@@ -92,7 +93,5 @@ def test_a_pause_outlasts_the_step_timeout(serving, talker):
 
 
 def test_a_port_in_use_is_refused(recorded):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        refused = swarmrig_cli("view", recorded, "--port", taken.getsockname()[1])
-    assert refused.returncode == 2
-    assert "in use" in refused.stderr
+    with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(swarmrig.BadInput, match="in use"):
+        view(recorded, port=taken.getsockname()[1])

@@ -13,4 +13,4 @@ class Command(Table):
     speed: Annotated[Positive, Field(ge=0.001)] | None = None
     """None is unpaced."""
     fault: dict[str, Any] = Field(default_factory=dict)
-    """A `[[faults]]` table without `at`: it takes effect in the next tick."""
+    """A `[[faults]]` table without `at`: it takes effect in the next tick. A `range_m` of None lifts the limit."""

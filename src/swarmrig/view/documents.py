@@ -28,6 +28,8 @@ def mission_document(setup: Setup) -> Document:
         "names": mission.nodes,
         "motions": [vehicle.motion for vehicle in mission.fleet],
         "areas": mission.areas,
+        "waypoints": mission.formation["waypoints"] if mission.formation else (),
+        "takesAreas": setup.scenario.strategy != "formation",
         "noFly": [part for cell in mission.no_fly for part in cell],
         "caveat": FLAT_GROUND if setup.scenario.world.earth else None,
         "measures": [measure._asdict() for measure in measures_for(setup)],

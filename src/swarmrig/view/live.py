@@ -1,5 +1,6 @@
 """The run's end of a live view. It feeds the server's process without ever waiting for it, and obeys the page."""
 
+import math
 import subprocess
 import sys
 import time
@@ -37,7 +38,7 @@ class LiveView(Watcher):
         self.url, self._pipe, self._encoder = url, pipe, TickEncoder()
         self._paces = options.mode != "realtime"
         self._speed = options.speed if self._paces else options.speed or 1.0
-        self._paused, self._steps, self._last_tick_at = paused, 0, -float("inf")
+        self._paused, self._steps, self._last_tick_at = paused, 0, -math.inf
         self._is_served, self._was_opened = True, False
         self._notices = 0
         self._outbox: SimpleQueue[Any] = SimpleQueue()
@@ -101,6 +102,8 @@ class LiveView(Watcher):
         self._tell_control()
 
     def _add_fault(self, keys: dict[str, Any], flight: Flight) -> None:
+        if keys.get("range_m", 0) is None:  # JSON has no infinity
+            keys = keys | {"range_m": math.inf}
         try:
             table = validated(FaultTable, keys | {"at": flight.tick + 1}, lambda _: "the fault")
             if table.kind not in _LIVE_KINDS:

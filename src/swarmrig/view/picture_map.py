@@ -22,6 +22,7 @@ from swarmrig.view.scenes import Scene, deliveries
 CHECK = Path([(-0.8, -0.1), (-0.2, -0.7), (0.8, 0.6)])
 _DART = Path([(0, 1.1), (0.85, -0.9), (0, -0.45), (-0.85, -0.9), (0, 1.1)], closed=True)
 _HOUSE = Path([(0, 1), (0.9, 0.15), (0.7, 0.15), (0.7, -0.8), (-0.7, -0.8), (-0.7, 0.15), (-0.9, 0.15), (0, 1)])
+FLAG = Path([(0, 0), (0, 1.6), (1, 1.2), (0, 0.8)])
 _LABEL_BACKING = {"fc": COLOURS["field"], "alpha": 0.75, "lw": 0, "pad": 0.6}
 _LABEL_SIDES = (((9, 0), "left"), ((0, 12), "center"), ((0, -12), "center"), ((-9, 0), "right"))
 _NAMED_FLEET = 30
@@ -59,6 +60,8 @@ class MapPicture:
         pixels[..., :3] = list(bytes.fromhex(COLOURS["no-fly"][1:]))
         pixels[..., 3] = 255 * ~self._mission.airspace.free
         axes.imshow(pixels, origin="lower", extent=(west, east, west, north), zorder=1)
+        if self._mission.formation:
+            self._marks(self._mission.formation["waypoints"], FLAG, 20, mfc="none", mec=COLOURS["muted"])
         axes.set(xlim=(west, east), ylim=(west, north), xticks=[], yticks=[], facecolor=COLOURS["field"])
         axes.spines[:].set_color(COLOURS["line"])
 

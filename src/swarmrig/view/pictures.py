@@ -16,7 +16,7 @@ from swarmrig.formats.recording import Recording
 from swarmrig.view.history import History
 from swarmrig.view.palette import COLOURS
 from swarmrig.view.picture_charts import LEFT, WIDTH, Charts
-from swarmrig.view.picture_map import CHECK, MapPicture
+from swarmrig.view.picture_map import CHECK, FLAG, MapPicture
 from swarmrig.view.wording import run_words, strategy_name
 
 _INCHES = 9.6, 5.4
@@ -86,6 +86,8 @@ def _draw_captions(figure: Figure, history: History) -> None:
         Line2D([], [], lw=1, color=COLOURS["delivered"], label="delivered"),
         Line2D([], [], lw=1, ls="--", marker="x", ms=4.5, color=COLOURS["dropped"], label="dropped"),
     ][0 if history.areas else 2 :]
+    if (formation := history.setup.mission.formation) and formation["waypoints"]:
+        keys.insert(0, Line2D([], [], ls="", marker=FLAG, ms=12, mfc="none", mec=COLOURS["muted"], label="waypoint"))
     figure.legend(
         handles=keys,
         loc=(LEFT - 0.008, 0.028),

@@ -1,5 +1,7 @@
 """Faults, events and runs in words."""
 
+import math
+
 from swarmrig.core.faults import Fault
 from swarmrig.formats.record import Event
 from swarmrig.formats.setup import Setup
@@ -22,7 +24,8 @@ def fault_words(fault: Fault) -> str:
     subject = fault.node or ", ".join(fault.nodes)
     parts = [
         fault.loss is not None and f"loss {fault.loss:.0%}",
-        fault.range_m is not None and f"range {fault.range_m:g} m",
+        fault.range_m is not None
+        and ("range unlimited" if math.isinf(fault.range_m) else f"range {fault.range_m:g} m"),
         fault.probability is not None and f"{fault.probability:.0%} of frames",
         fault.offset and f"by {fault.offset}",
         fault.region and f"from {fault.region[:2]} to {fault.region[2:]}",

@@ -10,7 +10,7 @@ export class Intervene {
     onSubmit("area-form", ({ x, y }) => addFault({ kind: "new_area", cell: [x.valueAsNumber, y.valueAsNumber] }));
     onSubmit("radio-form", ({ loss, range }) => {
       // The range on show may be a model's, so it becomes a hard limit only if the user changed it.
-      const limit = range.value && range.value !== range.defaultValue ? { range_m: range.valueAsNumber } : {};
+      const limit = range.value === range.defaultValue ? {} : { range_m: range.value ? range.valueAsNumber : null };
       addFault({ kind: "degrade", loss: loss.valueAsNumber / 100, ...limit });
     });
   }
@@ -22,6 +22,7 @@ export class Intervene {
 
   render({ run, selected }) {
     byId("intervene").hidden = !run.isLive;
+    byId("area-form").hidden = !run.takesAreas;
     this.node = run.names[selected];
     byId("kill").disabled = byId("restart").disabled = !this.node;
     setText(byId("target"), this.node ?? "select a node first");

@@ -5,7 +5,7 @@ import { byId, contextOf, setText } from "./dom.js";
 import { drawBelief } from "./map_belief.js";
 import { SMALL_FLEET, drawNodes, drawRoutes, drawTrails, nameNodes } from "./map_fleet.js";
 import { drawDelivered, drawDropped, drawRanges } from "./map_radio.js";
-import { drawAreas, drawScale, drawTerrain } from "./map_terrain.js";
+import { drawAreas, drawScale, drawTerrain, drawWaypoints } from "./map_terrain.js";
 import { Pen } from "./pen.js";
 import { cellKey } from "./run.js";
 import { cell } from "./words.js";
@@ -46,6 +46,7 @@ export class MapView {
     if (layers.delivered && view.detail) drawDelivered(map);
     if (layers.dropped && view.detail) drawDropped(map);
     drawAreas(map);
+    drawWaypoints(map);
     if (view.selected !== null) drawBelief(map);
     drawNodes(map);
     drawLabels(map, labels);

@@ -40,6 +40,14 @@ export function drawAreas({ pen, run, colours, time, toX, toY, mark }) {
   }
 }
 
+export function drawWaypoints({ pen, run, colours, toX, toY, mark, label }) {
+  run.waypoints.forEach(([x, y], place) => {
+    pen.outline(SHAPES.flag, toX(x), toY(y), mark);
+    label(`waypoint ${place + 1}`, toX(x), toY(y), mark, colours.muted);
+  });
+  pen.stroke(colours.muted, { width: 1.5 });
+}
+
 export function drawScale({ pen, run, colours, scale, height }) {
   const length = roundUp((40 / scale) * run.cellM);
   pen.outline([[0, -4], [0, 0], [(length / run.cellM) * scale, 0], [(length / run.cellM) * scale, -4]], 14, height - 12, 1);

@@ -32,7 +32,7 @@ export class Run {
   add({ xy, headings, statuses, figures, events = [], begun, reach = this.scenes.at(-1).reach }) {
     const tick = this.scenes.length;
     this.scenes.push({
-      xy: Int16Array.from(xy),
+      xy: Int32Array.from(xy),
       headings: Uint8Array.from(headings),
       statuses: Uint8Array.from(statuses),
       figures,
