@@ -8,7 +8,6 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from swarmrig.core.errors import BadInput, RigFailure
-from swarmrig.link.join import take_seat
 from swarmrig.link.join_file import JoinFile
 from swarmrig.link.sortie import AUTOPILOT_FORMS, Sortie
 
@@ -40,6 +39,8 @@ def join(
     if joining.sortie is None:
         if (autopilot, system_id, out) != (None, None, None):
             raise BadInput(f"{file} is for an emulated run; --autopilot, --system-id and --out need `swarmrig field`'s")
+        from swarmrig.link.join import take_seat  # only an emulated run needs ZeroMQ
+
         take_seat(joining, agent)
         return
     sortie = Sortie.from_plain(joining.sortie, file).wired_to(autopilot, system_id)

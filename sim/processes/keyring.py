@@ -21,8 +21,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from swarmrig.broker.servers import LOOPBACK, TlsListener, new_passwords
 from swarmrig.core.errors import BadInput
+from swarmrig.link.curve import CurveKeys
 from swarmrig.link.join_file import JOIN_FORMAT, JoinFile, read_private, write_private
-from swarmrig.link.line import CurveKeys
 from swarmrig.link.post import Access
 
 DEFAULT_PORT = 7883

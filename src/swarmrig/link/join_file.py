@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from swarmrig.core.errors import BadInput
-from swarmrig.link.line import CurveKeys
+from swarmrig.link.curve import CurveKeys
 from swarmrig.link.post import Access
 
 JOIN_FORMAT = 1
@@ -36,7 +36,8 @@ class JoinFile(NamedTuple):
             texts = *joining[:2], *joining.keys, broker.host, broker.username, broker.password, broker.certificate
             if not all(text and isinstance(text, str) for text in texts) or type(broker.port) is not int:
                 raise ValueError("a value is empty, or of the wrong kind")
-            joining.keys.check()
+            if joining.sortie is None:
+                joining.keys.check()
             broker.tls_context()
         except (KeyError, TypeError, ValueError, ssl.SSLError) as error:
             problem = f"it has no {error}" if isinstance(error, KeyError) else error

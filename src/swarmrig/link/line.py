@@ -8,12 +8,13 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import zmq
 from zmq.utils.monitor import recv_monitor_message
 
 from swarmrig.core.errors import AgentFailure, BadInput, RigFailure
+from swarmrig.link.curve import CurveKeys
 from swarmrig.link.post import Undelivered
 from swarmrig.link.wire import PROTOCOL, pack, unpack
 
@@ -24,20 +25,6 @@ _EVENTS, _READABLE, _NOW = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.DONTWAIT)  
 _REFUSALS = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
 _FAILED_HANDSHAKES = 20  # a wrong key for the sim fails one ten times a second, with no reason given
 _log = logging.getLogger("swarmrig")
-
-
-class CurveKeys(NamedTuple):
-    """In ZeroMQ's Z85 text."""
-
-    server: str
-    public: str
-    secret: str
-
-    def check(self) -> None:
-        with suppress(zmq.ZMQError, ValueError):
-            if all(len(key.encode()) == 40 and zmq.curve_public(key.encode()) for key in self):
-                return
-        raise ValueError("a key is not 40 characters of Z85")
 
 
 def has_message(socket: "zmq.Socket[bytes]") -> bool:
