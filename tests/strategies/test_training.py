@@ -1,0 +1,84 @@
+import json
+import shlex
+from statistics import fmean
+
+import numpy as np
+import pytest
+from flying import swarmrig_cli
+
+import swarmrig
+from swarmrig import HEADINGS, BadInput, Observation
+from swarmrig.core.grid import after
+from swarmrig.study.training import fly_with_oracle, train_feature_q, train_team_q
+from swarmrig.study.training.feature_q import tables_of
+from swarmrig.study.training.q_kernel import describe_state
+from swarmrig.vehicle.feature_q import FeatureQ
+from swarmrig.vehicle.weights import shipped
+
+TINY = {"world.size": [12, 12], "world.areas": 5, "world.no_fly": 6, "fleet.vehicles": 2}
+
+
+def setup_of(**overrides):
+    return swarmrig.prepare(swarmrig.load_scenario("standard", overrides))
+
+
+def mean_cost(**overrides):
+    return fmean(fly_with_oracle(setup_of(seed=seed, **overrides)).cost for seed in range(1, 5))
+
+
+def test_the_command_in_the_shipped_feature_q_weights_remakes_them(tmp_path):
+    stored = shipped("feature-q")
+    made = swarmrig_cli(*shlex.split(stored["command"])[1:], "--json", cwd=tmp_path)
+    assert json.loads(made.stdout)["learners"] == [pytest.approx(each, abs=1e-5) for each in stored["learners"]]
+    again = swarmrig_cli("train", "feature-q", cwd=tmp_path)
+    assert (again.returncode, "exists already" in again.stderr) == (2, True)
+    own = {"strategy": "feature-q", "params.weights": str(tmp_path / "feature-q.toml")}
+    assert swarmrig.run("standard", own).digest == swarmrig.run("standard", {"strategy": "feature-q"}).digest
+
+
+def test_the_trainer_sees_the_features_that_the_vehicle_sees():
+    setup = setup_of(**TINY)
+    tables, mission, agent, row = tables_of(setup), setup.mission, FeatureQ(setup.briefing("uav1")), np.zeros(5)
+    for start in setup.starts.values():
+        for move in mission.airspace.safe_moves(start, "fixed-wing"):
+            state = 8 * mission.airspace.index(after(start.cell, move)) + HEADINGS.index(move)
+            describe_state(state, tables.to_areas, tables.to_no_fly, np.ones(5, bool), False, row)
+            assert agent.features(Observation(1, *start, (), (), False), move, mission.areas) == pytest.approx(row)
+
+
+def test_learnt_weights_fly_far_better_than_none():
+    learnt, untaught = (train_feature_q(overrides=TINY, steps=20_000, learning_rate=rate) for rate in (0.1, 0))
+    costs = [mean_cost(strategy="feature-q", **TINY, **{"params.weights": each}) for each in (learnt, untaught)]
+    assert costs[0] < costs[1] / 2
+
+
+def test_the_oracle_needs_no_radio():
+    assert mean_cost(strategy="greedy", **{"radio.loss": 1}) == mean_cost(strategy="greedy", **{"radio.loss": 0})
+
+
+def test_team_q_training_repeats_and_gives_weights_that_fly():
+    learnt = train_team_q(overrides=TINY, rounds=1)
+    assert learnt == train_team_q(overrides=TINY, rounds=1)
+    assert learnt["learners"][0]["swept"] != 0
+    assert learnt["worth"].keys() == learnt["learners"][0].keys()
+    assert swarmrig.run("standard", {"strategy": "team-q", "params.weights": learnt}).outcome == "complete"
+
+
+def test_the_shipped_team_q_weights_were_learnt():
+    first, *_, last = shipped("team-q")["curve"]
+    assert last["cost"] + last["ticks"] < first["cost"] + first["ticks"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": 2}, "reads format 1, not 2"),
+        ({"strategy": "feature-q"}, "these are for feature-q"),
+        ({"learners": []}, "one or more"),
+        ({"learners": [{"distanse": -1}]}, "did you mean distance"),
+        ({"learners": [{"distance": "far"}]}, "a finite number"),
+    ],
+)
+def test_bad_weights_are_refused_with_the_cause(change, message):
+    with pytest.raises(BadInput, match=message):
+        swarmrig.run("standard", {"strategy": "team-q", "params.weights": {**shipped("team-q"), **change}})
