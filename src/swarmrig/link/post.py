@@ -57,7 +57,7 @@ class _Client(aiomqtt.Client):
         """aiomqtt leaves the socket open when connecting is cancelled or times out."""
         self._client.disconnect()
 
-    def _on_disconnect(self, *news: Any) -> None:  # type: ignore[override]
+    def _on_disconnect(self, *news: Any) -> None:
         if not self._connected.cancelled():  # which aiomqtt does not expect
             super()._on_disconnect(*news)
 
