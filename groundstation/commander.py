@@ -25,7 +25,8 @@ _AREAS_AT_ONCE = 2000
 # in the chart's spacings.
 _FRESH = 0.6
 _OVERDUE = 0.5
-_NEAR = 1.0
+_NEAR, _NEAR_AREAS = 1.0, 8
+_FEW_ABSENT = 4
 _LONG_ROUTE = 7.0
 _FAIR_SHARES = 1.2
 _TICK_PRICE = 0.4
@@ -209,18 +210,24 @@ class PlanningStation(ListeningStation):
 
 
 class MusteringStation(PlanningStation):
-    """For vehicles that work by themselves when out of touch: it leaves far areas to those that it has yet to hear."""
+    """For vehicles that work by themselves when out of touch: it leaves far areas to those that are absent.
+
+    With only a few absent, that lasts until they have had time to come into contact.
+    """
 
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)
         self._widen_at = 0.0
 
     def to_share_out(self, tick: int, crew: set[int], areas: set[Cell]) -> set[Cell]:
-        late = tick > muster_ticks(self.gossip)
-        if not self.peers.unheard() or (late and not self.peers.are_many_unheard()):
+        peers = self.peers
+        absent = peers.unheard() + sum(
+            node not in crew and not peers.is_lost(node, self.orders.route(node).cells) for node in peers.latest
+        )
+        if absent <= _FEW_ABSENT and (not peers.unheard() or tick > muster_ticks(self.gossip)):
             return areas
         given = areas & self._pool
         if tick < self._widen_at:
             return given
         self._widen_at = tick + self.chart.spacing
-        return given | self._near(crew, areas, (_NEAR + late) * self.chart.spacing, 8)
+        return given | self._near(crew, areas, _NEAR * self.chart.spacing, _NEAR_AREAS)

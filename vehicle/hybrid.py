@@ -67,7 +67,7 @@ class Hybrid(Follower, TeamQ):
         if self.orders_tick or here.tick > muster_ticks(self.gossip) or self._unanswered_ticks > self.peers.timeout:
             return False
         is_near = dist(here.cell, self.briefing.mission.ground) <= _MUSTER_RADIUS * self.chart.spacing
-        return is_near and self.may_hold(here)
+        return is_near and self.may_hold(here) and not self.peers.are_many_unheard()
 
     def _work_towards_ground(self, here: Observation, reserved: set[Cell]) -> Heading | None:
         """Take the areas that lie on the way, so that the flight into contact is not wasted."""

@@ -35,7 +35,7 @@ def _learners(table: Any, strategy: str) -> Sequence[Mapping[str, Any]]:
         raise BadInput(f"params.weights: accepted: a file written by `swarmrig train {strategy}`, or its table")
     if table["format"] != WEIGHTS_FORMAT:
         raise BadInput(
-            f"params.weights: this Swarmrig reads format {WEIGHTS_FORMAT}, not {table['format']}; upgrade it"
+            f"params.weights: this Swarmrig reads format {WEIGHTS_FORMAT}, not {table['format']!r}; upgrade it"
         )
     if table.get("strategy") != strategy:
         raise BadInput(
