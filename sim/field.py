@@ -9,6 +9,7 @@ import secrets
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from swarmrig.broker.servers import Hosting, Server, choose_broker, new_password
 from swarmrig.core.errors import BadInput, RigFailure
 from swarmrig.core.harness import Harness, agent_class
 from swarmrig.core.mission import GROUND
+from swarmrig.formats.field_recording import FieldRecording
 from swarmrig.formats.geo.site import SiteTable
 from swarmrig.formats.loading import load_scenario
 from swarmrig.formats.preparing import prepare
@@ -27,6 +29,7 @@ from swarmrig.formats.setup import Setup
 from swarmrig.groundstation.field import FieldStation
 from swarmrig.link.field_node import code_mark
 from swarmrig.link.join_file import JoinFile
+from swarmrig.link.post import Access
 from swarmrig.link.sortie import (
     DEFAULT_AUTOPILOT,
     MAX_SYSTEM_ID,
@@ -43,6 +46,7 @@ from swarmrig.sim.processes.supervisor import Supervisor
 
 _KEYS = "keys"
 _LOWEST_M, _LEAST_STEP_M = 5.0, 2.0  # clear of what counts as the ground; more than barometers disagree by
+_MOST_ALTITUDE_ERROR_M = 2.0  # or, with wide steps, an aircraft would set off while it is still near the ground
 
 
 @dataclass(frozen=True)
@@ -116,8 +120,7 @@ class Flight(NamedTuple):
             broker.start()
             broker.wait_until_up(check)
             supervisor.start(RADIO, "swarmrig relay", "swarmrig.broker.relay:main", broker.access(RADIO), nodes)
-            homes = {name: start.cell for name, start in self.setup.starts.items()}
-            station = FieldStation(self.sortie(GROUND), broker.access(GROUND), self.folder, homes)
+            station = self.station(broker.access(GROUND))
             launch(supervisor)
             outcome, error = station.run(check)
         summary = Summary(load_run(self.folder).summary, outcome=outcome)
@@ -125,6 +128,16 @@ class Flight(NamedTuple):
             summary["error"] = "\n".join(dict.fromkeys([error, summary.get("error", error)]))
         Filer(self.folder).finish(summary, None)
         return summary
+
+    def station(self, access: Access) -> FieldStation:
+        """With the score that the folder's logs hold, if the flight is being resumed."""
+        homes = {name: start.cell for name, start in self.setup.starts.items()}
+        station = FieldStation(self.sortie(GROUND), access, self.folder, homes)
+        with suppress(BadInput):  # there is no log yet, or it was cut off before its head
+            for record in FieldRecording(self.folder).ticks(packed_beliefs=True):
+                for event in record.events:
+                    station.recall(event.kind, event.cell)
+        return station
 
 
 def own_broker(choice: str) -> Server:
@@ -169,5 +182,6 @@ def _seat(setup: Setup, name: str, options: FieldOptions) -> Seat:
     if not 0 <= options.start_in_s < math.inf:
         raise BadInput(f"--start-in is {options.start_in_s:g}; accepted: seconds, 0 or more")
     AutopilotAddress.parse(options.autopilot)
-    envelope = Envelope(site.altitude_of(number), site.altitude_step_m / 3, arrival_m, options.hand_back)
+    error_m = min(site.altitude_step_m / 3, _MOST_ALTITUDE_ERROR_M)
+    envelope = Envelope(site.altitude_of(number), error_m, arrival_m, options.hand_back)
     return Seat(options.autopilot, options.system_id or number + 1, setup.starts[name].heading, envelope)

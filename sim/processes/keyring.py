@@ -26,6 +26,7 @@ from swarmrig.link.join_file import JOIN_FORMAT, JoinFile, read_private, write_p
 from swarmrig.link.post import Access
 
 DEFAULT_PORT = 7883
+_OWN_KEYS = "sim.json"
 
 
 class Listen(NamedTuple):
@@ -94,7 +95,7 @@ class Keyring:
         return TlsListener(host, self._listen.port + 1, *files)
 
     def _own_keys(self) -> dict[str, str]:
-        path = self._folder / "sim.json"
+        path = self._folder / _OWN_KEYS
         if not path.exists():
             self._folder.mkdir(0o700, parents=True, exist_ok=True)
             if any(self._folder.iterdir()):
@@ -124,6 +125,10 @@ class Keyring:
         if joining != before:
             joining.write(path)
         return joining
+
+
+def is_keyring(folder: Path) -> bool:
+    return all((folder / name).is_file() for name in (_OWN_KEYS, "key.pem"))
 
 
 def _new_certificate() -> tuple[str, str]:

@@ -20,9 +20,11 @@ from swarming import until
 
 from swarmrig import load_run
 from swarmrig.core.earth import EarthGrid
+from swarmrig.core.errors import BadInput
 from swarmrig.formats.jsonl import jsonl_lines
 from swarmrig.sim.rehearsal import free_listen
 from swarmrig.vehicle.autopilot.mavlink import mav
+from swarmrig.vehicle.autopilot.ports import open_port
 from swarmrig.vehicle.autopilot.stand_in import Airframe, StandIn, UdpStandIn
 from swarmrig.view.reel import Reel
 from swarmrig.view.replay import replay
@@ -166,11 +168,11 @@ def test_three_vehicles_survey_a_site_and_their_recordings_replay(field):
 
 def test_an_agent_that_raises_hangs_or_heads_into_a_no_fly_cell_leaves_its_aircraft_holding(field):
     (field.folder / "troubled.py").write_text(TROUBLED)
-    field.ground("--set", "strategy=troubled.py:Troubled", "--set", "step_timeout_s=2")
+    field.ground("--set", "strategy=troubled.py:Troubled", "--set", "step_timeout_s=1")
     fleet = [field.aircraft(number, "px4") for number in (1, 2, 3)]
     field.hears("uav1", "out of ideas")
     field.hears("uav2", "W from (4, 3) is no legal move")
-    field.hears("uav3", "did not return within 2 s")
+    field.hears("uav3", "did not return within 1 s")
     field.hears("ground", "uav3: holding: its agent has failed")
     for aircraft, cell in zip(fleet, [(0, 1), (4, 3), (1, 7)], strict=True):
         aircraft.wait_for_targets(5)
@@ -207,7 +209,8 @@ def test_one_aircraft_through_a_lost_fix_a_ground_restart_a_reboot_and_a_take_ov
     field.hears("uav1", "the mission has ended (interrupted)")
     assert holds()
     aircraft.board.kill()
-    field.board(1, aircraft.address)
+    aircraft.board.wait()
+    aircraft.board = field.board(1, aircraft.address)
     until(lambda: "no word from the ground yet" in field.said("uav1").rpartition("listens to")[2])
     assert holds()
     field.start("ground", "swarmrig", "field", "--resume", field.flight)
@@ -216,6 +219,10 @@ def test_one_aircraft_through_a_lost_fix_a_ground_restart_a_reboot_and_a_take_ov
     aircraft.craft.take_over()
     field.hears("uav1", "the pilot has taken over")
     assert aircraft.craft.hand_over() and aircraft.gets_no_targets()
+    aircraft.board.kill()
+    field.board(1, aircraft.address)
+    until(lambda: field.said("uav1").count("the pilot has taken over") == 2)
+    assert aircraft.gets_no_targets()
     verdict = replay(load_run(field.flight), "uav1")
     assert verdict.steps > 4 and verdict.difference is None
 
@@ -237,6 +244,8 @@ def test_a_bundle_flies_over_a_serial_line_with_nothing_but_the_light_dependenci
     command = bundle / "fly", "flight/keys/uav1.join.json", "--autopilot", f"{os.ttyname(theirs)},921600"
     field.launch("uav1", command, env={"PATH": os.environ["PATH"], "PYTHONPATH": light, "PYTHONDONTWRITEBYTECODE": "1"})
     field.hears("uav1", "listens to system 1")
+    with pytest.raises(BadInput, match="another program has it"):
+        open_port(command[-1])
     craft, powered = (
         StandIn(Airframe("px4", 1, EARTH.origin, 50, 0.7, 0), lambda data: os.write(ours, data)),
         time.time(),
@@ -253,7 +262,7 @@ def test_a_bundle_flies_over_a_serial_line_with_nothing_but_the_light_dependenci
 def test_a_rehearsal_flies_the_default_strategy_and_a_cut_off_log_still_opens(tmp_path):
     small = "fleet.vehicles=3", "world.size=[10, 10]", "world.areas=6", "world.no_fly=6", "complete_when=reported"
     options = [part for setting in small for part in ("--set", setting)]
-    ran = swarmrig_cli("rehearse", *options, "--speed", 6, "--out", tmp_path / "r", "--json")
+    ran = swarmrig_cli("rehearse", *options, "--speed", 8, "--out", tmp_path / "r", "--json")
     assert ran.returncode == 0, ran.stderr
     assert json.loads(ran.stdout)["areas_reported"] == 6
     recording = load_run(tmp_path / "r")
@@ -263,8 +272,8 @@ def test_a_rehearsal_flies_the_default_strategy_and_a_cut_off_log_still_opens(tm
     (cut := Path(tmp_path, "cut.swarmlog")).write_bytes(whole[:-300] + bytes(500))
     assert load_run(cut).is_cut_off and 0 < load_run(cut).summary.ticks < recording.summary.ticks
     cut.write_bytes(whole.replace(b"swarmlog\x01", b"swarmlog\x02", 1))
-    refused = swarmrig_cli("replay", cut, "--node", "ground")
-    assert refused.returncode == 2 and "upgrade" in refused.stderr
+    with pytest.raises(BadInput, match="upgrade"):
+        load_run(cut)
 
 
 def test_a_rehearsal_ends_with_the_traceback_once_every_agent_has_failed(tmp_path):

@@ -58,6 +58,28 @@ def test_it_reaches_its_own_altitude_before_it_goes_sideways():
     assert guidance.state == State((2, 2), "N")
 
 
+@pytest.mark.parametrize("trouble", ["fix", "clearance", "drift"])
+def test_a_hold_during_the_climb_does_not_go_back_down_through_the_others_altitudes(trouble):
+    guidance = new_guidance()
+    guidance.steer(guided(at(2.4, 2, 10)))
+    guidance.is_cleared = trouble != "clearance"
+    fix = {"fix": None, "clearance": at(2.4, 2, 40), "drift": at(2.6, 2, 40)}[trouble]
+    assert guidance.steer(guided(fix)) == at(2.4, 2, 50)
+
+
+def test_blown_out_of_the_airspace_it_keeps_its_own_altitude():
+    assert flying().steer(guided(at(3.1, 2, 45))) == at(3.1, 2, 50)
+
+
+@pytest.mark.parametrize("fix", [None, at(8, 8)])
+def test_after_a_silence_it_is_not_sent_back_to_where_it_held_before(fix):
+    guidance = flying()
+    guidance.is_cleared = False
+    guidance.steer(guided(at(2, 2)))
+    guidance.steer(Status())
+    assert guidance.steer(guided(fix)) == fix
+
+
 def test_no_move_begins_while_it_is_off_its_altitude():
     guidance = flying()
     guidance.steer(guided(at(2, 2, 54)))

@@ -8,7 +8,7 @@ from swarmrig.vehicle.autopilot.mavlink import Point, Reader, Status, mav, new_c
 ARMED = mav.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED | mav.MAV_MODE_FLAG_SAFETY_ARMED
 
 
-def telemetry(system=1, component=1, kind=2, firmware=3, mode=4, quality=3, place=(47, 8), landed=2, boot_ms=1):
+def telemetry(system=1, component=1, kind=2, firmware=3, mode=4, quality=3, place=(47, 8), landed=2, boot_ms=1, s=0):
     """By default, an ArduPilot quadrotor in Guided, 30 m up."""
     sent = []
     codec, degrees = new_codec(system, component, sent.append), [round(part * 1e7) for part in place]
@@ -16,7 +16,7 @@ def telemetry(system=1, component=1, kind=2, firmware=3, mode=4, quality=3, plac
     codec.gps_raw_int_send(0, quality, *degrees, 0, 0, 0, 0, 0, 9)
     codec.extended_sys_state_send(0, landed)
     codec.global_position_int_send(boot_ms, *degrees, 430_000, 30_000, 0, 0, 0, 0)
-    codec.system_time_send(1_800_000_000_000_000, boot_ms)
+    codec.system_time_send((1_800_000_000 + s) * 10**6, boot_ms)
     return b"".join(sent)
 
 
@@ -74,6 +74,16 @@ def test_time_comes_from_the_gps_and_only_with_a_fix():
     assert reader.gps_offset_s is None
     reader.feed(telemetry(), 101)
     assert reader.gps_offset_s == 1_800_000_000 - 101
+
+
+def test_neither_one_wild_time_nor_a_backlog_moves_the_clock():
+    reader = Reader(1)
+    for now, told_s in enumerate([0, 1, 5000, 3, 4, -5000, 6, 7]):
+        reader.feed(telemetry(s=told_s), now)
+        assert reader.gps_offset_s == 1_800_000_000
+    for told_s in range(8, 30):
+        reader.feed(telemetry(s=told_s), 7, is_backlog=True)
+    assert reader.gps_offset_s == 1_800_000_000
 
 
 @pytest.mark.parametrize("flaw", [{"quality": 2}, {"place": (0, 0)}, {"place": (100, 8)}])

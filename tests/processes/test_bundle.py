@@ -48,11 +48,14 @@ def test_a_bundle_flies_a_users_agent_with_nothing_but_the_light_dependencies(tm
         "my code/unrelated.py": "",
         "my code/requirements.txt": "swarmrig>=0.1\npyserial\n",
         "data/word.txt": "hello",
+        "data/uav1.join.json": "a secret",
+        "data/flight/uav1.1.swarmlog": "a secret",
         "s.toml": 'strategy = "my code/mine.py:Mine"\ninclude = ["data"]\nmax_ticks = 5\nworld.areas = []\n',
     }
     for name, text in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
+    Keyring(tmp_path / "data" / "keys", Listen(), ["uav2"])
     bundle, light = tmp_path / "the bundle", tmp_path / "light"
     assert swarmrig_cli("bundle", tmp_path / "s.toml", "--out", bundle).returncode == 0
 

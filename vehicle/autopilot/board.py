@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from contextlib import closing
+import os
+from contextlib import closing, suppress
 from pathlib import Path
 
 from swarmrig.core.agent import Observation
@@ -23,15 +24,17 @@ def fly(sortie: Sortie, access: Access, folder: Path, own_copy: Path | None = No
     node, briefing, seat = FieldNode(sortie, access, folder, own_copy), sortie.briefing, sortie.seat
     assert seat
     guidance = Guidance(sortie.earth, briefing.mission.airspace, briefing.motion, seat.heading, seat.envelope)
+    mark = folder / f"{briefing.name}.taken-over"  # so that a restart does not take the aircraft from its pilot
+    guidance.is_released = os.access(mark, os.F_OK)
     with closing(open_port(seat.autopilot)) as port, Helm(briefing.name, port, seat.system_id, guidance) as helm:
         where = briefing.name, seat.system_id, seat.autopilot, seat.envelope.altitude_m
         _log.info("%s listens to system %d on %s, and will fly %g m above home", *where)
-        asyncio.run(until_signalled(_Board(sortie, node, helm).serve()))
+        asyncio.run(until_signalled(Board(sortie, node, helm, mark).serve()))
 
 
-class _Board:
-    def __init__(self, sortie: Sortie, node: FieldNode, helm: Helm) -> None:
-        self._sortie, self._node, self._helm = sortie, node, helm
+class Board:
+    def __init__(self, sortie: Sortie, node: FieldNode, helm: Helm, mark: Path) -> None:
+        self._sortie, self._node, self._helm, self._mark = sortie, node, helm, mark
         mission = self._mission = sortie.briefing.mission
         self._vehicle = mission.fleet[mission.node_number[sortie.briefing.name]]
         self._area_numbers = {cell: number for number, cell in enumerate(mission.areas)}
@@ -43,9 +46,9 @@ class _Board:
             async for tick in node.ticks(self._helm.gps_time):
                 if failure := self._helm.failure:
                     raise RigFailure(f"the link to the autopilot broke: {failure!r}") from failure
-                await node.close_tick(tick, self._turn(tick))
+                await node.close_tick(tick, self.turn(tick))
 
-    def _turn(self, tick: int | None) -> Report:
+    def turn(self, tick: int | None) -> Report:
         helm, guidance, objection = self._helm, self._helm.guidance, self._objection(tick)
         with helm.lock:
             guidance.is_cleared = not objection
@@ -55,10 +58,18 @@ class _Board:
             self._step(tick, state, stint)
         doing = f"holding: {objection}" if objection and phase in (Phase.UNCLEARED, Phase.FLYING) else str(phase)
         if doing != self._said:
-            _log.info("%s: %s", self._vehicle.name, doing)
             self._said = doing
+            self._mark_take_over()
+            _log.info("%s: %s", self._vehicle.name, doing)
         visited = self._visited.to_bytes(len(self._area_numbers) // 8 + 1, "little")
         return Report(doing, is_flying, guidance.has_failed, state, visited)
+
+    def _mark_take_over(self) -> None:
+        with suppress(OSError):  # a failing disk does not stop the flight
+            if self._helm.guidance.is_released:
+                self._mark.touch()
+            else:
+                self._mark.unlink(missing_ok=True)
 
     def _objection(self, tick: int | None) -> str | None:
         """Why the mission is not to be flown in this tick."""

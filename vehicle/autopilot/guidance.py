@@ -44,22 +44,24 @@ class Guidance:
         self.stint = 0
         """Counts the times that it has settled. An agent is good for one stint."""
         self.is_cleared = self.has_failed = False
+        self.is_released = False
+        """Whether the pilot has taken over for the rest of this flight."""
         self._heading = heading
         self._goal: State | None = None
         self._anchor: Point | None = None
         """Where it holds when off a cell. It is fixed, as a target that follows the fix drifts with the wind."""
         self._last_fix: Point | None = None
-        self._is_engaged = self._is_released = self._is_level = False
+        self._is_engaged = self._is_level = False
 
     def steer(self, status: Status) -> Point | None:
         """The target to send now, if any."""
         self._last_fix = status.fix or self._last_fix
-        if not status.is_heard:  # the pilot may have taken over unseen
-            self.phase = Phase.NO_AUTOPILOT
+        if not status.is_heard:  # the pilot may have taken over unseen, and flown anywhere
+            self.phase, self._anchor, self._last_fix = Phase.NO_AUTOPILOT, None, None
             return None
         if not (status.is_guided and status.is_airborne):
             self.phase, target = self._stand_by(status)
-        elif self._is_released:
+        elif self.is_released:
             self.phase, target = Phase.RELEASED, None
         elif status.fix:
             self._is_engaged = True
@@ -79,12 +81,12 @@ class Guidance:
         return True
 
     def _stand_by(self, status: Status) -> tuple[Phase, Point | None]:
-        was_ours = self._is_engaged or self._is_released
-        self._is_released = was_ours and status.is_armed and not self._envelope.hand_back
+        was_ours = self._is_engaged or self.is_released
+        self.is_released = was_ours and status.is_armed and not self._envelope.hand_back
         self._is_engaged, self._anchor, self._goal, self.state = False, None, None, None
         if not status.is_supported:
             return Phase.UNSUPPORTED, None
-        if self._is_released:
+        if self.is_released:
             return Phase.RELEASED, None
         # On the ground, PX4 takes off for a target a hair above it. ArduPilot drops a guided take-off for any target.
         is_harmless = status.is_airborne or not (status.is_armed or status.is_guided)
@@ -96,13 +98,14 @@ class Guidance:
         x, y = self._earth.to_cells(fix.place).tolist()
         self._is_level = abs(fix.altitude_m - self._envelope.altitude_m) <= self._envelope.altitude_error_m
         if self._goal and self._off_track(x, y, self._goal) > _STRAY_CELLS:  # the straight way back may not be free
-            self._anchor, self._goal, self.state = None, None, None
+            self._anchor, self._goal, self.state = self._above(fix), None, None
         if not self._goal:
             anchor = self._anchor = self._anchor or fix
             if not (start := self._start_under(fix)):
                 return Phase.OUTSIDE, anchor
-            if not self._is_level:
-                return Phase.SETTLING, Point(anchor.place, self._envelope.altitude_m)
+            if not self._is_level:  # a hold from now on finishes the climb, as the heights on the way are others'
+                self._anchor = self._above(anchor)
+                return Phase.SETTLING, self._anchor
             self._goal = start
         self._anchor = None
         if math.dist((x, y), self._goal.cell) * self._earth.cell_m <= self._envelope.arrival_m:
@@ -114,8 +117,11 @@ class Guidance:
     def _hold(self) -> Point | None:
         """Where it was last seen. It keeps to its own altitude if it had reached it."""
         if not self._anchor and (fix := self._last_fix):
-            self._anchor = Point(fix.place, self._envelope.altitude_m) if self._goal else fix
+            self._anchor = self._above(fix) if self._goal else fix
         return self._anchor
+
+    def _above(self, point: Point) -> Point:
+        return Point(point.place, self._envelope.altitude_m)
 
     def _off_track(self, x: float, y: float, goal: State) -> float:
         (from_x, from_y), (to_x, to_y) = (self.state or goal).cell, goal.cell

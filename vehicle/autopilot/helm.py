@@ -32,26 +32,27 @@ class Helm(Background):
 
     def _work(self) -> None:
         greet_at = repeat_at = 0.0
-        sent, now = None, time.monotonic()
+        sent, was_heard, now = None, False, time.monotonic()
         while not self._over.is_set():
             select.select([self._port], [], [], _LOOK_EVERY_S)
             before, now = now, time.monotonic()
             # What queued up while this process was stalled is as old as the stall.
-            self._read(before if now - before > STALE_FIX_S else now)
+            is_backlog = now - before > STALE_FIX_S
+            self._read(before if is_backlog else now, is_backlog)
             with self.lock:
                 target = self.guidance.steer(status := self._reader.status(now))
             if target and (now >= repeat_at or (target != sent and self.guidance.phase == Phase.FLYING)):
                 self._writer.target(target, now)
                 sent, repeat_at = target, now + _TARGET_EVERY_S
-            if now >= greet_at:
+            if now >= greet_at or status.is_heard > was_heard:
                 self._greet(self._reader.overdue(now) if status.is_heard else None)
-                greet_at = now + 1
+                greet_at, was_heard = now + 1, status.is_heard
 
-    def _read(self, now: float) -> None:
+    def _read(self, now: float, is_backlog: bool) -> None:
         """Until nothing is waiting, but not for ever on a flooded link."""
         deadline = time.monotonic() + _TARGET_EVERY_S
         while time.monotonic() < deadline and (data := self._port.read()):
-            if self._reader.feed(data, now):
+            if self._reader.feed(data, now, is_backlog):
                 self._port.reply_there()
 
     def _greet(self, overdue: list[int] | None) -> None:

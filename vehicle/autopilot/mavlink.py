@@ -5,6 +5,7 @@ environment, follows whichever vehicle it hears first, and writes to everyone wh
 """
 
 import math
+from collections import deque
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ POSITION_ONLY = 0b110111111000
 COPTER_GUIDED, PX4_OFFBOARD = 4, 6  # ArduPilot Copter's mode number, and PX4's main mode
 DEGREE = 1e7
 
+_CLOCK_SAMPLES = 3  # the middle one is believed, so that one wild time moves nothing
 _ROTORCRAFT = frozenset(
     getattr(mav, f"MAV_TYPE_{kind}")
     for kind in "QUADROTOR COAXIAL HELICOPTER HEXAROTOR OCTOROTOR TRICOPTER DODECAROTOR DECAROTOR".split()  # noqa: SIM905
@@ -71,19 +73,20 @@ class Reader:
         self._system, self._codec = system, new_codec(0, 0)
         self._latest: dict[int, tuple[float, Any]] = {}
         self._height_m = 0.0
+        self._offsets: deque[float] = deque(maxlen=_CLOCK_SAMPLES)
         self.gps_offset_s: float | None = None
         """What makes a monotonic time into Unix time, by the autopilot's GPS."""
         self.other_autopilots: set[int] = set()
 
-    def feed(self, data: bytes, now: float) -> bool:
-        """Whether these bytes completed a message from our own autopilot."""
+    def feed(self, data: bytes, now: float, is_backlog: bool = False) -> bool:
+        """Whether these bytes completed a message from our own autopilot. A backlog came at some time after `now`."""
         is_ours = False
         for message in self._codec.parse_buffer(data) or ():
             if message.get_msgId() < 0 or message.get_srcComponent() != mav.MAV_COMP_ID_AUTOPILOT1:
                 continue  # bad bytes and unknown messages have ids below 0
             if message.get_srcSystem() == self._system:
                 is_ours = True
-                self._note(message, now)
+                self._note(message, now, is_backlog)
             elif message.get_msgId() == mav.MAVLINK_MSG_ID_HEARTBEAT:
                 self.other_autopilots.add(message.get_srcSystem())
         return is_ours
@@ -104,14 +107,17 @@ class Reader:
         """The ids of the messages that we need and that are not coming often enough."""
         return [kind for kind, interval_s in _INTERVALS_S.items() if not self._fresh(kind, now, 2.5 * interval_s)]
 
-    def _note(self, message: Any, now: float) -> None:
+    def _note(self, message: Any, now: float, is_backlog: bool) -> None:
         kind = message.get_msgId()
         if kind == mav.MAVLINK_MSG_ID_GLOBAL_POSITION_INT:
             if kind in self._latest and self._latest[kind][1].time_boot_ms == message.time_boot_ms:
                 return  # a repeat is no fresher than the first
             self._height_m = message.relative_alt / 1000
         elif kind == mav.MAVLINK_MSG_ID_SYSTEM_TIME and message.time_unix_usec and self._has_gps(now):
-            self.gps_offset_s = message.time_unix_usec / 1e6 - now
+            if is_backlog:
+                return  # it would put the clock forward by as much as the stall
+            self._offsets.append(message.time_unix_usec / 1e6 - now)
+            self.gps_offset_s = sorted(self._offsets)[(len(self._offsets) - 1) // 2]
         self._latest[kind] = now, message
 
     def _fresh(self, kind: int, now: float, limit_s: float = SILENT_S) -> Any:

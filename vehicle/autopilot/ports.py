@@ -1,5 +1,6 @@
 """The wire to an autopilot: UDP, or a serial line. Neither ever blocks, and a write that fails is just lost."""
 
+import fcntl
 import os
 import socket
 import termios
@@ -52,6 +53,11 @@ class SerialPort:
         if (speed := getattr(termios, f"B{address.number}", None)) is None:
             raise OSError(0, f"{address.number} is no baud rate of this system")
         self._descriptor = os.open(address.where, os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
+        try:
+            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)  # two copies would both give targets
+        except BlockingIOError:
+            self.close()
+            raise OSError(0, "another program has it, such as the swarmrig-node service") from None
         tty.setraw(self._descriptor)
         modes = termios.tcgetattr(self._descriptor)
         modes[tty.CFLAG] = (modes[tty.CFLAG] | termios.CLOCAL | termios.CREAD) & ~(termios.CRTSCTS | termios.CSTOPB)

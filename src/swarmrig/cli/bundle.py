@@ -22,6 +22,8 @@ from swarmrig.formats.preparing import prepare
 from swarmrig.formats.reading import read_text
 from swarmrig.formats.recording import claim_folder
 from swarmrig.formats.setup import Setup
+from swarmrig.link.logbook import LOG_SUFFIX
+from swarmrig.sim.processes.keyring import is_keyring
 from swarmrig.study.sources import code_of, files_in, module_home
 
 _PACKAGE = Path(swarmrig.__file__).parent
@@ -79,10 +81,15 @@ def _contents(setup: Setup, reference: str) -> Iterator[tuple[Path, Path]]:
     home = module_home(reference)
     if home:
         own += files_in(home)
-    own = [Path(os.path.normpath(file)) for file in own]
+    own = [Path(os.path.normpath(file)) for file in own if not _holds_keys(file)]
     if own:
         root = Path(os.path.commonpath([file.parent for file in (*own, *[home] * bool(home)) if file]))
         yield from (("agent" / file.relative_to(root), file) for file in own)
+
+
+def _holds_keys(file: Path) -> bool:
+    """A folder under `include`, or an agent's package, may have keys or a flight's logs in it."""
+    return file.name.endswith((".join.json", LOG_SUFFIX)) or is_keyring(file.parent)
 
 
 def _write(out: Path, contents: dict[Path, Path], reference: str, field: bool) -> None:

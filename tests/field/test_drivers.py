@@ -1,0 +1,105 @@
+"""The ground's and a board's drivers, with batches carried by hand in place of a broker."""
+
+import asyncio
+import time
+from itertools import count
+
+import pytest
+
+from swarmrig import load_scenario
+from swarmrig.core.grid import State
+from swarmrig.groundstation import field as ground
+from swarmrig.link import field_node
+from swarmrig.link.field_node import Report
+from swarmrig.link.logbook import Entry, Logbook
+from swarmrig.link.wire import pack, unpack
+from swarmrig.sim.field import FieldOptions, Flight
+from swarmrig.sim.rehearsal import free_listen
+
+HOMES = {"uav1": (0, 0), "uav2": (3, 3)}
+
+
+def begin(folder, **overrides):
+    world = {"origin": [47, 8], "size": [4, 4], "areas": [[1, 1], [2, 2]], "no_fly": []}
+    fleet = {"vehicles": [[*home, "N"] for home in HOMES.values()], "motion": "rotor"}
+    scenario = {"strategy": "greedy", "tick_s": 0.01, "max_ticks": 10**5, "world": world, "fleet": fleet}
+    return Flight.begin(load_scenario(scenario, overrides), FieldOptions(), free_listen(), folder)
+
+
+def report(cell=(0, 0), visited=0, is_flying=False):
+    return Report("flying", is_flying, False, State(cell, "N"), bytes([visited]))
+
+
+@pytest.fixture
+def fly(monkeypatch):
+    """Runs the ground. Each of its batches is answered with `answers(number)`: names, ticks and reports."""
+    monkeypatch.setattr(ground, "_FAREWELL_S", 0.001)
+    monkeypatch.setattr(ground, "_CONFIRM_S", 0.01)
+
+    def fly(flight, answers, batches=30):
+        said, numbers = [], count(1)
+
+        class Post:
+            def __init__(self, _access, _name, hear):
+                self.hear = hear
+
+            async def publish(self, batch, _wait_s):
+                said.append(unpack(batch))
+                for name, tick, note in answers(next(numbers)):
+                    self.hear("", pack((name, tick, (), note)))
+
+            async def close(self):
+                pass
+
+        def check():
+            if len(said) >= batches:
+                raise asyncio.CancelledError
+
+        monkeypatch.setattr(field_node, "Post", Post)
+        return flight.station(None).run(check), said
+
+    return fly
+
+
+def test_the_ground_steps_by_the_fleets_time_alone_however_far_ahead_its_own_date_is(tmp_path, fly, monkeypatch):
+    flight, true_time = begin(tmp_path), time.time
+    monkeypatch.setattr(time, "time", lambda: true_time() + 500)
+    _, said = fly(flight, lambda number: [("uav1", number, report())] * (number > 3), batches=10)
+    ticks = [tick for tick, _, _ in said if tick]
+    assert said[:4] == [(None, (), None)] * 4 and len(ticks) > 3 and max(ticks) < 40_000
+
+
+def test_two_boards_with_one_join_file_end_the_flight_but_a_restart_does_not(tmp_path, fly):
+    twins, said = fly(begin(tmp_path / "a"), lambda number: [("uav1", number, report())] * 2)
+    assert "two boards fly as uav1" in twins.error and said[-1][2] == "error"
+    restarts, _ = fly(begin(tmp_path / "b"), lambda number: [("uav1", number, report())] * (1 + (number % 8 == 0)))
+    assert restarts.outcome == "interrupted"
+
+
+def test_the_ground_names_a_vehicle_that_never_says_that_it_holds(tmp_path, fly, caplog):
+    def answers(number):
+        return [("uav1", number, report(is_flying=number < 5)), *[("uav2", 1, report(is_flying=True))] * (number == 1)]
+
+    fly(begin(tmp_path), answers, batches=3)
+    assert caplog.messages[-1].endswith("may still be flying the mission: uav2")
+
+
+def test_a_resumed_flight_remembers_visits_that_a_rebooted_board_has_forgotten(tmp_path, fly):
+    flight = begin(tmp_path)
+    logbook = Logbook(tmp_path, flight.sortie("ground"))
+    logbook.write(Entry(1, None, {"uav1": report(visited=0b01)}))
+    logbook.close()
+    ending, _ = fly(Flight.resume(tmp_path), lambda number: [("uav1", number + 1, report(visited=0b10))])
+    assert ending.outcome == "complete"
+
+
+@pytest.mark.parametrize(("endurance", "outcome"), [(5, "complete"), (90_000, "interrupted")])
+def test_a_vehicle_past_its_endurance_is_not_awaited_at_home(tmp_path, fly, endurance, outcome):
+    flight = begin(tmp_path, **{"fleet.return_home": True, "fleet.endurance_ticks": [90_000, endurance]})
+    ending, _ = fly(flight, lambda n: [("uav1", n, report(visited=0b11)), ("uav2", n, report((2, 2)))], batches=12)
+    assert ending.outcome == outcome
+
+
+def test_wide_steps_between_altitudes_do_not_let_an_aircraft_set_off_low(tmp_path):
+    flight = begin(tmp_path, **{"site.altitude_m": 20, "site.altitude_step_m": 60})
+    assert flight.sortie("uav1").seat.envelope.altitude_error_m == 2
