@@ -110,7 +110,7 @@ def _series(
 
 
 def _curves(lab: Lab, axis: str, costs: Mapping[int, Floats]) -> Path:
-    picture = Figure(figsize=(6, 3.4), layout="constrained")
+    picture = Figure(figsize=(7.5, 3.4), layout="constrained")
     axes, points = picture.subplots(), list(costs)
     for way in range(5):
         mean, low, high = np.array([mean_of(complete(own[way])) for own in costs.values()]).T
@@ -122,5 +122,5 @@ def _curves(lab: Lab, axis: str, costs: Mapping[int, Floats]) -> Path:
             axes.plot(points, mean, "--", color=colour, linewidth=1, label=f"{name}, told by radio")
     axes.set(xlabel=axis, ylabel="cost", xticks=points, ylim=(0, None))
     axes.grid(axis="y")
-    axes.legend()
+    picture.legend(loc="outside right upper")
     return lab.save(picture, f"thesis-{axis.replace(' ', '-')}")
