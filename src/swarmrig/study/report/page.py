@@ -66,7 +66,7 @@ def rerun_command(folder: Path, setting: Setting) -> str | None:
     """It lacks only the seed's number. None for a class from Python, which no command can name."""
     if setting.trial.agent:
         return None
-    settings = []
+    settings: list[str] = []
     for key, value in setting.overrides.items():
         settings += (
             "--set",
