@@ -7,10 +7,12 @@ from itertools import count
 import pytest
 
 from swarmrig import load_scenario
+from swarmrig.core.agent import Observation
+from swarmrig.core.errors import AgentFailure
 from swarmrig.core.grid import State
 from swarmrig.groundstation import field as ground
 from swarmrig.link import field_node
-from swarmrig.link.field_node import Report
+from swarmrig.link.field_node import FieldNode, Report
 from swarmrig.link.logbook import Entry, Logbook
 from swarmrig.link.wire import pack, unpack
 from swarmrig.sim.field import FieldOptions, Flight
@@ -98,6 +100,30 @@ def test_a_vehicle_past_its_endurance_is_not_awaited_at_home(tmp_path, fly, endu
     flight = begin(tmp_path, **{"fleet.return_home": True, "fleet.endurance_ticks": [90_000, endurance]})
     ending, _ = fly(flight, lambda n: [("uav1", n, report(visited=0b11)), ("uav2", n, report((2, 2)))], batches=12)
     assert ending.outcome == outcome
+
+
+def test_a_node_whose_clock_jumps_neither_falls_silent_nor_repeats_a_tick(tmp_path):
+    sortie = begin(tmp_path).sortie("uav1")
+    told, seen = [5, 10**6, 6, 90, 7, -3, 8, 91], []
+
+    async def listen():
+        async for tick in FieldNode(sortie, None, tmp_path).ticks(lambda: sortie.start_of(told[len(seen)] + 0.5)):
+            seen.append(tick)
+            if len(seen) == len(told):
+                return
+
+    asyncio.run(asyncio.wait_for(listen(), 30))
+    assert seen == [5, 10**6, 6, 90, None, -3, None, 91]
+
+
+def test_an_agent_that_catches_its_own_overrun_has_still_failed(tmp_path):
+    (agent := tmp_path / "slow.py").write_text(
+        "import time\nfrom swarmrig import Agent, Decision\nclass Slow(Agent):\n    def step(self, seen, inbox):\n"
+        "        try:\n            time.sleep(60)\n        except Exception:\n            return Decision('N')\n"
+    )
+    sortie = begin(tmp_path / "flight", strategy=f"{agent}:Slow", step_timeout_s=1).sortie("uav1")
+    with pytest.raises(AgentFailure, match="did not return within 1 s"):
+        FieldNode(sortie, None, tmp_path).step(Observation(1, (0, 0), "N", ("N",), ("N",), False), True)
 
 
 def test_wide_steps_between_altitudes_do_not_let_an_aircraft_set_off_low(tmp_path):

@@ -72,7 +72,7 @@ class FieldNode:
     def __init__(self, sortie: Sortie, access: Access, folder: Path, own_copy: Path | None = None) -> None:
         self._sortie, self._access, self._folder, self._name = sortie, access, folder, sortie.briefing.name
         self._watchdog = Watchdog(sortie.patience_s, self._on_hang)
-        self._tick = 0
+        self._overrun: str | None = None
         with self._watchdog:  # a mistake in the agent is better found on the ground
             self._kind = agent_class(_own_reference(sortie, own_copy), self._name)
             self._harness = Harness(self._kind, sortie.briefing)
@@ -100,19 +100,26 @@ class FieldNode:
         return "the broker answers" if self._is_linked else f"broker at {self._access!r}: {self._post.problem}"
 
     async def ticks(self, clock: Callable[[], float | None]) -> AsyncIterator[int | None]:
-        """Each tick as it begins, by a clock of Unix time. None while there is no time. Missed ticks are lost."""
-        sortie, last = self._sortie, None
+        """Each tick as it begins, by a clock of Unix time. Missed ticks are lost, and the mission's never repeat.
+
+        It gives None while there is no time, or the clock has gone back, so that the node still speaks and listens.
+        """
+        sortie, last = self._sortie, 0
         while True:
             if (now := clock()) is None:
                 yield None
-            elif (tick := sortie.tick_at(now)) > (tick - 1 if last is None else last) or tick < 1:
+            elif not 1 <= (tick := sortie.tick_at(now)) <= sortie.max_ticks:
+                yield tick
+            elif tick > last:
                 yield (last := tick)
+            elif tick < last - 1:
+                yield None
             wait_s = sortie.period_s - ((clock() or sortie.epoch_s) - sortie.epoch_s) % sortie.period_s
             await asyncio.sleep(min(wait_s, _LONGEST_SLEEP_S))
 
     def step(self, observation: Observation, is_reborn: bool) -> Decision:
         """With the frames sent before this tick. Raises `AgentFailure`."""
-        tick = self._tick = observation.tick
+        tick = observation.tick
         numbers = self._sortie.briefing.mission.node_number
         due = sorted(self._take_due(tick), key=lambda frame: (frame[0], numbers[frame[1]]))
         self._step = step = Step(is_reborn, observation, due)
@@ -122,6 +129,8 @@ class FieldNode:
                     self._harness = Harness(self._kind, born_in(self._sortie.briefing, tick), tick)
                 decision = self._harness.step(observation, [Frame(sender, payload) for _, sender, payload in due])
                 belief = {str(key): pack(part) for key, part in (self._harness.belief(tick) or {}).items()}
+            if self._overrun:  # and the agent caught the exception
+                raise AgentFailure(self._name, tick, self._overrun)
         except (AgentFailure, ValueError, TypeError, OverflowError) as error:
             problem = error.problem if isinstance(error, AgentFailure) else f"it cannot start or be recorded: {error}"
             self._step = step._replace(problem=problem.encode(errors="replace").decode())
@@ -164,6 +173,7 @@ class FieldNode:
                 self.on_report(sender, tick, Report.from_plain(note))
 
     def _on_hang(self, problem: str) -> NoReturn:
+        self._overrun = problem
         raise TimeoutError(problem)  # inside the agent's call, so the harness reports it
 
 
