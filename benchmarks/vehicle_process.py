@@ -49,7 +49,7 @@ def board_in(scenario):
         setup = swarmrig.prepare(swarmrig.load_scenario(scenario, {"fleet.external": ["uav1"]}))
         summary = launch(setup, options, watchers=[board])
         assert summary.outcome == "complete", summary
-        board.process.wait()
+        board.process.wait(timeout=10)
         return board
 
 

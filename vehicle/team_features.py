@@ -6,7 +6,6 @@ areas and teammates are looked at, so a choice costs the same in any size of mis
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 from math import dist
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from swarmrig.core.agent import Observation
 from swarmrig.core.briefing import Briefing
 from swarmrig.core.gossip import Gossip
 from swarmrig.core.grid import HEADING_NUMBER, Cell, Motion
+from swarmrig.core.memos import memo
 from swarmrig.core.messages import Sighting
 from swarmrig.core.open_sky import bearing, open_sky
 
@@ -164,7 +164,7 @@ class Situation:
         return _chain(area, tuple(rest)) - _chain(self._here.cell, tuple(self.own[:_TOUR_STOPS]))
 
 
-@lru_cache(maxsize=1024)
+@memo(1024)
 def _chain(start: Cell, stops: tuple[Cell, ...]) -> float:
     total, left = 0.0, list(stops)
     while left:
@@ -174,7 +174,7 @@ def _chain(start: Cell, stops: tuple[Cell, ...]) -> float:
     return total
 
 
-@lru_cache(maxsize=4096)
+@memo(4096)
 def _hemmed_in(no_fly: frozenset[Cell], area: Cell) -> float:
     """The closeness of the nearest no-fly cell, and of the next."""
     near = [1 / math.hypot(x, y) for x, y in _AROUND[1:] if (area[0] + x, area[1] + y) in no_fly]

@@ -96,10 +96,11 @@ class LockstepCrew:
 
     def dismiss(self) -> None:
         """A user's agent may have files to flush, so it gets to exit as a program does. The rest are simply killed."""
+        self._board.see_off([member for member in self.members if member.is_remote and member.is_present], _FAREWELL_S)
         leaving = [
             member
             for member in self.members
-            if member.is_remote or not self._setup.agent_reference(member.name).startswith("swarmrig.")
+            if not member.is_remote and not self._setup.agent_reference(member.name).startswith("swarmrig.")
         ]
         for member in leaving:
             self._board.dismiss(member)

@@ -7,7 +7,8 @@ import itertools
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -114,6 +115,13 @@ class Switchboard:
     def dismiss(self, seat: Seat) -> None:
         if seat.is_present:
             self._send(seat, pack((0, "dismiss", None)))
+
+    def see_off(self, seats: Sequence[Seat], wait_s: float) -> None:
+        """Dismiss remote seats and wait for their answers. Hanging up at once can lose an unread message."""
+        for seat in seats:
+            self.ask(seat, ("dismiss", None), lambda _: None, math.inf)
+        with suppress(BadInput, RigFailure):  # the run is over, and may have ended on just this
+            self.wait(lambda: not any(seat.order for seat in seats), time.monotonic() + wait_s)
 
     def wait(self, is_done: Callable[[], bool], until: float = math.inf) -> bool:
         """`until` is on the monotonic clock."""

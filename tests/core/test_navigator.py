@@ -111,6 +111,19 @@ def test_answers_depend_neither_on_the_cache_nor_on_compiling(monkeypatch):
     assert expected[1] == (26, 31)
 
 
+def test_a_release_keeps_the_fields_in_use_and_lets_go_of_the_rest(monkeypatch):
+    navigator, start = Navigator(Airspace((9, 9), 0, "strict", frozenset()), "rotor"), State((0, 0), "N")
+    searches = []
+    monkeypatch.setattr(ENGINE, "spread", lambda *arguments: searches.append(1) or compiled.spread(*arguments))
+    assert navigator.distance(start, (0, 5)) == navigator.distance(start, (5, 0)) == 5
+    for _ in range(3):
+        navigator.release()
+        assert navigator.distance(start, (0, 5)) == 5
+    assert len(searches) == 2
+    assert navigator.distance(start, (5, 0)) == 5
+    assert len(searches) == 3
+
+
 def test_there_is_no_move_at_the_goal_or_towards_one_that_is_walled_in():
     ring = frozenset((x, y) for x in (4, 5, 6) for y in (4, 5, 6)) - {(5, 5)}
     navigator, start = Navigator(Airspace((12, 12), 3, "strict", ring), "rotor"), State((0, 0), "N")

@@ -1,12 +1,12 @@
 """The one frame of a formation: the order that the sender follows, and rows of news. Each frame is of use alone."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from struct import Struct
 from typing import NamedTuple
 
 from swarmrig.core.errors import BadInput
 from swarmrig.core.grid import Cell
+from swarmrig.core.memos import memo
 from swarmrig.core.tag import TAG_BYTES
 from swarmrig.vehicle.formation.orders import ABSENT, Order, Timetable
 
@@ -57,7 +57,7 @@ def encode(beacon: Beacon) -> bytes:
     return head + b"".join([_ROW.pack(*row) for row in rows])
 
 
-@lru_cache(maxsize=1024)  # in one process, all who hear a frame read the same bytes
+@memo(1024)  # in one process, all who hear a frame read the same bytes
 def decode(body: bytes, fleet: int, last_step: int) -> Beacon | None:
     """None for bytes that no vehicle of this mission would send."""
     if len(body) < _HEAD.size:

@@ -4,13 +4,13 @@ Every record stands alone and says when it was true, so frames may be lost, doub
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgpack
 
 from swarmrig.core.agent import Frame
 from swarmrig.core.grid import HEADINGS, Cell, State
+from swarmrig.core.memos import memo
 from swarmrig.core.tag import unseal
 
 BLOCK_BITS = 64
@@ -96,12 +96,12 @@ class Message(NamedTuple):
     asides: tuple[Aside, ...]
 
 
-@lru_cache(maxsize=1 << 14, typed=True)
+@memo(1 << 14)
 def encode(record: Record) -> bytes:
     return msgpack.packb((_KIND_NUMBER[type(record)], *record))
 
 
-@lru_cache(maxsize=2048)  # in one process, all who hear a frame read the same bytes
+@memo(2048)  # in one process, all who hear a frame read the same bytes
 def read(key: bytes, nodes: int, frame: Frame) -> Message | None:
     """What a frame says, or None unless it comes whole from a holder of the key."""
     body = unseal(key, frame)

@@ -4,12 +4,15 @@ import math
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
+from weakref import WeakSet
 
 from swarmrig.core.airspace import Airspace
 from swarmrig.core.fields import ENGINE, Field
 from swarmrig.core.grid import DX, DY, HEADING_NUMBER, LENGTHS, Cell, Heading, Motion, Pose, State, after, octile
+from swarmrig.core.memos import on_release
 
 _TURNING_ROOM = 12  # a fixed-wing's about-turn adds some 9 cells to a path
+_NAVIGATORS: "WeakSet[Navigator]" = WeakSet()
 
 
 class Navigator:
@@ -22,7 +25,10 @@ class Navigator:
         self.airspace, self.motion = airspace, motion
         self._safe_headings = airspace.routes.safe_headings(motion).tobytes()
         self._fields: dict[tuple[Cell, Heading | None], Field] = {}
+        self._resting: dict[tuple[Cell, Heading | None], Field] = {}
+        """Not used since the last release, and gone at the next."""
         self._held_bytes = 0
+        _NAVIGATORS.add(self)
 
     def distance(self, start: Pose | Cell, goal: Cell, arrive: Heading | None = None) -> float:
         """The length of the shortest path, or infinity. From a bare cell, the best heading is assumed."""
@@ -79,8 +85,14 @@ class Navigator:
     def for_motion(self, motion: Motion) -> "Navigator":
         return navigator_for(self.airspace, motion)
 
+    def release(self) -> None:
+        """Let go of the fields that have not been used since the last call."""
+        self._resting, self._fields, self._held_bytes = self._fields, {}, 0
+
     def _distance(self, x: int, y: int, heading: int, goal: Cell, arrive: Heading | None) -> float:
         field = self._fields.get((goal, arrive))
+        if field is None and (field := self._resting.pop((goal, arrive), None)):
+            self._keep((goal, arrive), field)
         while field is None or (length := field.at(x, y, heading)) > field.limit:
             cell, airspace = (x, y), self.airspace
             if cell not in airspace or goal not in airspace:
@@ -95,16 +107,25 @@ class Navigator:
         safe = self._safe_headings[self.airspace.index(goal)]
         wanted = range(8) if arrive is None else [HEADING_NUMBER[arrive]]
         field = Field(self.airspace, self.motion, goal, [h for h in wanted if safe >> h & 1], radius)
-        self._forget((goal, arrive))
+        self._keep((goal, arrive), field)
+        return field
+
+    def _keep(self, key: tuple[Cell, Heading | None], field: Field) -> None:
+        self._forget(key)
         self._held_bytes += 8 * len(field.distances)
         while self._fields and self._held_bytes > ENGINE.cache_bytes:
             self._forget(next(iter(self._fields)))
-        self._fields[goal, arrive] = field
-        return field
+        self._fields[key] = field
 
     def _forget(self, key: tuple[Cell, Heading | None]) -> None:
         if field := self._fields.pop(key, None):
             self._held_bytes -= 8 * len(field.distances)
+
+
+@on_release
+def _release_fields() -> None:
+    for navigator in _NAVIGATORS:
+        navigator.release()
 
 
 @lru_cache(maxsize=4)

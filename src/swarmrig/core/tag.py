@@ -1,10 +1,10 @@
 """A short keyed tag on a frame, so that corrupt bytes and a stranger's are never believed."""
 
-from functools import lru_cache
 from hashlib import blake2s
 from hmac import compare_digest
 
 from swarmrig.core.agent import Frame
+from swarmrig.core.memos import memo
 
 TAG_BYTES = 6
 """A guess passes once in 2**48 tries, which no radio has the airtime for."""
@@ -15,7 +15,7 @@ def seal(key: bytes, sender: str, body: bytes) -> bytes:
     return body + blake2s(b"%b\0%b" % (sender.encode(), body), digest_size=TAG_BYTES, key=key).digest()
 
 
-@lru_cache(maxsize=4096)  # in one process, all who hear a frame check the same bytes
+@memo(4096)  # in one process, all who hear a frame check the same bytes
 def unseal(key: bytes, frame: Frame) -> bytes | None:
     """The body that the frame's sender sealed, or None."""
     body = frame.payload[:-TAG_BYTES]

@@ -100,6 +100,8 @@ def _drawn_faults(scenario: Scenario, nodes: Sequence[str], layout: Layout) -> l
         taken[table.kind].add(table.node)
     for number, table in enumerate(scenario.faults, 1):
         key = f"faults[{number}]"
+        if table.kind == "new_area" and scenario.strategy == "formation":
+            raise BadInput(f"{key}: new_area is for surveys; a formation flies to formation.waypoints")
         so_far[table.kind] += 1
         try:
             rng = stream(scenario.seed, "fault", table.kind, so_far[table.kind])

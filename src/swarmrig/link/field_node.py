@@ -17,6 +17,7 @@ from swarmrig.core.agent import Decision, Frame, Observation
 from swarmrig.core.errors import AgentFailure, BadInput
 from swarmrig.core.grid import HEADINGS, State
 from swarmrig.core.harness import Harness, agent_class
+from swarmrig.core.memos import release_now_and_then
 from swarmrig.core.mission import GROUND
 from swarmrig.core.strategies import agent_file
 from swarmrig.link.logbook import Entry, Logbook, Step
@@ -120,6 +121,7 @@ class FieldNode:
     def step(self, observation: Observation, is_reborn: bool) -> Decision:
         """With the frames sent before this tick. Raises `AgentFailure`."""
         tick = observation.tick
+        release_now_and_then(tick)
         numbers = self._sortie.briefing.mission.node_number
         due = sorted(self._take_due(tick), key=lambda frame: (frame[0], numbers[frame[1]]))
         self._step = step = Step(is_reborn, observation, due)

@@ -62,6 +62,8 @@ class Line:
                 if verb == "dismiss":
                     if arguments[0]:
                         raise BadInput(arguments[0])
+                    if self.is_remote:
+                        self._send(pack((number, "done", None)))
                     return
                 if number != self._number or reply is None:
                     self._number = number

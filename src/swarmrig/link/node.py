@@ -13,6 +13,7 @@ from swarmrig.core.briefing import Briefing
 from swarmrig.core.errors import AgentFailure, BadInput
 from swarmrig.core.grid import Cell, Heading
 from swarmrig.core.harness import Harness, agent_class
+from swarmrig.core.memos import release_now_and_then
 from swarmrig.core.strategies import agent_file
 from swarmrig.link.line import Line
 from swarmrig.link.mailbox import Mailbox
@@ -121,6 +122,7 @@ class Node:
 
     def _step(self, observation: Observation, inbox: list[Frame], missed: int) -> Answer:
         self._tick = observation.tick
+        release_now_and_then(self._tick)
         with self._watchdog:
             decision: Decision = self._harness.step(observation, inbox)
             packets = [(packet.to, packet.payload) for packet in decision.send]
