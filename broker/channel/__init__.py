@@ -19,9 +19,11 @@ from swarmrig.broker.channel.links import Links
 from swarmrig.broker.settings import Radio
 from swarmrig.broker.traffic import DROP_REASONS, EVERYONE, REASON, Arrivals, Ints, Offers
 from swarmrig.core.agent import Frame
+from swarmrig.core.errors import RigFailure
 from swarmrig.core.faults import Fault
 from swarmrig.core.mission import Mission, Vehicle
 
+_MAX_FRAMES = 2**31 - 1  # serial numbers are 32-bit
 _build: Any = tuple.__new__  # makes a named tuple without the call through Python
 
 
@@ -56,6 +58,8 @@ class Channel:
         senders, addressees, payloads = offers
         serials = range(self._serial, self._serial + len(senders))
         self._serial = serials.stop
+        if serials.stop > _MAX_FRAMES:
+            raise RigFailure(f"the run has sent more than the limit of {_MAX_FRAMES:,} frames")
         if self._links.blackouts:
             self._links.black_out(places)
         too_long = senders and max(map(len, payloads)) > self._mtu_bytes

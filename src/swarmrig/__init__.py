@@ -50,7 +50,7 @@ _HOMES = {
     "vehicle.surveyor": ["Surveyor"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
-__all__ = sorted(_HOME_OF)
+__all__ = sorted(_HOME_OF.keys() - {"SwarmEnv"})  # which needs an extra
 
 
 def __getattr__(name: str) -> Any:
