@@ -18,8 +18,8 @@ from swarmrig.cli.options import ScenarioArgument, SetOption, scenario_from
 from swarmrig.core.errors import BadInput, RigFailure
 from swarmrig.core.harness import agent_class
 from swarmrig.core.strategies import agent_file
+from swarmrig.core.text_files import read_text
 from swarmrig.formats.preparing import prepare
-from swarmrig.formats.reading import read_text
 from swarmrig.formats.recording import claim_folder
 from swarmrig.formats.setup import Setup
 from swarmrig.link.logbook import LOG_SUFFIX

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from swarmrig.core.errors import BadInput
+from swarmrig.core.text_files import read_text
 
-MAX_BYTES = 64 << 20
 HEADER_WITHIN_ROWS = 50
 
 Columns = Mapping[str, Sequence[str]]
@@ -48,7 +48,7 @@ class Row:
 
 def read_rows(path: Path, *layouts: Columns, optional: Collection[str] = ()) -> list[Row]:
     """The rows below the first header that has every column of one of the layouts, the `optional` ones aside."""
-    text = _text(path)
+    text = read_text(path, save_as="CSV UTF-8")
     for delimiter in ",;\t":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         try:
@@ -60,17 +60,6 @@ def read_rows(path: Path, *layouts: Columns, optional: Collection[str] = ()) -> 
             raise BadInput(f"{path}, line {reader.line_num}: {error}") from error
     wanted = ", or with ".join(" and ".join(name for name in layout if name not in optional) for layout in layouts)
     raise BadInput(f"{path}: found no header row with the columns {wanted}")
-
-
-def _text(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise BadInput(f"{path}: larger than the limit of {MAX_BYTES >> 20} MB")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise BadInput(f"{path}: not UTF-8 text; save it as CSV UTF-8") from error
 
 
 def _places(path: Path, header: list[str], layouts: Sequence[Columns], optional: Collection[str]) -> dict[str, int]:

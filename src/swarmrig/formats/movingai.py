@@ -5,8 +5,8 @@ from pathlib import Path
 
 from swarmrig.core.errors import BadInput
 from swarmrig.core.grid import Cell
+from swarmrig.core.text_files import read_text
 from swarmrig.formats.limits import MAX_SIDE_CELLS
-from swarmrig.formats.reading import read_text
 
 _HEADER_LINE = re.compile(r"(type|height|width)\s+(\S+)", re.IGNORECASE)
 # Swamp and water slow or stop a walker, but a vehicle flies over both.

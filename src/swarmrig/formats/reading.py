@@ -1,4 +1,4 @@
-"""Users' text files and TOML tables, read so that each mistake gets one message with its file and key."""
+"""Users' TOML files and tables, read so that each mistake gets one message with its file and key."""
 
 import re
 import tomllib
@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from swarmrig.core.errors import BadInput, suggest
-from swarmrig.formats.limits import MAX_FILE_BYTES
+from swarmrig.core.text_files import read_text as read_text
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -21,19 +21,6 @@ _SLIPS = {
     r'"[^"]*\\': "write a path with / in place of \\",
     r"=\s*[A-Za-z]": 'put text in quotes, as "text", and write true and false in lower case',
 }
-
-
-def read_text(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise BadInput(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise BadInput(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
-    if len(text) > MAX_FILE_BYTES:
-        raise BadInput(f"{path}: the file is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
-    return text
 
 
 def read_toml(path: Path) -> dict[str, Any]:

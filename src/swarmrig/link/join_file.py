@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from swarmrig.core.errors import BadInput
+from swarmrig.core.text_files import MAX_FILE_BYTES
 from swarmrig.link.curve import CurveKeys
 from swarmrig.link.post import Access
 
 JOIN_FORMAT = 1
-_MAX_BYTES = 64 << 20
 
 
 class JoinFile(NamedTuple):
@@ -59,7 +59,7 @@ def read_private(path: Path, what: str) -> dict[str, Any]:
     """A JSON file of secrets, of a format that this release knows."""
     try:
         status = path.stat()
-        if not path.is_file() or status.st_size > _MAX_BYTES:
+        if not path.is_file() or status.st_size > MAX_FILE_BYTES:
             raise BadInput(f"{path} is no {what}")
         plain = json.loads(path.read_bytes())
         version = plain["format"]

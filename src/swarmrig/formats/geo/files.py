@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from swarmrig.core.errors import BadInput
+from swarmrig.core.text_files import read_text
 from swarmrig.formats.geo import wpl
 from swarmrig.formats.geo.contents import Contents, Role, sounds_forbidden
 from swarmrig.formats.geo.geojson import read_geojson
@@ -10,7 +11,6 @@ from swarmrig.formats.geo.json_nodes import parse_json
 from swarmrig.formats.geo.kml import read_kml, read_kmz
 from swarmrig.formats.geo.points_csv import read_points
 from swarmrig.formats.geo.qgc_plan import read_plan
-from swarmrig.formats.reading import read_text
 
 _FORMATS = "a QGroundControl .plan, QGC WPL 110, GeoJSON, ED-318, ED-269, KML, KMZ, or CSV with a header row"
 

@@ -10,9 +10,9 @@ from xml.parsers import expat
 
 from swarmrig.core.earth import Floats
 from swarmrig.core.errors import BadInput
+from swarmrig.core.text_files import MAX_FILE_BYTES
 from swarmrig.formats.geo.contents import Contents, marked_role, places, sounds_forbidden, tidy
 from swarmrig.formats.geo.shapes import rounded
-from swarmrig.formats.limits import MAX_FILE_BYTES
 
 _NOT_PLACES = {"NetworkLink": "a link to another file", "GroundOverlay": "a picture", "Track": "a recorded track"}
 _MOST_ELEMENTS = 2_000_000
