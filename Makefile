@@ -29,7 +29,7 @@ faults: install ## Fly the built-in fault scenarios and show how the swarm fared
 	@$(BIN)/swarmrig faults
 
 test: .venv/dev.stamp ## Run the tests
-	$(BIN)/python -m pytest -n auto --maxprocesses 4 --dist worksteal -m "not arm"
+	$(BIN)/python -m pytest -n 3 --dist worksteal -m "not arm"
 
 test-arm: .venv/dev.stamp ## Fly a bundle on an emulated arm64 Python (needs apt-get)
 	$(BIN)/python -m pytest -m arm

@@ -2,10 +2,10 @@ import ast
 import json
 import subprocess
 import sys
-import sysconfig
 import venv
 from pathlib import Path
 
+import numpy
 from flying import ROOT
 from hatchling.builders.wheel import WheelBuilder
 
@@ -26,7 +26,9 @@ def test_a_wheel_installed_outside_the_checkout_flies_real_processes(tmp_path):
     python = tmp_path / "venv" / "bin" / "python"
     (site,) = (tmp_path / "venv").glob("lib/*/site-packages")
     subprocess.run([sys.executable, "-m", "pip", "--python", python, "install", "-q", "--no-deps", wheel], check=True)
-    (site / "libraries.pth").write_text(sysconfig.get_path("purelib"))  # borrowed, to keep the test off the network
+    (site / "libraries.pth").write_text(
+        str(Path(numpy.__file__).parents[1])
+    )  # borrowed, to keep the test off the network
     assert {path.name for path in site.iterdir() if path.is_dir() and path.suffix != ".dist-info"} == {"swarmrig"}
 
     command = [python.with_name("swarmrig"), "run", "--set", "strategy=feature-q", "--json"]
