@@ -27,7 +27,7 @@ from swarmrig.formats.recording import SCENARIO_FILE, Filer, claim_folder, load_
 from swarmrig.formats.scenario import Scenario
 from swarmrig.formats.setup import Setup
 from swarmrig.groundstation.field import FieldStation
-from swarmrig.link.field_node import code_mark
+from swarmrig.link.agent_code import code_marks
 from swarmrig.link.join_file import JoinFile
 from swarmrig.link.post import Access
 from swarmrig.link.sortie import (
@@ -82,7 +82,7 @@ class Flight(NamedTuple):
         assert earth
         for node, joining in keyring.join_files.items():
             reference = setup.agent_reference(node)
-            agent = in_the_field(setup.briefing(node), key), reference, code_mark(reference), setup.patience_s(node)
+            agent = in_the_field(setup.briefing(node), key), reference, code_marks(reference), setup.patience_s(node)
             sortie = Sortie(
                 epoch_s, scenario.tick_s / options.speed, scenario.max_ticks, earth, *agent, plain, seats.get(node)
             )

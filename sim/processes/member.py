@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from swarmrig.core.agent import Belief, Decision, Observation, Packet
 from swarmrig.core.errors import BadInput
-from swarmrig.core.strategies import agent_file
 from swarmrig.formats.setup import Setup
+from swarmrig.link.agent_code import differing_files
 from swarmrig.link.line import REPEAT_S
 from swarmrig.link.node import Answer, Terms
 from swarmrig.link.watchdog import overdue
-from swarmrig.link.wire import fingerprint, unpack
+from swarmrig.link.wire import unpack
 from swarmrig.sim.processes.air import RemoteAir
 from swarmrig.sim.processes.switchboard import Seat, Switchboard
 
@@ -99,12 +99,9 @@ class Member(Seat):
             self.batches_missed, packets = self.batches_missed + 1, ()
         return Decision(move, [Packet(payload, to) for to, payload in packets], metrics, reported, leader)
 
-    def _on_briefed(self, code: Mapping[str, bytes]) -> None:
-        if file := agent_file(self._setup.agent_reference(self.name)):
-            for name, mark in code.items():
-                ours = file.parent / name if name else file
-                if not ours.is_file() or fingerprint(ours.read_bytes()) != mark:
-                    raise BadInput(f"{self.name}'s copy of {ours} differs from this host's; make its bundle again")
+    def _on_briefed(self, marks: Mapping[str, str]) -> None:
+        if files := differing_files(self._setup.agent_reference(self.name), marks):
+            raise BadInput(f"{self.name}'s copy of {files[0]} differs from this host's; make its bundle again")
         self._is_briefed, self.belief = True, None
         self.advance()
 

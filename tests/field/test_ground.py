@@ -77,6 +77,15 @@ def test_a_board_refuses_another_version_of_the_agent(tmp_path):
         join(path)
 
 
+def test_a_board_refuses_another_version_of_a_module_beside_the_agent(tmp_path):
+    (module := tmp_path / "field_tuning.py").write_text("GAIN = 1\n")
+    (agent := tmp_path / "mine.py").write_text("import field_tuning, swarmrig\nclass Mine(swarmrig.Agent): pass\n")
+    path = begin(tmp_path / "flight", {"strategy": f"{agent}:Mine"}).keyring.path_of("uav1")
+    module.write_text("GAIN = 2\n")
+    with pytest.raises(BadInput, match=r"copy of field_tuning\.py"):
+        join(path)
+
+
 def test_the_relay_passes_every_frame_to_whom_it_is_for_and_notes_to_the_ground_alone():
     batch = pack((7, [(None, b"all")] * 9 + [("uav3", b"x" * 999)], "note"))
     assert {node: unpack(data) for node, data in relayed("uav1", batch, NODES)} == {

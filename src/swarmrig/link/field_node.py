@@ -19,12 +19,12 @@ from swarmrig.core.grid import HEADINGS, State
 from swarmrig.core.harness import Harness, agent_class
 from swarmrig.core.memos import release_now_and_then
 from swarmrig.core.mission import GROUND
-from swarmrig.core.strategies import agent_file
+from swarmrig.link.agent_code import differing_files, own_reference
 from swarmrig.link.logbook import Entry, Logbook, Step
 from swarmrig.link.post import Access, Post, Undelivered
 from swarmrig.link.sortie import Sortie, born_in
 from swarmrig.link.watchdog import Watchdog
-from swarmrig.link.wire import fingerprint, pack, unpack
+from swarmrig.link.wire import pack, unpack
 
 _MAX_WAITING_FRAMES = 16_384
 _LONGEST_SLEEP_S = 1.0  # a clock can be set while we sleep
@@ -54,11 +54,6 @@ class Report(NamedTuple):
         return cls(doing, bool(is_flying), bool(has_failed), state, visited)
 
 
-def code_mark(reference: str) -> str | None:
-    file = agent_file(reference)
-    return fingerprint(file.read_bytes()).hex() if file else None
-
-
 async def until_signalled(work: Coroutine[Any, Any, None]) -> None:
     task = asyncio.ensure_future(work)
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -75,7 +70,7 @@ class FieldNode:
         self._watchdog = Watchdog(sortie.patience_s, self._on_hang)
         self._overrun: str | None = None
         with self._watchdog:  # a mistake in the agent is better found on the ground
-            self._kind = agent_class(_own_reference(sortie, own_copy), self._name)
+            self._kind = agent_class(_checked_reference(sortie, own_copy), self._name)
             self._harness = Harness(self._kind, sortie.briefing)
         self._waiting: deque[tuple[int, str, bytes]] = deque(maxlen=_MAX_WAITING_FRAMES)
         self._step: Step | None = None
@@ -179,13 +174,12 @@ class FieldNode:
         raise TimeoutError(problem)  # inside the agent's call, so the harness reports it
 
 
-def _own_reference(sortie: Sortie, own_copy: Path | None) -> str:
-    if not (named := agent_file(sortie.reference)):
-        return sortie.reference
-    file, name = own_copy or named, sortie.briefing.name
-    reference = f"{file}:{sortie.reference.rpartition(':')[2]}"
-    if not file.is_file() or code_mark(reference) != sortie.code_mark:
-        raise BadInput(
-            f"{name} lacks the copy of {named.name} that this flight began with; bundle it again, or --agent"
-        )
+def _checked_reference(sortie: Sortie, own_copy: Path | None) -> str:
+    name = sortie.briefing.name
+    reference = own_reference(sortie.reference, name, own_copy)
+    for file in differing_files(reference, sortie.code_marks):
+        if file.is_file():  # one that is missing may be for the ground's agent alone
+            raise BadInput(
+                f"{name} lacks the copy of {file.name} that this flight began with; bundle it again, or --agent"
+            )
     return reference

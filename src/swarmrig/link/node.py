@@ -3,18 +3,17 @@
 import json
 import logging
 import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from swarmrig.core.agent import Decision, Frame, Notice, Observation
 from swarmrig.core.briefing import Briefing
-from swarmrig.core.errors import AgentFailure, BadInput
+from swarmrig.core.errors import AgentFailure
 from swarmrig.core.grid import Cell, Heading
 from swarmrig.core.harness import Harness, agent_class
 from swarmrig.core.memos import release_now_and_then
-from swarmrig.core.strategies import agent_file
+from swarmrig.link.agent_code import code_marks, own_reference
 from swarmrig.link.line import Line
 from swarmrig.link.mailbox import Mailbox
 from swarmrig.link.post import Access, Post, Undelivered
@@ -66,7 +65,7 @@ class Node:
             if self._post:
                 await self._post.close()
 
-    async def _brief(self, briefing: str, terms: Sequence[Any]) -> dict[str, bytes]:
+    async def _brief(self, briefing: str, terms: Sequence[Any]) -> dict[str, str]:
         """From another host, the reply lets the sim check that the agent's code is the same as its own."""
         self._terms = Terms(*terms)
         self._tick, self._belief = self._terms.tick, pack(None)
@@ -74,16 +73,11 @@ class Node:
         self._mailbox = Mailbox([self._name] if self._terms.lockstep and not self._line.is_remote else [])
         self._watchdog = Watchdog(self._terms.patience_s, self._on_hang)
         own = Briefing.from_plain(json.loads(briefing))
-        reference = self._terms.reference
-        if named := agent_file(reference):
-            file = self._own_copy or named
-            if not file.is_file():
-                raise BadInput(f"{self._name} has no copy of {named.name}; make its bundle again, or give --agent")
-            reference = f"{file}:{reference.rpartition(':')[2]}"
+        reference = own_reference(self._terms.reference, self._name, self._own_copy)
         with self._watchdog:
             self._harness = Harness(agent_class(reference, self._name), own, self._tick)
         _log.info("%s joined in tick %d, flying %s", self._name, self._tick, reference)
-        return _code_beside(file) if named and self._line.is_remote else {}
+        return code_marks(reference) if self._line.is_remote else {}
 
     async def _connect(self, wait_s: float) -> None:
         """Afresh, as a connection to a broker that has since been killed can still look sound."""
@@ -142,17 +136,3 @@ class Node:
         """An exception could be swallowed by the very loop that hangs, so the process says its piece and goes."""
         self._line.give_up(AgentFailure(self._name, self._tick, problem))
         os._exit(3)
-
-
-def _code_beside(file: Path) -> dict[str, bytes]:
-    """The fingerprints of the agent's file, under "", and of the modules that it has imported from its own folder."""
-    marks = {"": fingerprint(file.read_bytes())}
-    for name, module in list(sys.modules.items()):
-        path, home = Path(getattr(module, "__file__", None) or ""), file.parent / name.partition(".")[0]
-        if (
-            home.name != "swarmrig"
-            and path.suffix == ".py"
-            and (home in path.parents or path == home.with_suffix(".py"))
-        ):
-            marks[str(path.relative_to(file.parent))] = fingerprint(path.read_bytes())
-    return marks

@@ -63,8 +63,8 @@ class Sortie(NamedTuple):
     earth: EarthGrid
     briefing: Briefing
     reference: str
-    code_mark: str | None
-    """The fingerprint of the agent's file, if it is one."""
+    code_marks: Mapping[str, str]
+    """The fingerprints of the agent's file, if it is one, and of the modules beside it."""
     patience_s: float
     scenario: Mapping[str, Any]
     """Resolved, for the head of the node's recording. The agent never sees it."""
@@ -115,7 +115,7 @@ class Sortie(NamedTuple):
             latitude, longitude, cell_m = map(float, own["earth"])
             seat = own["seat"] and Seat(**own["seat"] | {"envelope": Envelope(**own["seat"]["envelope"])})
             earth, briefing = EarthGrid((latitude, longitude), cell_m), Briefing.from_plain(own["briefing"])
-            own |= {"earth": earth, "briefing": briefing, "seat": seat}
+            own |= {"earth": earth, "briefing": briefing, "seat": seat, "code_marks": dict(own["code_marks"])}
             sortie = cls(**own)
             sizes = sortie.epoch_s, sortie.period_s, sortie.max_ticks, cell_m, *(seat.envelope[:3] if seat else ())
             if not all(0 < size < math.inf for size in sizes):
