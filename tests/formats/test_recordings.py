@@ -1,8 +1,11 @@
 import json
+from contextlib import suppress
 
 import numpy as np
 import pytest
 from flying import NEAREST, audit, fly_logged
+from mcap.reader import make_reader
+from mcap.writer import Writer
 
 import swarmrig
 from swarmrig import Agent, BadInput, Decision, Packet
@@ -58,7 +61,7 @@ def test_the_outside_audit_passes_an_exported_run(tmp_path, shared, overrides):
     assert (figures["outcome"], figures["frames_delivered"]) == (summary.outcome, summary.frames_delivered)
 
 
-def test_a_recording_cut_off_anywhere_opens_up_to_the_cut_or_is_refused(tmp_path, monkeypatch):
+def recorded_tick_by_tick(tmp_path, monkeypatch):
     monkeypatch.setattr(recording, "_WRITE_EVERY_S", 1000)
     recorder = recording.Recorder(tmp_path)
 
@@ -67,7 +70,11 @@ def test_a_recording_cut_off_anywhere_opens_up_to_the_cut_or_is_refused(tmp_path
             recorder._write_pending()
 
     swarmrig.run({"max_ticks": 12}, agent=Talker, watchers=[recorder, Flush()])
-    whole, lengths = (tmp_path / "run.mcap").read_bytes(), []
+    return tmp_path / "run.mcap"
+
+
+def test_a_recording_cut_off_anywhere_opens_up_to_the_cut_or_is_refused(tmp_path, monkeypatch):
+    whole, lengths = recorded_tick_by_tick(tmp_path, monkeypatch).read_bytes(), []
     for cut in range(0, len(whole), 97):
         (tmp_path / "cut.mcap").write_bytes(whole[:cut])
         try:
@@ -80,6 +87,31 @@ def test_a_recording_cut_off_anywhere_opens_up_to_the_cut_or_is_refused(tmp_path
             assert (run.summary.outcome, run.summary.ticks) == ("interrupted", max(lengths[-1] - 1, 0))
     assert lengths == sorted(lengths)
     assert set(range(1, 14)) <= set(lengths)
+
+
+def test_a_recording_with_a_damaged_chunk_header_opens_up_to_the_damage_or_is_refused(tmp_path, monkeypatch):
+    path = recorded_tick_by_tick(tmp_path, monkeypatch)
+    whole, lengths = path.read_bytes(), set()
+    with path.open("rb") as file:
+        chunks = make_reader(file).get_summary().chunk_indexes
+    for at in (chunks[number].chunk_start_offset + offset for number in (0, 3) for offset in range(60)):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ 0x80]) + whole[at + 1 :])
+        with suppress(BadInput):
+            run = swarmrig.load_run(path)
+            ticks = [record.tick for record in run.ticks()]
+            assert ticks == list(range(len(ticks)))
+            assert run.is_cut_off == (len(ticks) < 13)
+            lengths.add(len(ticks))
+    assert {2, 13} <= lengths
+
+
+def test_another_program_s_mcap_file_is_not_taken_for_a_newer_recording(tmp_path):
+    writer = Writer(str(tmp_path / "bag.mcap"))
+    writer.start(profile="ros2")
+    writer.add_metadata("rosbag2", {"version": "9"})
+    writer.finish()
+    with pytest.raises(BadInput, match="no Swarmrig recording"):
+        swarmrig.load_run(tmp_path / "bag.mcap")
 
 
 def test_a_newer_format_is_refused(tmp_path, monkeypatch):

@@ -36,7 +36,8 @@ RECORDING_FILE, SCENARIO_FILE, SUMMARY_FILE = "run.mcap", "scenario.toml", "summ
 _PROFILE = "swarmrig"
 _TOPICS = ("scenario", "ticks", "unfinished", "summary")
 _WRITE_EVERY_S = 0.2
-_CUT_OFF = (McapError, ZstdError, struct.error, ValueError)
+_CUT_OFF = (McapError, ZstdError, struct.error, ValueError, OverflowError, MemoryError)
+"""The last two come of a damaged length inside a record, which the reader trusts."""
 
 
 def claim_folder(wanted: Path | None, parent: Path = Path("runs")) -> Path:
@@ -102,7 +103,7 @@ class Recorder(Watcher):
     def __init__(self, folder: Path) -> None:
         self._folder, self._encode = folder, TickEncoder().encode
         self._pending: deque[tuple[int, bytes]] = deque()
-        self._time_ns = 0
+        self._time_ns, self._sequence = 0, count(1)
         self._over = threading.Event()
         self._failure: RigFailure | None = None
         self._scribe = threading.Thread(target=self._write_now_and_then, name="recorder", daemon=True)
@@ -149,7 +150,7 @@ class Recorder(Watcher):
             self._write("ticks", b"".join([data for _, data in batch]))
 
     def _write(self, topic: str, data: bytes) -> None:
-        self._writer.add_message(self._channels[topic], self._time_ns, data, self._time_ns)
+        self._writer.add_message(self._channels[topic], self._time_ns, data, self._time_ns, next(self._sequence))
         self._writer.flush()
 
 
@@ -202,16 +203,23 @@ class Recording:
 
     def _messages(self) -> Iterator[tuple[str, bytes]]:
         topics: dict[int, str] = {}
+        sequence = count(1)
         for record in self._mcap_records():
             if isinstance(record, Message):
+                if record.sequence not in (0, next(sequence)) or record.channel_id not in topics:
+                    return  # the reader skips a chunk whose opcode is damaged, and each tick builds on those before
                 yield topics[record.channel_id], record.data
             elif isinstance(record, Channel):
                 topics[record.id] = record.topic
-            elif isinstance(record, Metadata) and (found := record.metadata.get("format")) != str(RECORDING_FORMAT):
-                raise BadInput(
-                    f"{self.path} is in recording format {found}, and this Swarmrig reads format {RECORDING_FORMAT}; "
-                    "upgrade Swarmrig"
-                )
+            elif isinstance(record, Metadata) and record.name == _PROFILE:  # other tools may add their own
+                self._check_format(record.metadata.get("format"))
+
+    def _check_format(self, found: str | None) -> None:
+        if found != str(RECORDING_FORMAT):
+            raise BadInput(
+                f"{self.path} is in recording format {found}, and this Swarmrig reads format {RECORDING_FORMAT}; "
+                "upgrade Swarmrig"
+            )
 
     def _mcap_records(self) -> Iterator[Any]:
         with self.path.open("rb") as file, suppress(*_CUT_OFF):
