@@ -24,6 +24,7 @@ REPEAT_S = 1.0
 _EVENTS, _READABLE, _NOW = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.DONTWAIT)  # arithmetic on flags is slow
 _REFUSALS = zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_FAILED_PROTOCOL
 _FAILED_HANDSHAKES = 20  # a wrong key for the sim fails one ten times a second, with no reason given
+_EAGER_ROUNDS = 40  # ten seconds; a sim that is paused keeps 8 kB for each greeting, so later ones are this far apart
 _log = logging.getLogger("swarmrig")
 
 
@@ -35,6 +36,8 @@ def has_message(socket: "zmq.Socket[bytes]") -> bool:
 def reach_far(socket: "zmq.Socket[bytes]") -> None:
     """A link that is silent for five seconds is dropped and dialled afresh, rather than left to TCP's long back-off."""
     socket.heartbeat_ivl, socket.heartbeat_timeout, socket.connect_timeout = 1000, 5000, 2000
+    # Greetings pile up while a run is paused. With heartbeats on, libzmq aborts if a link ends while its queue is full.
+    socket.rcvhwm = 0
 
 
 class Line:
@@ -124,6 +127,7 @@ class RemoteLine(Line):
         reach_far(socket)
         outcomes = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL | _REFUSALS
         self._monitor, self._failed_handshakes = socket.get_monitor_socket(outcomes), 0
+        self._idle_rounds = 0
 
     def _dial(self) -> None:
         try:
@@ -146,7 +150,10 @@ class RemoteLine(Line):
                     await self._stirred.wait()
             except TimeoutError:
                 self._check_handshakes()
-                self._greet()  # the sim may be a new one, or may have only just started
+                self._idle_rounds += 1
+                if self._idle_rounds < _EAGER_ROUNDS or self._idle_rounds % _EAGER_ROUNDS == 0:
+                    self._greet()  # the sim may be a new one, or may have only just started
+        self._idle_rounds = 0
         while has_message(self._socket):
             latest = self._socket.recv()  # the others are repeats, or have been withdrawn
         return unpack(latest)
@@ -154,6 +161,7 @@ class RemoteLine(Line):
     def _check_handshakes(self) -> None:
         while has_message(self._monitor):
             event = recv_monitor_message(self._monitor)["event"]
+            self._idle_rounds = 0
             self._failed_handshakes = 0 if event == zmq.EVENT_HANDSHAKE_SUCCEEDED else self._failed_handshakes + 1
             if event & _REFUSALS or self._failed_handshakes >= _FAILED_HANDSHAKES:
                 raise BadInput(
