@@ -77,7 +77,7 @@ class Flight:
             inboxes = [inboxes[node] for node in world.awake]
         return Turn(tick, world.awake, self._observations, inboxes)
 
-    def apply(self, decisions: Sequence[Decision], new_faults: Iterable[Fault] = ()) -> None:
+    def apply(self, decisions: Sequence[Decision]) -> None:
         """End the tick with a decision for each node of its turn: frames leave, then vehicles move."""
         tick, world, arrivals = self.tick + 1, self.world, self._arrivals
         if arrivals is None:
@@ -94,8 +94,6 @@ class Flight:
             self._events += self.survey.note_arrivals(tick, arrived)
         self._digest.update(self._pack((arrivals.frames, arrivals.starts.tobytes(), arrivals.picks.tobytes())))
         self._played = (arrivals, world.awake, self._observations, moves, remarks, offers, drops)
-        if new_faults:
-            self.add_faults(new_faults)
         self._close_tick(remarks)
 
     def record(self, beliefs: Mapping[int, Belief] | None = None) -> TickRecord:
