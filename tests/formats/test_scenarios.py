@@ -123,6 +123,7 @@ def test_an_override_is_a_toml_value_or_a_bare_word():
     scenario = load_scenario({"faults": [{"kind": "broker", "at": 1}]}, dict(map(parse_setting, texts)))
     assert (scenario.strategy, scenario.radio.range_m, scenario.world.size) == ("greedy", float("inf"), (12, 14))
     assert (scenario.faults[0].at, scenario.params) == (7, {"cbba": {"bundle": 3}})
+    assert parse_setting("params.gain=.5") == ("params.gain", 0.5)
     with pytest.raises(BadInput, match=r"--set radio\.loss"):
         load_scenario("standard", {"radio.loss": 2})
 

@@ -34,7 +34,7 @@ def load_scenario(
 
     A path inside a file counts from that file's folder, and any other from the working directory.
     """
-    overrides = {_lowered(key): value for key, value in (overrides or {}).items()}
+    overrides = {lowered_key(key): value for key, value in (overrides or {}).items()}
     label, data = _read(source, overrides)
     for key, value in overrides.items():
         data = _with(data, key, anchored(value, key, Path()))
@@ -51,7 +51,7 @@ def load_scenario(
     return scenario
 
 
-def _lowered(key: str) -> str:
+def lowered_key(key: str) -> str:
     """A dotted key as the tables spell it. Those of `params` are the user's own."""
     table, dot, rest = key.partition(".")
     return table.lower() + dot + (rest if table.lower() == "params" else rest.lower())

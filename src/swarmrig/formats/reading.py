@@ -43,8 +43,8 @@ def parse_value(text: str) -> Any:
         return text.strip().lower() == "true"
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except (ValueError, RecursionError):
-        return text.strip()
+    except (ValueError, RecursionError):  # TOML has no .5 or 1., which people type all the same
+        return float(text) if re.fullmatch(r"\s*[-+]?(\.\d+|\d+\.)\s*", text) else text.strip()
 
 
 def parse_setting(text: str, option: str = "--set") -> tuple[str, Any]:
