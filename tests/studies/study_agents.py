@@ -5,7 +5,7 @@ import os
 import time
 from pathlib import Path
 
-from swarmrig import Agent, Decision
+from swarmrig import Agent, BadInput, Decision
 
 
 class Seeker(Agent):
@@ -47,8 +47,32 @@ class Gated(Seeker):
             time.sleep(0.02)
 
 
+class Reporting(Seeker):
+    def step(self, observation, inbox):
+        metrics = dict.fromkeys(self.briefing.params.get("names", ["value"]), self.briefing.params["x"])
+        return Decision(super().step(observation, inbox).move, metrics=metrics)
+
+
+class Patchy(Seeker):
+    """Stays put, or dies, in the world with `params.areas` up to `params.x` = 0.4, and in all above 0.95."""
+
+    def step(self, observation, inbox):
+        x, is_first = self.briefing.params["x"], self.briefing.mission.areas == self.briefing.params["areas"]
+        if x <= 0.95 and not (x <= 0.4 and is_first):
+            return super().step(observation, inbox)
+        if self.briefing.params.get("dies"):
+            os._exit(7)
+        return Decision()
+
+
 class Threshold(Seeker):
     """Works only while `params.x` is in one of the spans listed, and reports `x` with some noise."""
+
+    def __init__(self, briefing):
+        super().__init__(briefing)
+        low, high = briefing.params.get("refuses", (-1, -1))
+        if low <= briefing.params["x"] <= high:
+            raise BadInput("x is out of bounds")
 
     def step(self, observation, inbox):
         x = self.briefing.params["x"]

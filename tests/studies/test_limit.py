@@ -4,12 +4,16 @@ import pytest
 import tomli_w
 from flying import swarmrig_cli
 
-from swarmrig import BadInput
+from swarmrig import BadInput, load_scenario, prepare
 from swarmrig.study.limit import limit
 
 
 def search(scenario, require="completion >= 0.9", **keys):
     return limit(scenario, **{"key": "params.x", "require": require, "low": 0, "high": 1, "seeds": 3} | keys)
+
+
+def patchy(small, **params):
+    return small("Patchy", areas=prepare(load_scenario(small())).mission.areas, **params)
 
 
 def test_the_command_finds_a_threshold_that_the_agent_has_by_construction(small, tmp_path):
@@ -40,6 +44,41 @@ def test_it_says_when_there_is_no_single_limit(small, works, finding):
     answer = search(small("Threshold", works=works))
     assert (answer.finding, answer.value) == (finding, None)
     assert "no single limit" in str(answer)
+
+
+def test_a_sure_failure_is_never_outvoted_by_noisy_ones(small):
+    """Up to 0.4 it fails on one seed of three, and from 0.95 on all."""
+    answer = search(patchy(small))
+    assert [point["holds"] for point in answer.points] == [False] * 4 + [True] * 4 + [False]
+    assert (answer.finding, answer.value) == ("too noisy", None)
+
+
+def test_losses_that_the_bursts_cannot_add_up_to_are_passed_over(small):
+    keys = {"key": "Radio.Loss", "low": None, "high": None, "overrides": {"radio.burst_ticks": 5}}
+    answer = search(small(), **keys)
+    assert answer.finding == "always holds"
+    assert "0.88 could not be flown: the scenario: radio.burst_ticks is 5" in str(answer)
+
+
+def test_the_search_closes_in_on_refused_values_from_both_sides(small):
+    answer = search(small("Threshold", works=[[0, 0.7]], refuses=[0.615, 0.835]))
+    assert (answer.holds_at, answer.fails_at) == (0.61, 0.84)
+    assert (min(answer.refused), max(answer.refused)) == (0.62, 0.83)
+
+
+def test_a_scenario_that_is_refused_at_every_value_is_bad_input(small):
+    with pytest.raises(BadInput, match="x is out of bounds"):
+        search(small("Threshold", works=[], refuses=[0, 1]))
+
+
+def test_a_metric_may_be_named_like_a_field_of_the_answer(small):
+    last = search(small("Reporting"), "value <= 1").points[-1]
+    assert (last["value"], last["mean(value)"]) == (1, 2)
+
+
+def test_a_run_whose_process_died_breaks_a_requirement_on_a_figure_that_it_lacks(small):
+    answer = search(patchy(small, dies=True), "areas_visited >= 0", high=0.9, step=0.1)
+    assert (answer.holds_at, answer.fails_at) == (0.5, 0.4)
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ import pandas
 import psutil
 import pytest
 import tomli_w
-from flying import need, swarmrig_cli
+from flying import ROOT, need, swarmrig_cli
 
 from swarmrig import BadInput
 from swarmrig.study.sweep import sweep
@@ -146,6 +146,18 @@ def test_resuming_is_refused_after_a_change_and_nothing_is_lost(study, changed):
     assert (study / "one" / "results.csv").read_bytes() == before
 
 
+def test_a_dask_worker_whose_pool_has_ended_starts_another(small):
+    distributed = pytest.importorskip("distributed")
+    from swarmrig.study.workers.cluster import _POOLS
+
+    local = {"processes": False, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with distributed.LocalCluster(n_workers=1, protocol="tcp", **local) as cluster:
+        for _ in range(2):
+            (row,) = sweep(small(), seeds=1, cluster=cluster.scheduler_address)
+            assert row["outcome"] == "complete"
+            _POOLS[cluster.workers[0].id].__exit__()
+
+
 def test_a_study_can_grow_but_not_shrink(study, tmp_path):
     shutil.copytree(study / "one", tmp_path / "copy")
     for fewer in ({"seeds": 59}, {"vary": {"fleet.vehicles": [1]}}):
@@ -236,6 +248,8 @@ def test_cases_set_keys_together_and_rows_suit_pandas(small):
         ({"vary": {"radio.loss": [0, 0.0]}}, "twice"),
         ({"vary": {"radio.loss": 0.5}}, "a list of values"),
         ({"vary": {"seed": [1, 2]}}, "--first-seed"),
+        ({"vary": {"SEED": [1, 2]}}, "--first-seed"),
+        ({"vary": {"radio.loss": [0, 1], "Radio.Loss": [0.5]}}, "radio.loss twice"),
         ({"vary": {"params.a": range(200), "params.b": range(200)}}, "too many"),
         ({"seeds": 0}, "seeds has 0"),
         ({"vary": {"world.areas": [3, 500]}}, "too few for 500 areas"),
@@ -245,6 +259,24 @@ def test_bad_input_is_named_and_leaves_no_folder(small, tmp_path, keys, message)
     with pytest.raises(BadInput, match=message):
         sweep(small(), **{"seeds": 3} | keys, out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_metric_named_like_a_key_or_a_formations_figure_keeps_a_column_of_its_own(small):
+    names = ["params.x", "collisions", "split_ticks", "cost", "metrics.cost"]
+    (row,) = sweep(small("Reporting", names=names), {"params.x": [50]}, seeds=1)
+    assert [row[f"metrics.{name}"] for name in names] == [100] * len(names)
+    assert (row["params.x"], "collisions" in row) == (50, False)
+
+
+def test_words_and_lists_can_be_varied_together(small, tmp_path):
+    (tmp_path / "s.toml").write_text(tomli_w.dumps(small()))
+    swarmrig_cli("sweep", "s.toml", "--vary", "params.x=auto,[1,2]", "--seeds", 1, "--out", "out", cwd=tmp_path)
+    assert list(pandas.read_csv(tmp_path / "out" / "results.csv")["params.x"]) == ["auto", "[1, 2]"]
+
+
+def test_a_mission_file_can_be_swept():
+    rows = sweep(ROOT / "examples/lake-shore/sightings.csv", {"strategy": ["greedy"]}, seeds=1)
+    assert [row["areas_total"] for row in rows] == [3]
 
 
 def test_a_folder_with_other_things_in_it_is_left_alone(small, tmp_path):

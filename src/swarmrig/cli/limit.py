@@ -60,7 +60,7 @@ def _print_points(answer: Limit) -> None:
     names = [name for name in answer.points[0] if name not in ("value", "holds", "confidence", "completion")]
     rows = [
         (
-            f"{point['value']:g}",
+            f"{point['value']:.12g}",
             percent(point["completion"]),
             *(figure(math.nan if point[name] is None else point[name]) for name in names),
             "holds" if point["holds"] else "fails",

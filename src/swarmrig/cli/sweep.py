@@ -91,7 +91,8 @@ def print_settings(results: Results) -> None:
     print_table([*design.keys, "complete", *names], rows)
     if len(design.settings) > len(rows):
         print(f"and {len(design.settings) - len(rows)} more settings")
-    print("Means are of the complete runs, with 95% intervals.")
+    of_all = ", ".join(filter(results.counts_every_run, names))
+    print(f"Means are of the complete runs{f' ({of_all}: of all runs)' if of_all else ''}, with 95% intervals.")
 
 
 def _varied(options: list[str]) -> dict[str, list[Any]]:
@@ -102,5 +103,15 @@ def _varied(options: list[str]) -> dict[str, list[Any]]:
             raise BadInput(f"--vary {key} is given twice; list all its values in one, such as {key}=A,B")
         listed = text.partition("=")[2]
         as_toml = parse_value(f"[{listed}]")
-        varied[key] = as_toml if isinstance(as_toml, list) else [parse_value(w) for w in listed.split(",") if w.strip()]
+        varied[key] = as_toml if isinstance(as_toml, list) else list(map(parse_value, _items(listed)))
     return varied
+
+
+def _items(listed: str) -> list[str]:
+    """What stands between the commas, but for those inside brackets."""
+    items: list[str] = []
+    depth = 0
+    for part in listed.split(","):
+        items.append(f"{items.pop()},{part}" if depth > 0 else part)
+        depth += sum(map(part.count, "[{")) - sum(map(part.count, "]}"))
+    return [item for item in items if item.strip()]

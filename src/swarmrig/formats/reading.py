@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic.fields import FieldInfo
 
 from swarmrig.core.errors import BadInput, suggest
-from swarmrig.core.text_files import read_text as read_text
+from swarmrig.core.text_files import read_text
 
 Model = TypeVar("Model", bound=BaseModel)
 

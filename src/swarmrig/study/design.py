@@ -13,7 +13,7 @@ from pydantic import Field
 from swarmrig.core.errors import BadInput
 from swarmrig.core.plain import plain
 from swarmrig.core.table import Table, Whole
-from swarmrig.formats.loading import anchored
+from swarmrig.formats.loading import anchored, lowered_key
 from swarmrig.formats.reading import validated
 from swarmrig.formats.scenario import Scenario
 from swarmrig.study.trial import Trial
@@ -70,7 +70,7 @@ class Design:
         return list(dict.fromkeys(setting.labels[key] for setting in self.settings))
 
     def is_numeric(self, key: str) -> bool:
-        return all(type(value) in (int, float) for value in self.values(key))
+        return all(type(value) in (int, float) and value > -math.inf for value in self.values(key))
 
     @property
     def keys(self) -> list[str]:
@@ -93,9 +93,10 @@ def design(
 
     `folders` says, by varied key, where its paths count from if not from the working directory.
     """
-    axes = [[({CASE: name}, dict(keys)) for name, keys in cases.items()]] if cases else []
+    vary, cases = _lowered(vary), {name: _lowered(keys) for name, keys in (cases or {}).items()}
+    axes = [[({CASE: name}, keys) for name, keys in cases.items()]] if cases else []
     axes += (list(_axis(key, values)) for key, values in vary.items())
-    for name, keys in (cases or {}).items():
+    for name, keys in cases.items():
         if clash := keys.keys() & {"seed", *vary}:
             raise BadInput(f"the case {name} sets {min(clash)}, which the study varies")
     count = math.prod(map(len, axes))
@@ -119,6 +120,15 @@ def design(
             raise BadInput(_blaming_vary(str(error), vary)) from None
         settings.append(Setting(labels, overrides, trial))
     return Design(base, settings, seeds)
+
+
+def _lowered(keys: Mapping[str, Any]) -> dict[str, Any]:
+    lowered: dict[str, Any] = {}
+    for key, value in keys.items():
+        if lowered_key(key) in lowered:
+            raise BadInput(f"the study gives {lowered_key(key)} twice, once as {key}")
+        lowered[lowered_key(key)] = value
+    return lowered
 
 
 def _axis(key: str, values: Iterable[Any]) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 from swarmrig.core.errors import BadInput, RigFailure
+from swarmrig.core.text_files import read_text
 from swarmrig.formats.csv_cells import csv_cell
-from swarmrig.formats.reading import read_text
 from swarmrig.formats.recording import SCENARIO_FILE, claim_folder
 from swarmrig.study.design import Design
 from swarmrig.study.sources import Sources, rig_fingerprint
@@ -39,22 +39,17 @@ class Journal:
             self._file = (folder / JOURNAL_FILE).open("a+b")
         try:
             self._lock()
+            if not self.is_new and (change := self._change_to(self._manifest(design))):
+                raise BadInput(f"{folder} holds a study {change}, and their rows must not mix; name a new folder")
             self.take_up(design)
         except BaseException:
             self._file.close()
             raise
 
     def take_up(self, design: Design) -> None:
-        """Adopt this design, which must hold all that the folder has been asked for so far."""
-        manifest = {
-            "format": STUDY_FORMAT,
-            "code": rig_fingerprint(),
-            "seeds": [design.seeds[0], design.seeds[-1]],
-            "settings": {setting.name: self.sources.fingerprint(setting.trial) for setting in design.settings},
-        }
-        if (self.folder / MANIFEST_FILE).is_file() and (change := self._change_to(manifest)):
-            raise BadInput(f"{self.folder} holds a study {change}, and their rows must not mix; name a new folder")
-        for name, text in ((MANIFEST_FILE, json.dumps(manifest, indent=1)), (SCENARIO_FILE, design.base.to_toml())):
+        """Adopt this design. Rows of settings that it lacks stay in the file, and are passed over."""
+        manifest = json.dumps(self._manifest(design), indent=1)
+        for name, text in ((MANIFEST_FILE, manifest), (SCENARIO_FILE, design.base.to_toml())):
             with self.replacing(name) as file:
                 file.write(text)
         self.design, self.flown = design, 0
@@ -137,6 +132,14 @@ class Journal:
             fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise BadInput(f"{self.folder} is in use by a study that is still running") from None
+
+    def _manifest(self, design: Design) -> dict[str, Any]:
+        return {
+            "format": STUDY_FORMAT,
+            "code": rig_fingerprint(),
+            "seeds": [design.seeds[0], design.seeds[-1]],
+            "settings": {setting.name: self.sources.fingerprint(setting.trial) for setting in design.settings},
+        }
 
     def _change_to(self, new: Mapping[str, Any]) -> str | None:
         path = self.folder / MANIFEST_FILE

@@ -2,12 +2,12 @@
 
 A scan across the span shows whether there is one such value; bisection then closes in on it. Every value flies the
 same seeds. The uncertainty comes from the bootstrap: the seeds are drawn again many times, and each draw puts the
-limit somewhere among the values flown.
+limit somewhere among the values flown. A value with which the scenario is refused is passed over.
 """
 
-import math
+from bisect import insort
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Literal
@@ -16,30 +16,23 @@ import numpy as np
 
 from swarmrig.core.agent import Agent
 from swarmrig.core.errors import BadInput, RigFailure
-from swarmrig.formats.loading import ScenarioSource, load_scenario
+from swarmrig.formats.loading import ScenarioSource, load_scenario, lowered_key
 from swarmrig.formats.recording import claim_folder
 from swarmrig.formats.scenario import Scenario
 from swarmrig.study.design import Design, design, seed_range
 from swarmrig.study.journal import Journal
+from swarmrig.study.lattice import Lattice
 from swarmrig.study.requirement import Requirement
 from swarmrig.study.results import COMPLETION, Results
 from swarmrig.study.statistics import CONFIDENCE
-from swarmrig.study.sweep import Progress, fly_missing, hire, journal_in, publish
+from swarmrig.study.sweep import Progress, SettingRefused, fly_missing, hire, journal_in, publish
 from swarmrig.study.workers import Workers
 
-USUAL_SPANS: dict[str, tuple[float, float]] = {
-    "radio.loss": (0, 1),
-    "radio.range_m": (0, 1000),
-    "radio.latency_ticks": (0, 32),
-    "radio.jitter_ticks": (0, 32),
-    "radio.mtu_bytes": (10, 250),
-    "fleet.vehicles": (1, 20),
-}
-
 _SCANNED = 9
-_MOST_ROUNDS = 24
+_MOST_ROUNDS = 48
 _RESAMPLES = 400
 _TAIL = (1 - CONFIDENCE) / 2
+_POINT_KEYS = ("value", "holds", "confidence")
 
 Finding = Literal["found", "always holds", "never holds", "not monotonic", "too noisy"]
 
@@ -56,6 +49,8 @@ class Limit:
     """Neighbouring values, with the limit between them."""
     interval: tuple[float | None, float | None] | None = None
     """Where the limit lies with 95% confidence. None for an end that may lie outside the span."""
+    refused: dict[float, str] = field(default_factory=dict)
+    """The values that could not be flown, each with the reason."""
 
     @property
     def value(self) -> float | None:
@@ -64,22 +59,30 @@ class Limit:
         )
 
     def __str__(self) -> str:
-        key, (first, *_, last) = self.key, [point["value"] for point in self.points]
+        if not self.refused:
+            return self._answer()
+        reason = self.refused[min(self.refused)]
+        return f"{self._answer()} {self.key} = {_listed(sorted(self.refused))} could not be flown: {reason}."
+
+    def _answer(self) -> str:
+        first, last = (f"{self.points[end]['value']:.12g}" for end in (0, -1))
         if self.holds_at is None or self.fails_at is None or self.interval is None:
-            unsure = [f"{point['value']:g}" for point in self.points if not _is_sure(point["confidence"])]
-            doubt = f" The verdict at {', '.join(unsure)} is within the noise; more seeds would tell." * bool(unsure)
-            return f"There is no single limit from {key} = {first:g} to {last:g}: {self._why_none()}.{doubt}"
-        low, high = self.interval
-        ends = f"below {first:g}" if low is None else f"{low:g}", f"beyond {last:g}" if high is None else f"{high:g}"
+            unsure = _listed(point["value"] for point in self.points if not _is_sure(point["confidence"]))
+            doubt = f" The verdict at {unsure} is within the noise; more seeds would tell." * bool(unsure)
+            return f"There is no single limit from {self.key} = {first} to {last}: {self._why_none()}.{doubt}"
+        low, high = (None if end is None else f"{end:.12g}" for end in self.interval)
+        holds_below, lower = self.holds_at < self.fails_at, min(self.holds_at, self.fails_at)
+        strays = _listed(p["value"] for p in self.points if p["holds"] != ((p["value"] <= lower) == holds_below))
         return (
-            f"{self.requirement} holds {'up' if self.holds_at < self.fails_at else 'down'} to {key} = "
-            f"{self.holds_at:g} and fails at {self.fails_at:g} (95% interval of the limit: {ends[0]} to {ends[1]})."
-        )
+            f"{self.requirement} holds {'up' if holds_below else 'down'} to {self.key} = {self.holds_at:.12g} "
+            f"and fails at {self.fails_at:.12g} "
+            f"(95% interval of the limit: {low or f'below {first}'} to {high or f'beyond {last}'})."
+        ) + f" The verdict at {strays} goes against that, but is within the noise." * bool(strays)
 
     def _why_none(self) -> str:
         if self.finding in ("always holds", "never holds"):
             return f"{self.requirement} {'holds' if self.finding == 'always holds' else 'fails'} at every value"
-        holding, failing = (", ".join(f"{p['value']:g}" for p in self.points if p["holds"] == on) for on in (1, 0))
+        holding, failing = (_listed(p["value"] for p in self.points if p["holds"] == on) for on in (True, False))
         return f"the response is {self.finding}. {self.requirement} holds at {holding} and fails at {failing}"
 
 
@@ -105,10 +108,13 @@ def limit(
     base, requirement = load_scenario(scenario, overrides, faults), Requirement(require)
     if not requirement.clauses:
         raise BadInput('say what must hold, such as --require "completion >= 95%"')
-    search = _Search(
-        base, key, _Lattice.of(base, key, low, high, step), requirement, seed_range(seeds, first_seed), agent
-    )
-    plan = search.design()
+    key = lowered_key(key)
+    try:
+        lattice = Lattice.of(base, key, low, high, step)
+        search = _Search(base, key, lattice, requirement, seed_range(seeds, first_seed), agent)
+        plan = search.design()
+    except BadInput as error:
+        raise BadInput(str(error).replace(f"--set {key}", f"--key {key}").replace("--vary", "--key")) from None
     with journal_in(out and claim_folder(Path(out)), plan) as journal:
         with hire(journal, workers, cluster) as hired:
             answer = search.run(journal, hired, progress)
@@ -117,96 +123,54 @@ def limit(
     return answer
 
 
-@dataclass(frozen=True)
-class _Lattice:
-    """The values that may be flown, numbered from 0 to `last`."""
-
-    low: float
-    high: float
-    step: float
-    is_whole: bool
-
-    @classmethod
-    def of(cls, base: Scenario, key: str, low: float | None, high: float | None, step: float | None) -> "_Lattice":
-        usual = USUAL_SPANS.get(key, (None, None))
-        low, high = usual[0] if low is None else low, usual[1] if high is None else high
-        if low is None or high is None:
-            if not key.startswith("params."):
-                _refuse_unknown(base, key)
-            raise BadInput(f"--key {key}: say which values to search, with --from and --to")
-        if not -math.inf < low < high < math.inf or not 0 < (high - low if step is None else step) <= high - low:
-            raise BadInput(
-                "--from must be less than --to, both finite, and --step above 0 and at most their difference"
-            )
-        is_whole = float(low).is_integer() and float(high).is_integer() and _takes_whole(base, key, low, high, step)
-        fine = 10.0 ** math.floor(math.log10((high - low) / 100))
-        return cls(low, high, step or (max(fine, 1) if is_whole else fine), is_whole)
-
-    @property
-    def last(self) -> int:
-        return math.ceil(round((self.high - self.low) / self.step, 6))
-
-    def value(self, place: int) -> float:
-        value = min(float(f"{self.low + place * self.step:.12g}"), float(self.high))
-        return round(value) if self.is_whole else value
-
-
-def _refuse_unknown(base: Scenario, key: str) -> None:
-    try:
-        load_scenario(base, {key: 1})
-    except BadInput as error:
-        if "is not a key" in str(error):
-            raise BadInput(str(error).replace("--set", "--key")) from None
-
-
-def _takes_whole(base: Scenario, key: str, low: float, high: float, step: float | None) -> bool:
-    """A strategy's parameter has no declared type: a whole `step` says so, or a whole value in a wide span."""
-    if key.startswith("params."):
-        current: Any = base.params
-        for part in key.split(".")[1:]:
-            current = current.get(part) if isinstance(current, dict) else None
-        return float(step).is_integer() if step else type(current) is int and high - low > 1
-    try:
-        load_scenario(base, {key: low + 0.5})
-    except BadInput:
-        if step and not float(step).is_integer():
-            raise BadInput(f"--step {step:g}: {key} takes whole numbers") from None
-        return True
-    return False
-
-
 class _Search:
     def __init__(
-        self, base: Scenario, key: str, lattice: _Lattice, requirement: Requirement, seeds: range, agent: type | None
+        self, base: Scenario, key: str, lattice: Lattice, requirement: Requirement, seeds: range, agent: type | None
     ) -> None:
         self._base, self._key, self._lattice, self._agent = base, key, lattice, agent
         self._requirement, self._seeds = requirement, seeds
-        self._places = sorted({round(lattice.last * part / (_SCANNED - 1)) for part in range(_SCANNED)})
+        self._places: list[int] = []
+        self._refused: dict[int, str] = {}
+        self._add({round(lattice.last * part / (_SCANNED - 1)) for part in range(_SCANNED)})
         self._as_flown = np.arange(len(seeds))[None]
         self._resampled = np.random.default_rng(0).integers(len(seeds), size=(_RESAMPLES, len(seeds)))
 
     def design(self) -> Design:
-        try:
-            plan = design(
-                self._base, {self._key: map(self._lattice.value, self._places)}, self._seeds, None, self._agent
-            )
-        except BadInput as error:
-            raise BadInput(str(error).replace("--vary", "--key")) from None
+        if not self._places:
+            raise BadInput(self._refused[max(self._refused)])
+        plan = design(self._base, {self._key: map(self._lattice.value, self._places)}, self._seeds, None, self._agent)
         return replace(plan, shown=self._requirement.figures)
 
     def run(self, journal: Journal, workers: Workers, progress: Progress | None) -> Limit:
+        wanted = set[int]()
         for _ in range(_MOST_ROUNDS):
-            journal.take_up(self.design())
-            fly_missing(journal, workers, progress)
-            results = Results(journal.design, journal.runs())
+            self._add(wanted)
+            results = self._fly(journal, workers, progress)
             if results.count("error") == journal.design.runs:
                 raise RigFailure(f"every run ended in an error: {next(iter(results.errors.values()))[2]}")
             self._requirement.check_names(results.figures)
             answer, wanted = self._judge(results)
             if not wanted:
                 break
-            self._places = sorted({*self._places, *wanted})
-        return answer
+        return replace(answer, refused={self._lattice.value(place): why for place, why in self._refused.items()})
+
+    def _add(self, places: Iterable[int]) -> None:
+        for place in places:
+            try:
+                load_scenario(self._base, {self._key: self._lattice.value(place)})
+                insort(self._places, place)
+            except BadInput as error:
+                self._refused[place] = str(error)
+
+    def _fly(self, journal: Journal, workers: Workers, progress: Progress | None) -> Results:
+        while True:
+            journal.take_up(self.design())
+            try:
+                fly_missing(journal, workers, progress)
+            except SettingRefused as refusal:
+                self._refused[self._places.pop(refusal.number)] = str(refusal)
+            else:
+                return Results(journal.design, journal.runs())
 
     def _judge(self, results: Results) -> tuple[Limit, set[int]]:
         """The answer so far, and the places that would sharpen it."""
@@ -217,13 +181,15 @@ class _Search:
         confidence = resampled.mean(axis=1)
         answer = Limit(self._key, str(self._requirement), "found", self._points(results, holds, confidence))
         if holds.all() or not holds.any():
-            return replace(answer, finding="always holds" if holds.all() else "never holds"), set()
+            ends = self._between(0, 1) | self._between(len(holds), 1)
+            return replace(answer, finding="always holds" if holds.all() else "never holds"), ends
         sure = [share > 0.5 for share in confidence if _is_sure(share)]
         holds_first = _misfits(holds[:, None]).min() <= _misfits(~holds[:, None]).min()
         cut = int(_cuts(holds[:, None] == holds_first)[0])
         if sum(a != b for a, b in pairwise(sure)) > 1:
             return replace(answer, finding="not monotonic"), set()
-        if not 0 < cut < len(holds):
+        strays = holds != ((np.arange(len(holds)) < cut) == holds_first)
+        if not 0 < cut < len(holds) or any(map(_is_sure, confidence[strays])):
             return replace(answer, finding="too noisy"), set()
         first, last = np.quantile(_cuts(resampled == holds_first), [_TAIL, 1 - _TAIL], method="nearest").tolist()
         first, last = min(first, cut), max(last, cut)
@@ -238,13 +204,17 @@ class _Search:
         return self._between(first, width / 5) | self._between(last, width / 5)
 
     def _between(self, cut: int, fine_enough: float) -> set[int]:
-        around = self._places[max(cut - 1, 0) : cut + 1]
-        return {sum(around) // 2} if around[-1] - around[0] > max(fine_enough, 1) else set()
+        """The middle of the gap at this cut, or of each part of it that lies between a flown and a refused value."""
+        flown = self._places[max(cut - 1, 0) : cut + 1]
+        low, high = flown[0] if cut else -1, flown[-1] if cut < len(self._places) else self._lattice.last + 1
+        known = sorted([*flown, *(place for place in self._refused if low < place < high)])
+        return {(a + b) // 2 for a, b in pairwise(known) if b - a > max(fine_enough, 1) and (a in flown or b in flown)}
 
     def _points(self, results: Results, holds: Sequence[bool], confidence: Sequence[float]) -> list[dict[str, Any]]:
         measured = {COMPLETION: results.complete.mean(axis=1)}
         for clause in self._requirement.clauses:
-            name = clause.name if clause.summary == "mean" else f"{clause.summary}({clause.name})"
+            is_plain = clause.summary == "mean" and clause.name not in _POINT_KEYS
+            name = clause.name if is_plain else f"{clause.summary}({clause.name})"
             measured[name] = self._requirement.measure(clause, results, self._as_flown)[:, 0]
         return [
             {name: float(values[number]) if np.isfinite(values[number]) else None for name, values in measured.items()}
@@ -255,6 +225,10 @@ class _Search:
             }
             for number, place in enumerate(self._places)
         ]
+
+
+def _listed(values: Iterable[float]) -> str:
+    return ", ".join(f"{value:.12g}" for value in values)
 
 
 def _is_sure(confidence: float) -> bool:

@@ -35,7 +35,7 @@ class Clause(NamedTuple):
     bound: float
 
     def holds(self, value: Any) -> Any:
-        return _RELATIONS[self.relation](value, self.bound)
+        return _RELATIONS[self.relation](value, self.bound) & np.isfinite(value)
 
     def is_broken_by(self, row: Row) -> bool:
         """For a single run. One that lacks the figure breaks nothing."""
@@ -69,8 +69,9 @@ class Requirement:
         if clause.name == COMPLETION:
             return results.complete[:, picks].mean(axis=-1)
         values = results.values(clause.name)
-        if not results.counts_every_run(clause.name) and all(other.name != COMPLETION for other in self.clauses):
-            values = np.where(results.complete, values, -np.inf if clause.relation.startswith(">") else np.inf)
+        if all(other.name != COMPLETION for other in self.clauses):
+            worst = -np.inf if clause.relation.startswith(">") else np.inf
+            values = np.where(np.isnan(values) & ~results.complete, worst, values)
         values = np.sort(values[:, picks], axis=-1)  # NaN goes last
         counts = (~np.isnan(values)).sum(axis=-1)
         if clause.summary == "mean":

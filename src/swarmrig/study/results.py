@@ -57,13 +57,16 @@ class Results:
 
     @staticmethod
     def counts_every_run(name: str) -> bool:
-        """True of the figures that an incomplete run cannot flatter."""
+        """True of the figures that mean as much in a run that did not finish."""
         return name in (COMPLETION, "areas_visited", "areas_reported", "collisions")
 
     def values(self, name: str) -> Floats:
         """NaN for a run that does not count towards a mean of this figure."""
         values = self.figures.get(name, np.full(self.outcomes.shape, np.nan))
-        return values if self.counts_every_run(name) else np.where(self.complete, values, np.nan)
+        counted = self.flown if self.counts_every_run(name) else self.complete
+        if name == "collisions":  # an agent that crashes at once has had no time to collide
+            counted = counted & (self.outcomes != OUTCOMES.index("error"))
+        return np.where(counted, values, np.nan)
 
     def estimates(self, name: str) -> list[Estimate]:
         """One for each setting."""

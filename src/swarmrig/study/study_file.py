@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from swarmrig import configs
+from swarmrig.core.errors import BadInput
 from swarmrig.core.table import Table, Whole
 from swarmrig.formats.loading import ScenarioSource, anchored
 from swarmrig.formats.reading import read_toml, validated
@@ -45,7 +46,10 @@ def read_study(source: ScenarioSource) -> tuple[StudyFile, Path] | None:
         return None
     built_in = {path.stem: path for path in _BUILT_IN.glob("*.toml")}
     path = Path(source) if Path(source).is_file() else built_in.get(str(source))
-    data = read_toml(path) if path else {}
+    try:
+        data = read_toml(path) if path else {}
+    except BadInput:  # it may be a mission file; if not, reading it as a scenario says the same
+        return None
     if path is None or not data.keys() & StudyFile.model_fields.keys() - {"format"}:
         return None
     study, folder = validated(StudyFile, data, lambda _: str(source)), path.parent

@@ -9,7 +9,7 @@ from typing import Any
 
 from swarmrig.core.agent import Agent
 from swarmrig.core.errors import BadInput, suggest
-from swarmrig.formats.loading import ScenarioSource, load_scenario
+from swarmrig.formats.loading import ScenarioSource, load_scenario, lowered_key
 from swarmrig.study.design import CASE, Design, design, seed_range
 from swarmrig.study.journal import Journal
 from swarmrig.study.results import Results
@@ -20,6 +20,12 @@ from swarmrig.study.workers.pool import Pool
 
 Progress = Callable[[str, int, int | None], None]
 """Is given what is being done, how much of it is, and out of how much if that is known."""
+
+
+class SettingRefused(BadInput):
+    """A setting's scenario or agent would not start. `number` is its place in the design."""
+
+    number: int
 
 
 def sweep(
@@ -63,14 +69,16 @@ def plan_study(
     for name, value in given.items():
         if value is not None:
             keys[name] = keys[name] | dict(value) if isinstance(keys[name], dict) else value
+    base = load_scenario(source, keys["set"], faults)
     if keys["seeds"] is None:
         raise BadInput("say how many seeds each setting is to fly, such as --seeds 50")
-    base, seeds = load_scenario(source, keys["set"], faults), seed_range(keys["seeds"], keys["first_seed"])
+    seeds = seed_range(keys["seeds"], keys["first_seed"])
     from_file = {*study.vary, *[CASE] * bool(study.cases)} - {*(given.get("vary") or ())}
-    plan = design(base, keys["vary"], seeds, keys["cases"], agent, dict.fromkeys(from_file, folder))
-    if keys["compare"] not in (None, *plan.keys):
-        raise BadInput(f"--compare {keys['compare']}: that is no varied key; {suggest(keys['compare'], plan.keys)}")
-    return replace(plan, compare=keys["compare"], rank_by=keys["rank_by"], shown=keys["show"])
+    plan = design(base, keys["vary"], seeds, keys["cases"], agent, dict.fromkeys(map(lowered_key, from_file), folder))
+    compare = keys["compare"] and lowered_key(keys["compare"])
+    if compare not in (None, *plan.keys):
+        raise BadInput(f"--compare {compare}: that is no varied key; {suggest(compare, plan.keys)}")
+    return replace(plan, compare=compare, rank_by=keys["rank_by"], shown=keys["show"])
 
 
 def publish(journal: Journal, finding: str | None = None) -> Results:
@@ -110,7 +118,7 @@ def hire(journal: Journal, workers: int | None, cluster: str | None) -> Iterator
     try:
         from swarmrig.study.workers.cluster import dask_workers
     except ModuleNotFoundError:
-        raise BadInput("--cluster needs Dask: pip install 'swarmrig[cluster]'") from None
+        raise BadInput("--cluster needs Dask: in a clone of Swarmrig, pip install '.[cluster]'") from None
     with dask_workers(cluster, journal.sources.files, [setting.trial for setting in journal.design.settings]) as hired:
         yield hired
 
@@ -119,6 +127,12 @@ def fly_missing(journal: Journal, workers: Workers, progress: Progress | None = 
     plan = journal.design
     trials = (((number, seed), plan.settings[number].trial.changed(seed=seed)) for number, seed in journal.missing())
     for (number, seed), job in as_finished(workers, fly, trials):
-        journal.add(number, seed, row_from(plan.settings[number].trial, job))
+        try:
+            row = row_from(plan.settings[number].trial, job)
+        except BadInput as error:
+            refusal = SettingRefused(str(error))
+            refusal.number = number
+            raise refusal from None
+        journal.add(number, seed, row)
         if progress:
             progress("runs", journal.flown, plan.runs)

@@ -20,6 +20,9 @@ Result = TypeVar("Result")
 METRICS = "metrics"
 """In a worker's row, the list of the names that came from agents."""
 
+_TABLES = {*Scenario.model_fields, METRICS}
+_KEPT_NAMES = {"error", "case", "completion", "collisions", "split_ticks", "leaders"}  # judged wherever they appear
+
 
 class Trial(NamedTuple):
     scenario: Scenario
@@ -54,8 +57,10 @@ def row_of(summary: Mapping[str, Any]) -> Row:
     dropped = summary["frames_dropped"]
     row["frames_dropped"] = sum(dropped.values())
     row |= {f"dropped_{reason}": dropped.get(reason, 0) for reason in DROP_REASONS}
-    taken = {*row, *Scenario.model_fields, METRICS, "error", "case", "completion"}
-    own = {f"metrics.{name}" if name in taken else name: value for name, value in summary["metrics"].items()}
+    own = {
+        f"metrics.{name}" if name in row or name in _KEPT_NAMES or name.partition(".")[0] in _TABLES else name: value
+        for name, value in summary["metrics"].items()
+    }
     return row | own | {METRICS: list(own)}
 
 

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeVar
 from uuid import uuid4
 
 from distributed import Client, KilledWorker, get_worker
+from distributed.client import ClosedClientError
 
 from swarmrig.core.errors import BadInput, RigFailure
 from swarmrig.formats.loading import load_scenario
@@ -83,7 +84,7 @@ def dask_workers(address: str, files: Sequence[Path], trials: Sequence[Trial]) -
         if not client.nthreads():
             print(f"swarmrig: waiting for a worker to join {address}", file=sys.stderr)
         yield _Cluster(client, files, trials)
-    except (CancelledError, KilledWorker, OSError) as error:
+    except (CancelledError, ClosedClientError, KilledWorker, OSError) as error:
         raise RigFailure(f"the cluster failed ({error!r}); the same command resumes the study") from None
     finally:
         client.close()
@@ -107,7 +108,7 @@ def _on_dask_worker(cargo: _Cargo, job: _Job) -> Any:
         return root / path.lstrip("/")
 
     with _SETTING_UP:
-        if worker.id not in _POOLS:
+        if worker.id not in _POOLS or _POOLS[worker.id].is_broken:
             _POOLS[worker.id] = Pool(worker.state.nthreads)
         if not root.exists():
             there(cargo.working_folder).mkdir(parents=True)

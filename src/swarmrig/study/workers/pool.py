@@ -51,6 +51,10 @@ class Pool:
         self._listener = threading.Thread(target=self._listen, daemon=True)
         self._listener.start()
 
+    @property
+    def is_broken(self) -> bool:
+        return not self._listener.is_alive()
+
     def submit(self, function: Callable[..., Result], *arguments: Any) -> "Future[Result]":
         future = Future[Result]()
         with self._sending:
