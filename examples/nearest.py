@@ -16,7 +16,7 @@ class Nearest(Agent):
         news = []
         if observation.on_area:
             self.open.discard(observation.cell)
-            news.append(Packet(bytes(observation.cell)))
+            news.append(Packet(bytes(observation.cell)))  # a byte each, so for grids of up to 256
         navigator = self.briefing.navigator
         goal = navigator.nearest(observation, self.open)
         return Decision(move=navigator.next_move(observation, goal), send=news)
