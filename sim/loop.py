@@ -129,8 +129,10 @@ class _Loop:
 
         return Flight(self._setup, local_channel(self._setup))
 
-    def _on_interrupt(self, _signal: int, _frame: FrameType | None) -> None:
+    def _on_interrupt(self, number: int, _frame: FrameType | None) -> None:
         """A tick that is being applied is finished first, so that the summary and the recording agree."""
+        if self._stop_asked:  # an agent may have swallowed the first, so the next one ends the process outright
+            signal.signal(number, signal.SIG_DFL)
         self._stop_asked = True
         if not self._mid_change:
             self._mid_change = True

@@ -140,3 +140,15 @@ def test_the_inputs_of_the_tick_that_broke_are_kept(tmp_path):
     swarmrig.run("standard", agent=Breaks, out=tmp_path)
     run = swarmrig.load_run(tmp_path)
     assert (run.summary.outcome, run.summary.ticks, run.unfinished().observations[0].tick) == ("error", 3, 4)
+
+
+def test_a_belief_that_cannot_be_recorded_ends_the_run_as_an_error_with_its_recording_whole(tmp_path):
+    class Endless(Talker):
+        def belief(self):
+            belief = {"note": []}
+            belief["note"] += [belief] * (self.tick == 3)
+            return belief
+
+    summary = swarmrig.run("standard", agent=Endless, out=tmp_path)
+    assert (summary.outcome, "belief in tick 3" in summary.error) == ("error", True)
+    assert [record.tick for record in swarmrig.load_run(tmp_path).ticks()] == [0, 1, 2]

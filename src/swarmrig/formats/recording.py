@@ -122,7 +122,10 @@ class Recorder(Watcher):
     def watch(self, record: TickRecord) -> None:
         if self._failure:
             raise self._failure
-        self._pending.append((record.tick, self._encode(record)))
+        try:
+            self._pending.append((record.tick, self._encode(record)))
+        except (ValueError, TypeError, OverflowError) as error:
+            raise RigFailure(f"an agent's belief in tick {record.tick} cannot be recorded: {error}") from None
 
     def finish(self, summary: Summary, unfinished: TickRecord | None) -> None:
         self._over.set()
