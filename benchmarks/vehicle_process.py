@@ -3,6 +3,7 @@
 python benchmarks/vehicle_process.py [start] [memory] [realtime]
 """
 
+import os
 import statistics
 import subprocess
 import sys
@@ -20,6 +21,7 @@ from swarmrig.sim.launch import launch
 from swarmrig.sim.modes import RigOptions
 
 LONG_TICKS = 100_000
+AS_ON_A_BOARD = {"OPENBLAS_NUM_THREADS": "1"}  # as the script of a bundle sets it
 
 
 class Board(swarmrig.Watcher):
@@ -31,7 +33,7 @@ class Board(swarmrig.Watcher):
     def boot(self):
         self.booted = time.perf_counter()
         command = [sys.executable, "-m", "swarmrig.vehicle.join", self.join_file]
-        self.process = psutil.Popen(command, stderr=subprocess.DEVNULL)
+        self.process = psutil.Popen(command, stderr=subprocess.DEVNULL, env=os.environ | AS_ON_A_BOARD)
 
     def watch(self, record):
         if record.tick == 0:

@@ -59,7 +59,8 @@ class Lanes:
                 source = source[exits[source] >> heading & 1 == 1]
                 exits[source] ^= 1 << heading
                 sources.append(source)
-            changed = np.unique(np.concatenate(sources))
+            changed = np.sort(np.concatenate(sources))
+            changed = changed[np.diff(changed, prepend=-1) > 0]  # np.unique would load a megabyte of masked arrays
         return exits.tobytes()
 
 
