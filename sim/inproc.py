@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
-from swarmrig.broker.channel import Channel
+from swarmrig.broker.channel import Channel, warm_up
 from swarmrig.core.agent import Agent, Belief, Decision
 from swarmrig.core.compiled import accelerate
 from swarmrig.core.errors import AgentFailure
@@ -106,6 +106,7 @@ def local_channel(setup: Setup) -> Channel:
 
 @contextmanager
 def inproc_rig(setup: Setup, vehicle: type[Agent] | None = None) -> Iterator[Rig]:
+    warm_up()  # or the first tick would take the half second in which Numba starts
     crew = LocalCrew(setup, vehicle)
     with _watchdog(crew):
         crew.board()

@@ -5,6 +5,7 @@ A frame passes the sender's limits, waits its turn where airtime counts (`airtim
 """
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import repeat
 from operator import eq
 from pathlib import Path
@@ -148,6 +149,7 @@ class Channel:
         self._dropped += np.bincount(drops[:, 2], minlength=len(DROP_REASONS))
 
 
+@cache
 def warm_up() -> None:
     """Compile every kernel of the channel, or load it from the cache."""
     mission = Mission((1, 1), 0, "strict", (), frozenset(), (0, 0), (Vehicle("uav1", "rotor"),))
