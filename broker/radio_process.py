@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from swarmrig.broker.channel import Channel
+from swarmrig.broker.channel import Channel, warm_up
 from swarmrig.broker.settings import Radio
 from swarmrig.broker.traffic import EVERYONE, Offers
 from swarmrig.core.briefing import Briefing
@@ -38,9 +38,8 @@ class RadioProcess:
     ) -> dict[str, Any]:
         told = Briefing.from_plain(json.loads(briefing))
         self._mission, self._mailbox, self._wait_s = told.mission, Mailbox(frozenset(strict)), wait_s
-        self._channel, rehearsal = (Channel(Radio(**radio), told.mission, seed, told.tick_s) for _ in range(2))
-        # The first frame loads the compiled kernels, which must not be taken for a slow first tick.
-        rehearsal.transmit(1, Offers([0], [EVERYONE], [b""]), np.zeros((len(told.mission.nodes), 2), np.int32))
+        self._channel = Channel(Radio(**radio), told.mission, seed, told.tick_s)
+        warm_up()  # or loading the kernels would be taken for a slow first tick
         return self._channel.figures()
 
     async def connect(self, wait_s: float) -> None:

@@ -33,9 +33,7 @@ class ListeningStation(Agent):
         return Decision(send=self.gossip.speak(observation, aside=self.aside), reported=news)
 
     def belief(self) -> Belief:
-        names = self.briefing.mission.nodes
-        peers = {names[node]: (seen.x, seen.y, seen.tick) for node, seen in self.peers.latest.items()}
-        return Belief(open_areas=self.chart.open_areas(), peers=peers)
+        return self.gossip.belief()
 
     def describe(self, payload: bytes) -> str | None:
         return describe(self.briefing, payload)

@@ -8,6 +8,7 @@ from typing import Any
 
 from swarmrig.core.agent import Agent
 from swarmrig.core.errors import BadInput
+from swarmrig.core.strategies import reference_to
 from swarmrig.formats.loading import ScenarioSource, load_scenario
 from swarmrig.formats.preparing import prepare
 from swarmrig.formats.record import Summary, Watcher
@@ -37,7 +38,7 @@ def run(
     `agent` is a class for the vehicles to fly in `inproc`, such as one from a notebook. Bad input raises `BadInput`.
     """
     if agent:
-        overrides = {"strategy": f"{agent.__module__}:{agent.__name__}", **(overrides or {})}
+        overrides = {"strategy": reference_to(agent), **(overrides or {})}
     setup = prepare(load_scenario(scenario, overrides, faults))
     options = RigOptions(mode, broker, speed, agent, listen=listen, keys=Path(keys), wait_s=wait_s)
     return launch(setup, options, out=None if out is None else Path(out), record=out is not None, watchers=watchers)

@@ -84,13 +84,7 @@ class Surveyor(Agent):
         return (area for area in self.wanted_areas(here) if self.errands.can_afford(here, area))
 
     def belief(self) -> Belief:
-        names = self.briefing.mission.nodes
-        belief = Belief(
-            open_areas=self.chart.open_areas(),
-            peers={names[node]: (seen.x, seen.y, seen.tick) for node, seen in self.peers.latest.items()},
-            route=list(self.goals),
-            following=self.following,
-        )
+        belief = self.gossip.belief() | Belief(route=list(self.goals), following=self.following)
         if self.errands.doing:
             belief["note"] = self.errands.doing
         return belief

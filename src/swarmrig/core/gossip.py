@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from swarmrig.core.agent import Frame, Observation, Packet
+from swarmrig.core.agent import Belief, Frame, Observation, Packet
 from swarmrig.core.briefing import Briefing
 from swarmrig.core.chart import Chart
 from swarmrig.core.grid import HEADING_NUMBER, Cell, Heading, after
@@ -105,6 +105,12 @@ class Gossip:
             if len(packets) == briefing.frames_per_tick or not (self._has_backlog() and pacer.may_speak(tick)):
                 break
         return packets
+
+    def belief(self) -> Belief:
+        """What the gossip has taught this node, in the form of `Agent.belief`."""
+        names = self._briefing.mission.nodes
+        peers = {names[node]: (seen.x, seen.y, seen.tick) for node, seen in self.peers.latest.items()}
+        return Belief(open_areas=self.chart.open_areas(), peers=peers)
 
     def _body(self, own: bytes, aside: Callable[[], bytes | None] | None) -> bytes:
         room, turn = self._pacer.room, self._frames_sent

@@ -37,6 +37,10 @@ def agent_file(reference: str) -> Path | None:
     return Path(source) if source.endswith(".py") else None
 
 
+def reference_to(kind: type[Agent]) -> str:
+    return f"{kind.__module__}:{kind.__name__}"
+
+
 def load_agent(reference: str) -> type[Agent]:
     """A file is run afresh on every call, so that nothing in it carries over from one run to the next."""
     source, _, name = reference.rpartition(":")

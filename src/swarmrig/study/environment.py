@@ -10,6 +10,7 @@ from pettingzoo import ParallelEnv
 from swarmrig.core.agent import Decision
 from swarmrig.core.errors import BadInput
 from swarmrig.core.mission import mission_cost
+from swarmrig.core.strategies import reference_to
 from swarmrig.formats.loading import ScenarioSource, load_scenario
 from swarmrig.formats.preparing import prepare
 from swarmrig.formats.setup import fleet_of
@@ -36,7 +37,7 @@ class SwarmEnv(ParallelEnv):  # type: ignore[misc]
         overrides: Mapping[str, Any] | None = None,
         agent: type[PolicyAgent] = PolicyAgent,
     ) -> None:
-        strategy = {"strategy": f"{agent.__module__}:{agent.__name__}"}
+        strategy = {"strategy": reference_to(agent)}
         self._scenario, self._agent = load_scenario(scenario, {**(overrides or {}), **strategy}), agent
         self._next_seed = self._scenario.seed
         self.possible_agents = [vehicle.name for vehicle in fleet_of(self._scenario.fleet)]

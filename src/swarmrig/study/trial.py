@@ -10,6 +10,7 @@ from swarmrig.broker.traffic import DROP_REASONS
 from swarmrig.core.agent import Agent
 from swarmrig.core.errors import AgentFailure, BadInput
 from swarmrig.core.mission import GROUND
+from swarmrig.core.strategies import reference_to
 from swarmrig.formats.loading import ScenarioSource, load_scenario
 from swarmrig.formats.scenario import Scenario
 from swarmrig.study.workers.pulse import WorkerLost
@@ -37,7 +38,7 @@ class Trial(NamedTuple):
             return cls(load_scenario(source, overrides))
         if not issubclass(agent, Agent):
             raise BadInput(f"{agent.__name__} is no subclass of swarmrig.Agent")
-        scenario = load_scenario(source, {**overrides, "strategy": f"{agent.__module__}:{agent.__name__}"})
+        scenario = load_scenario(source, {**overrides, "strategy": reference_to(agent)})
         return cls(scenario, cloudpickle.dumps(agent))
 
     def changed(self, **keys: Any) -> Self:
