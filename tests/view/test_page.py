@@ -117,6 +117,7 @@ def test_the_exported_file_replays_offline_by_keyboard(visit, recorded, tmp_path
 def test_a_live_formation_shows_its_waypoints_and_result_in_a_narrow_window(serving, visit, tmp_path):
     process, url = serving("run", "convoy", "--paused", "--mode", "inproc", "--out", tmp_path)
     page = visit(url)
+    expect(page.locator("#status")).to_have_text("Live, paused")  # until then, Step does not reach the run
     page.set_viewport_size({"width": 380, "height": 700})
     page.evaluate("void (window.drawn = new Set(), CanvasRenderingContext2D.prototype.fillText = (w) => drawn.add(w))")
     step_to(page, 1)
