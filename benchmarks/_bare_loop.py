@@ -15,7 +15,7 @@ import zmq
 import zmq.asyncio
 
 from swarmrig.broker.servers import Hosting, choose_broker, new_passwords, reserved_port
-from swarmrig.sim.processes.brokerage import OwnBroker
+from swarmrig.sim.processes.brokers import OwnBroker
 from swarmrig.sim.processes.supervisor import Supervisor
 
 HEARD = 6  # of eight neighbours, at 20% loss

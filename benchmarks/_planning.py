@@ -8,10 +8,10 @@ import tempfile
 from pathlib import Path
 
 from swarmrig.cli.plan import plain_plan
-from swarmrig.formats.loading import load_scenario
-from swarmrig.formats.preparing import prepare
 from swarmrig.groundstation.planner import plan
 from swarmrig.groundstation.planner.legs import forget_tables
+from swarmrig.scenario.loading import load_scenario
+from swarmrig.scenario.preparing import prepare
 
 _BESIDE = Path(__file__).resolve().parents[2] / "shared"
 AUDIT = _BESIDE / "tools" / "audit.py"

@@ -5,9 +5,9 @@ import pyvrp
 from ortools.constraint_solver import pywrapcp, routing_enums_pb2
 from pyvrp.stop import MaxRuntime
 
-from swarmrig.core.grid import HEADING_NUMBER
 from swarmrig.groundstation.planner.kernels.units import TOO_LONG, in_cells
-from swarmrig.groundstation.planner.ruler import Ruler
+from swarmrig.groundstation.planner.leg_lengths import LegMeasurer
+from swarmrig.navigation.grid import HEADING_NUMBER
 
 PER_CELL, IMPOSSIBLE = 100_000, 10**10
 
@@ -16,17 +16,17 @@ class Survey:
     """Nodes are each area on each heading (a rotor has one), then the starts, then one end that is free to reach."""
 
     def __init__(self, mission, starts):
-        airspace, ruler = mission.airspace, Ruler(mission.airspace)
+        airspace, measurer = mission.airspace, LegMeasurer(mission.airspace)
         areas = np.array([airspace.index(area) for area in mission.areas])
         origins = np.array([airspace.index(start.cell) for start in starts.values()])
 
         def turning(sources, headings):
             targets = np.tile(areas, (len(sources), 1))
-            legs = ruler.outbound(sources, headings, targets, np.full(len(sources), np.inf), np.zeros(targets.shape))
+            legs = measurer.outbound(sources, headings, targets, np.full(len(sources), np.inf), np.zeros(targets.shape))
             return legs.swapaxes(1, 2).reshape(-1, 8 * len(areas))
 
         if mission.fleet[0].motion == "rotor":
-            legs = ruler.direct(np.concatenate([areas, origins]), areas, len(areas))
+            legs = measurer.direct(np.concatenate([areas, origins]), areas, len(areas))
         else:
             headings = np.array([HEADING_NUMBER[start.heading] for start in starts.values()])
             legs = np.vstack([turning(areas, None), turning(origins, headings)])

@@ -6,8 +6,8 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
+from swarmrig.api.strategies import STRATEGIES
 from swarmrig.broker.servers import find_mosquitto
-from swarmrig.core.strategies import STRATEGIES
 
 SEEDS = 2
 

@@ -14,15 +14,15 @@ import psutil
 from _workload import beacon_scenario
 
 from swarmrig import load_scenario
-from swarmrig.link.field_node import FieldNode
-from swarmrig.link.wire import pack
-from swarmrig.sim.field import FieldOptions, Flight
+from swarmrig.node.field_node import FieldNode
+from swarmrig.node.wire import pack
+from swarmrig.sim.field import FieldFlight, FieldOptions
 from swarmrig.sim.rehearsal import free_listen
+from swarmrig.vehicle.autopilot.autopilot_thread import AutopilotThread
 from swarmrig.vehicle.autopilot.board import Board
 from swarmrig.vehicle.autopilot.guidance import Guidance
-from swarmrig.vehicle.autopilot.helm import Helm
-from swarmrig.vehicle.autopilot.mavlink import Reader, Writer
-from swarmrig.vehicle.autopilot.stand_in import Airframe, StandIn
+from swarmrig.vehicle.autopilot.mavlink import MavlinkReader, MavlinkWriter
+from swarmrig.vehicle.autopilot.stand_in import StandIn, StandInSettings
 
 TICKS, TICK_S = 100_000, 0.05
 SHOWN = 1000, 10_000, 50_000, TICKS
@@ -30,17 +30,19 @@ SHOWN = 1000, 10_000, 50_000, TICKS
 
 async def fly(folder):
     scenario = load_scenario(beacon_scenario(2, TICKS), {"world.origin": [47, 8]})
-    flight = Flight.begin(scenario, FieldOptions(speed=1e6), free_listen(), folder)
-    sortie, reader, now = flight.sortie("uav1"), Reader(1), 0.0
-    briefing, seat = sortie.briefing, sortie.seat
-    guidance = Guidance(sortie.earth, briefing.mission.airspace, briefing.motion, seat.heading, seat.envelope)
-    airframe = Airframe("px4", 1, sortie.earth.middle_of(briefing.home), 1e4, 1, 0)
-    craft = StandIn(airframe, lambda data: reader.feed(data, now))
-    writer, sizes, flown, cells = Writer(1, craft.hear), [], 0, set()
-    async with FieldNode(sortie, flight.keyring.join_files["uav1"].broker, folder) as node:
-        board = Board(sortie, node, Helm("uav1", SimpleNamespace(write=None), 1, guidance), folder / "mark")
+    flight = FieldFlight.begin(scenario, FieldOptions(speed=1e6), free_listen(), folder)
+    field_config, reader, now = flight.field_config("uav1"), MavlinkReader(1), 0.0
+    briefing, seat = field_config.briefing, field_config.aircraft
+    guidance = Guidance(field_config.earth, briefing.mission.airspace, briefing.motion, seat.heading, seat.envelope)
+    airframe = StandInSettings("px4", 1, field_config.earth.middle_of(briefing.home), 1e4, 1, 0)
+    vehicle = StandIn(airframe, lambda data: reader.feed(data, now))
+    writer, sizes, flown, cells = MavlinkWriter(1, vehicle.hear), [], 0, set()
+    async with FieldNode(field_config, flight.keyring.join_files["uav1"].broker, folder) as node:
+        board = Board(
+            field_config, node, AutopilotThread("uav1", SimpleNamespace(write=None), 1, guidance), folder / "mark"
+        )
         for tick in range(1, TICKS + 1):
-            craft.advance(now := tick * TICK_S, 1e9 + now)
+            vehicle.advance(now := tick * TICK_S, 1e9 + now)
             if target := guidance.steer(reader.status(now)):
                 writer.target(target, now)
             node._hear("", pack(("ground", tick, [bytes(40)], None)))

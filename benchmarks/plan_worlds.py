@@ -12,8 +12,8 @@ from statistics import mean
 from _planning import AUDIT, audit, from_cold, setup_of, verdict
 from _route_peers import Survey
 
-from swarmrig.formats.layout import lay_out
 from swarmrig.groundstation.planner import warm_up
+from swarmrig.scenario.layout import lay_out
 
 WORLDS = Path(__file__).parent / "worlds"
 SECONDS = {30: 0.1, 60: 0.5, 100: 2.0}

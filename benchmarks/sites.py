@@ -14,10 +14,10 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # the makers of sa
 from geo.geo_damage import SAMPLES, damaged, outcome
 from geo.geo_samples import Field, collection, feature, imported, saved
 
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.geo import raster
-from swarmrig.formats.geo.flights import flights
+from swarmrig.errors import BadInput
+from swarmrig.geo.flight_plans import flights
 from swarmrig.groundstation.planner import plan
+from swarmrig.scenario import zone_cells as raster
 
 RANDOM_SITES, DAMAGED_FILES = 100, 300
 

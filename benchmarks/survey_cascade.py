@@ -6,9 +6,9 @@ from statistics import fmean
 from _surveys import RADIOS
 
 import swarmrig
-from swarmrig.vehicle import feature_q
-from swarmrig.vehicle.team_q import TeamQ
-from swarmrig.vehicle.weights import shipped
+from swarmrig.vehicle.survey import feature_q
+from swarmrig.vehicle.survey.team_q import TeamQ
+from swarmrig.vehicle.survey.weights import shipped
 
 SEEDS = range(1, 41)
 

@@ -4,7 +4,7 @@ import time
 from statistics import median, quantiles
 
 import swarmrig
-from swarmrig.core.strategies import STRATEGIES, load_agent
+from swarmrig.api.strategies import STRATEGIES, load_agent
 
 TARGET_MS = {"greedy": 60, "hybrid": 180}
 """A run on one core, for 1,000 runs on two cores in 30 s and 90 s."""

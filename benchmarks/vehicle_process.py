@@ -18,7 +18,7 @@ from _workload import beacon_scenario
 import swarmrig
 from swarmrig.broker.servers import reserved_port
 from swarmrig.sim.launch import launch
-from swarmrig.sim.modes import RigOptions
+from swarmrig.sim.modes import RunOptions
 
 LONG_TICKS = 100_000
 AS_ON_A_BOARD = {"OPENBLAS_NUM_THREADS": "1"}  # as the script of a bundle sets it
@@ -45,7 +45,7 @@ class Board(swarmrig.Watcher):
 def board_in(scenario):
     with tempfile.TemporaryDirectory() as folder:
         with reserved_port() as port:
-            options = RigOptions(listen=f"127.0.0.1:{port}", keys=Path(folder))
+            options = RunOptions(listen=f"127.0.0.1:{port}", keys=Path(folder))
         board = Board(Path(folder) / "uav1.join.json")
         threading.Timer(3.0, board.boot).start()
         setup = swarmrig.prepare(swarmrig.load_scenario(scenario, {"fleet.external": ["uav1"]}))

@@ -1,8 +1,8 @@
 """CBBA's ground station."""
 
-from swarmrig.core.briefing import Briefing
-from swarmrig.core.consensus import Consensus
+from swarmrig.api.briefing import Briefing
 from swarmrig.groundstation.station import ListeningStation
+from swarmrig.vehicle.survey.consensus import Consensus
 
 
 class BidRelay(ListeningStation):

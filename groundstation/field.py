@@ -9,12 +9,12 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from swarmrig.core.agent import Observation
-from swarmrig.core.errors import RigFailure
-from swarmrig.core.grid import Cell
-from swarmrig.link.field_node import FieldNode, Report, until_signalled
-from swarmrig.link.post import Access
-from swarmrig.link.sortie import Sortie
+from swarmrig.api.agent import Observation
+from swarmrig.errors import RigFailure
+from swarmrig.navigation.grid import Cell
+from swarmrig.node.field_config import FieldConfig
+from swarmrig.node.field_node import FieldNode, VehicleReport, until_signalled
+from swarmrig.node.mqtt_client import BrokerAccess
 
 _SILENT_TICKS, _SILENT_S = 5, 5.0  # a vehicle is out of touch after both
 _FAREWELLS, _FAREWELL_S = 5, 0.2
@@ -50,11 +50,11 @@ class FleetClock:
 
 
 class FieldStation:
-    def __init__(self, sortie: Sortie, access: Access, folder: Path, homes: dict[str, Cell]) -> None:
-        self._sortie, self._mission, self._homes = sortie, sortie.briefing.mission, homes
-        self._node, self._clock = FieldNode(sortie, access, folder), FleetClock()
+    def __init__(self, field_config: FieldConfig, access: BrokerAccess, folder: Path, homes: dict[str, Cell]) -> None:
+        self._field_config, self._mission, self._homes = field_config, field_config.briefing.mission, homes
+        self._node, self._clock = FieldNode(field_config, access, folder), FleetClock()
         self._node.on_report = self._note
-        self._reports: dict[str, tuple[float, Report]] = {}
+        self._reports: dict[str, tuple[float, VehicleReport]] = {}
         self._said: dict[str, str] = {}
         self._last_tick: dict[str, int] = {}
         self._twice: defaultdict[str, deque[int]] = defaultdict(lambda: deque(maxlen=_TWIN_TICKS))
@@ -85,7 +85,7 @@ class FieldStation:
 
     async def _call_off(self) -> None:
         """Tells the fleet to hold until each vehicle says that it does, and names those that do not."""
-        patience_s = max(_CONFIRM_TICKS * self._sortie.period_s, _CONFIRM_S)
+        patience_s = max(_CONFIRM_TICKS * self._field_config.period_s, _CONFIRM_S)
         for number in range(1, round(patience_s / _FAREWELL_S) + 1):
             await self._node.close_tick(None, self._node.outcome)
             await asyncio.sleep(_FAREWELL_S)
@@ -107,12 +107,12 @@ class FieldStation:
                 self._ending = ending
                 return
 
-    def _turn(self, tick: int | None, fleet: dict[str, Report]) -> Ending | None:
+    def _turn(self, tick: int | None, fleet: dict[str, VehicleReport]) -> Ending | None:
         for name, ticks in self._twice.items():
             if len(ticks) == _TWIN_TICKS and ticks[-1] - ticks[0] < 2 * _TWIN_TICKS:
                 return Ending("error", f"two boards fly as {name}, at one altitude; give each its own join file")
-        reckoned = self._sortie.tick_at(time.time()) if self._clock.offset_s is None else tick
-        if reckoned and reckoned > self._sortie.max_ticks:
+        reckoned = self._field_config.tick_at(time.time()) if self._clock.offset_s is None else tick
+        if reckoned and reckoned > self._field_config.max_ticks:
             return Ending("timeout" if self._mission.areas else "complete")
         if tick is None or tick < 1:
             return None
@@ -123,7 +123,7 @@ class FieldStation:
         self._reported.update(self._node.step(here, is_first).reported or ())
         return Ending("complete") if self._is_done(tick, fleet) else None
 
-    def _is_done(self, tick: int, fleet: dict[str, Report]) -> bool:
+    def _is_done(self, tick: int, fleet: dict[str, VehicleReport]) -> bool:
         mission = self._mission
         if not mission.areas or self._visited.bit_count() < len(mission.areas):
             return False
@@ -134,7 +134,7 @@ class FieldStation:
         able = cells.keys() - {name for name, _, endurance in mission.fleet if endurance and tick > endurance}
         return not mission.return_home or all(name in fleet and cells[name] == self._homes[name] for name in able)
 
-    def _note(self, name: str, tick: int | None, report: Report) -> None:
+    def _note(self, name: str, tick: int | None, report: VehicleReport) -> None:
         if type(tick) is int:
             self._note_tick(name, tick)
         self._reports[name] = time.monotonic(), report
@@ -144,16 +144,20 @@ class FieldStation:
             _log.info("%d of %d areas visited", self._visited.bit_count(), total)
 
     def _note_tick(self, name: str, tick: int) -> None:
-        said_s = self._sortie.start_of(tick)
+        said_s = self._field_config.start_of(tick)
         if name not in self._last_tick and abs(ahead_s := said_s - time.time()) > _WRONG_DATE_S:
             _log.warning("%s's GPS time is %+.0f s from this host's date, which chose the epoch", name, ahead_s)
         self._clock.note(name, said_s, time.monotonic())
-        if self._last_tick.get(name) == tick and 1 <= tick <= self._sortie.max_ticks and tick not in self._twice[name]:
+        if (
+            self._last_tick.get(name) == tick
+            and 1 <= tick <= self._field_config.max_ticks
+            and tick not in self._twice[name]
+        ):
             self._twice[name].append(tick)
         self._last_tick[name] = tick
 
-    def _in_touch(self) -> dict[str, Report]:
-        since = time.monotonic() - max(_SILENT_TICKS * self._sortie.period_s, _SILENT_S)
+    def _in_touch(self) -> dict[str, VehicleReport]:
+        since = time.monotonic() - max(_SILENT_TICKS * self._field_config.period_s, _SILENT_S)
         fleet = {name: report for name, (at, report) in self._reports.items() if at >= since}
         for name in self._reports:
             if (doing := fleet[name].doing if name in fleet else "out of touch") != self._said.get(name):

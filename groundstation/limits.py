@@ -1,6 +1,6 @@
 """The largest tasks that the planners take. This is apart from them so that a scenario is refused before they load."""
 
-from swarmrig.core.errors import BadInput
+from swarmrig.errors import BadInput
 
 MOST_SITES = 6000  # the tables then take some 2 GB
 _MOST_TRAILS = 50_000_000  # 400 MB of pheromone

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from swarmrig.core.agent import Agent, Belief, Decision, Frame, Observation
-from swarmrig.core.briefing import Briefing
-from swarmrig.core.gossip import Gossip
-from swarmrig.core.messages import Message
-from swarmrig.core.narration import describe
+from swarmrig.api.agent import Agent, Belief, Decision, Frame, Observation
+from swarmrig.api.briefing import Briefing
+from swarmrig.messaging.gossip import Gossip
+from swarmrig.messaging.messages import Message
+from swarmrig.vehicle.survey.narration import describe
 
 
 class ListeningStation(Agent):

@@ -14,33 +14,34 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from swarmrig.broker.servers import Hosting, Server, choose_broker, new_passwords, reserved_port
-from swarmrig.core.errors import BadInput, RigFailure
-from swarmrig.core.harness import Harness, agent_class
-from swarmrig.core.mission import GROUND
-from swarmrig.formats.field_recording import FieldRecording
-from swarmrig.formats.geo.site import SiteTable
-from swarmrig.formats.loading import load_scenario
-from swarmrig.formats.preparing import prepare
-from swarmrig.formats.record import Summary
-from swarmrig.formats.recording import SCENARIO_FILE, Filer, claim_folder, load_run
-from swarmrig.formats.scenario import Scenario
-from swarmrig.formats.setup import Setup
+from swarmrig.api.harness import Harness, agent_class
+from swarmrig.api.mission import GROUND
+from swarmrig.broker.servers import BrokerProgram, Hosting, choose_broker, new_passwords, reserved_port
+from swarmrig.errors import BadInput, RigFailure
 from swarmrig.groundstation.field import FieldStation
-from swarmrig.link.agent_code import code_marks
-from swarmrig.link.join_file import JoinFile
-from swarmrig.link.post import Access
-from swarmrig.link.sortie import (
+from swarmrig.node.agent_code import code_marks
+from swarmrig.node.field_config import (
     DEFAULT_AUTOPILOT,
     MAX_SYSTEM_ID,
+    AircraftConfig,
     AutopilotAddress,
-    Envelope,
-    Seat,
-    Sortie,
+    FieldConfig,
+    FlightLimits,
     in_the_field,
 )
-from swarmrig.link.wire import RADIO
-from swarmrig.sim.processes.brokerage import OwnBroker
+from swarmrig.node.join_file import JoinFile
+from swarmrig.node.mqtt_client import BrokerAccess
+from swarmrig.node.wire import RADIO
+from swarmrig.recording.field_recording import FieldRecording
+from swarmrig.recording.loading import load_run
+from swarmrig.recording.mcap_file import SCENARIO_FILE, SummaryWriter, claim_folder
+from swarmrig.recording.record import Summary
+from swarmrig.scenario.loading import load_scenario
+from swarmrig.scenario.preparing import prepare
+from swarmrig.scenario.schema import Scenario
+from swarmrig.scenario.setup import Setup
+from swarmrig.scenario.site import SiteTable
+from swarmrig.sim.processes.brokers import OwnBroker
 from swarmrig.sim.processes.keyring import Keyring, Listen
 from swarmrig.sim.processes.supervisor import Supervisor
 
@@ -61,21 +62,21 @@ class FieldOptions:
     speed: float = 1.0
 
 
-class Flight(NamedTuple):
+class FieldFlight(NamedTuple):
     folder: Path
     setup: Setup
     listen: Listen
     keyring: Keyring
 
     @classmethod
-    def begin(cls, scenario: Scenario, options: FieldOptions, listen: Listen, out: Path | None) -> "Flight":
+    def begin(cls, scenario: Scenario, options: FieldOptions, listen: Listen, out: Path | None) -> "FieldFlight":
         """Refuses what cannot be flown safely before it makes anything."""
         setup = field_setup(scenario)
-        seats = {name: _seat(setup, name, options) for name in setup.starts}
+        aircraft_configs = {name: _aircraft(setup, name, options) for name in setup.starts}
         listen.bindable()
         _try_agents(setup)
         folder = claim_folder(out)
-        Filer(folder).start(setup)
+        SummaryWriter(folder).start(setup)
         keyring = Keyring(folder / _KEYS, listen, setup.mission.nodes)
         epoch_s, key, plain = time.time() + options.start_in_s, secrets.token_bytes(16), setup.scenario.to_plain()
         earth = scenario.world.earth
@@ -83,14 +84,20 @@ class Flight(NamedTuple):
         for node, joining in keyring.join_files.items():
             reference = setup.agent_reference(node)
             agent = in_the_field(setup.briefing(node), key), reference, code_marks(reference), setup.patience_s(node)
-            sortie = Sortie(
-                epoch_s, scenario.tick_s / options.speed, scenario.max_ticks, earth, *agent, plain, seats.get(node)
+            field_config = FieldConfig(
+                epoch_s,
+                scenario.tick_s / options.speed,
+                scenario.max_ticks,
+                earth,
+                *agent,
+                plain,
+                aircraft_configs.get(node),
             )
-            joining._replace(sortie=sortie.to_plain()).write(keyring.path_of(node))
+            joining._replace(field_config=field_config.to_plain()).write(keyring.path_of(node))
         return cls(folder, setup, listen, keyring)
 
     @classmethod
-    def resume(cls, folder: Path) -> "Flight":
+    def resume(cls, folder: Path) -> "FieldFlight":
         """With the keys and the epoch that the boards already have."""
         if not (own := folder / _KEYS / f"{GROUND}.join.json").is_file():
             raise BadInput(f"--resume: {folder} is no folder that `swarmrig field` made")
@@ -99,11 +106,11 @@ class Flight(NamedTuple):
         listen = Listen.parse(JoinFile.read(own).sim.removeprefix("tcp://"))
         return cls(folder, setup, listen, Keyring(folder / _KEYS, listen, setup.mission.nodes))
 
-    def sortie(self, node: str) -> Sortie:
+    def field_config(self, node: str) -> FieldConfig:
         path = self.keyring.path_of(node)
-        return Sortie.from_plain(JoinFile.read(path).sortie or {}, path)
+        return FieldConfig.from_plain(JoinFile.read(path).field_config or {}, path)
 
-    def fly(self, server: Server, launch: Callable[[Supervisor], None] = lambda _: None) -> Summary:
+    def fly(self, server: BrokerProgram, launch: Callable[[Supervisor], None] = lambda _: None) -> Summary:
         """Until the mission ends, or a signal comes. `launch` may start more processes once the broker is up."""
         nodes, tls = self.setup.mission.nodes, self.keyring.tls_listener(self.listen.bindable().host)
         passwords = new_passwords([]) | {
@@ -119,20 +126,20 @@ class Flight(NamedTuple):
 
             broker.start()
             broker.wait_until_up(check)
-            supervisor.start(RADIO, "swarmrig relay", "swarmrig.broker.relay:main", broker.access(RADIO), nodes)
+            supervisor.start(RADIO, "swarmrig relay", "swarmrig.broker.radio.relay:main", broker.access(RADIO), nodes)
             station = self.station(broker.access(GROUND))
             launch(supervisor)
             outcome, error = station.run(check)
         summary = Summary(load_run(self.folder).summary, outcome=outcome)
         if error:
             summary["error"] = "\n".join(dict.fromkeys([error, summary.get("error", error)]))
-        Filer(self.folder).finish(summary, None)
+        SummaryWriter(self.folder).finish(summary, None)
         return summary
 
-    def station(self, access: Access) -> FieldStation:
+    def station(self, access: BrokerAccess) -> FieldStation:
         """With the score that the folder's logs hold, if the flight is being resumed."""
         homes = {name: start.cell for name, start in self.setup.starts.items()}
-        station = FieldStation(self.sortie(GROUND), access, self.folder, homes)
+        station = FieldStation(self.field_config(GROUND), access, self.folder, homes)
         with suppress(BadInput):  # there is no log yet, or it was cut off before its head
             for record in FieldRecording(self.folder).ticks(packed_beliefs=True):
                 for event in record.events:
@@ -140,8 +147,8 @@ class Flight(NamedTuple):
         return station
 
 
-def own_broker(choice: str) -> Server:
-    if not isinstance(server := choose_broker(choice), Server):
+def own_broker(choice: str) -> BrokerProgram:
+    if not isinstance(server := choose_broker(choice), BrokerProgram):
         raise BadInput("--broker: the field needs an account for each node; accepted: auto, embedded or mosquitto")
     return server
 
@@ -174,7 +181,7 @@ def _try_agents(setup: Setup) -> None:
         planner.warm_up()
 
 
-def _seat(setup: Setup, name: str, options: FieldOptions) -> Seat:
+def _aircraft(setup: Setup, name: str, options: FieldOptions) -> AircraftConfig:
     site, number, cell_m = setup.scenario.site or SiteTable(), setup.mission.node_number[name], setup.mission.cell_m
     arrival_m = cell_m / 4 if options.arrival_m is None else options.arrival_m
     if not 0 < arrival_m <= cell_m / 2:
@@ -183,5 +190,5 @@ def _seat(setup: Setup, name: str, options: FieldOptions) -> Seat:
         raise BadInput(f"--start-in is {options.start_in_s:g}; accepted: seconds, 0 or more")
     AutopilotAddress.parse(options.autopilot)
     error_m = min(site.altitude_step_m / 3, _MOST_ALTITUDE_ERROR_M)
-    envelope = Envelope(site.altitude_of(number), error_m, arrival_m, options.hand_back)
-    return Seat(options.autopilot, options.system_id or number + 1, setup.starts[name].heading, envelope)
+    limits = FlightLimits(site.altitude_of(number), error_m, arrival_m, options.hand_back)
+    return AircraftConfig(options.autopilot, options.system_id or number + 1, setup.starts[name].heading, limits)

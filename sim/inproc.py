@@ -8,16 +8,16 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
-from swarmrig.broker.channel import Channel, warm_up
-from swarmrig.core.agent import Agent, Belief, Decision
-from swarmrig.core.compiled import accelerate
-from swarmrig.core.errors import AgentFailure
-from swarmrig.core.harness import Harness, agent_class
-from swarmrig.core.mission import GROUND
-from swarmrig.formats.setup import Setup
-from swarmrig.sim.flight import Turn
-from swarmrig.sim.rig import Rig
-from swarmrig.sim.schedule import Changes
+from swarmrig.api.agent import Agent, Belief, Decision
+from swarmrig.api.harness import Harness, agent_class
+from swarmrig.api.mission import GROUND
+from swarmrig.broker.radio.channel import Channel, warm_up
+from swarmrig.errors import AgentFailure
+from swarmrig.navigation.compiled import accelerate
+from swarmrig.scenario.setup import Setup
+from swarmrig.sim.backend import Backend
+from swarmrig.sim.schedule import NodeChanges
+from swarmrig.sim.simulation import TickInputs
 
 _WATCHDOG_S = 0.5
 
@@ -26,7 +26,7 @@ class _Hung(BaseException):
     """Raised inside an agent that has taken too long. It is no `Exception`, so that the agent does not swallow it."""
 
 
-class LocalCrew:
+class LocalNodes:
     def __init__(self, setup: Setup, vehicle: type[Agent] | None = None) -> None:
         """`vehicle` stands in for the scenario's strategy. Nobody is aboard until `board` is called."""
         accelerate()
@@ -40,20 +40,20 @@ class LocalCrew:
         self._stalled_s = 0.0
 
     def board(self) -> None:
-        self.rearrange(0, Changes(started=range(len(self._names))))
+        self.rearrange(0, NodeChanges(started=range(len(self._names))))
 
-    def rearrange(self, tick: int, changes: Changes) -> None:
+    def rearrange(self, tick: int, changes: NodeChanges) -> None:
         made = self._call(tick, changes.started, (self._harness(self._names[node], tick) for node in changes.started))
         for node, harness in zip(changes.started, made, strict=True):
             self.harnesses[node] = harness
             if type(harness.agent).belief is not Agent.belief:
                 self._believers.add(node)
 
-    def decide(self, turn: Turn) -> Sequence[Decision]:
+    def decide(self, turn: TickInputs) -> Sequence[Decision]:
         tick, nodes, observations, inboxes = turn
         return self._call(tick, nodes, map(Harness.step, map(self.harnesses.__getitem__, nodes), observations, inboxes))
 
-    def beliefs(self, turn: Turn) -> Mapping[int, Belief]:
+    def beliefs(self, turn: TickInputs) -> Mapping[int, Belief]:
         if not self._believers:
             return {}
         nodes = [node for node in turn.nodes if node in self._believers]
@@ -105,21 +105,21 @@ def local_channel(setup: Setup) -> Channel:
 
 
 @contextmanager
-def inproc_rig(setup: Setup, vehicle: type[Agent] | None = None) -> Iterator[Rig]:
+def inproc_backend(setup: Setup, vehicle: type[Agent] | None = None) -> Iterator[Backend]:
     warm_up()  # or the first tick would take the half second in which Numba starts
-    crew = LocalCrew(setup, vehicle)
-    with _watchdog(crew):
-        crew.board()
-        yield Rig(local_channel(setup), crew)
+    nodes = LocalNodes(setup, vehicle)
+    with _watchdog(nodes):
+        nodes.board()
+        yield Backend(local_channel(setup), nodes)
 
 
 @contextmanager
-def _watchdog(crew: LocalCrew) -> Iterator[None]:
+def _watchdog(nodes: LocalNodes) -> Iterator[None]:
     """Python hands signals to the main thread alone, so a run on another thread goes unwatched."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    handler = signal.signal(signal.SIGALRM, crew.check_progress)
+    handler = signal.signal(signal.SIGALRM, nodes.check_progress)
     timer = signal.setitimer(signal.ITIMER_REAL, _WATCHDOG_S, _WATCHDOG_S)
     try:
         yield

@@ -6,16 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from swarmrig.core.agent import Agent
-from swarmrig.core.errors import BadInput
-from swarmrig.core.strategies import reference_to
-from swarmrig.formats.loading import ScenarioSource, load_scenario
-from swarmrig.formats.preparing import prepare
-from swarmrig.formats.record import Summary, Watcher
-from swarmrig.formats.recording import Filer, Recorder, claim_folder
-from swarmrig.formats.setup import Setup
+from swarmrig.api.agent import Agent
+from swarmrig.api.strategies import reference_to
+from swarmrig.errors import BadInput
+from swarmrig.recording.mcap_file import Recorder, SummaryWriter, claim_folder
+from swarmrig.recording.record import Summary, Watcher
+from swarmrig.scenario.loading import ScenarioSource, load_scenario
+from swarmrig.scenario.preparing import prepare
+from swarmrig.scenario.setup import Setup
 from swarmrig.sim.loop import BetweenTicks, Pace, fly
-from swarmrig.sim.modes import KEYS_FOLDER, Mode, RigOptions, choose_rig
+from swarmrig.sim.modes import KEYS_FOLDER, Mode, RunOptions, choose_backend
 
 
 def run(
@@ -40,13 +40,13 @@ def run(
     if agent:
         overrides = {"strategy": reference_to(agent), **(overrides or {})}
     setup = prepare(load_scenario(scenario, overrides, faults))
-    options = RigOptions(mode, broker, speed, agent, listen=listen, keys=Path(keys), wait_s=wait_s)
+    options = RunOptions(mode, broker, speed, agent, listen=listen, keys=Path(keys), wait_s=wait_s)
     return launch(setup, options, out=None if out is None else Path(out), record=out is not None, watchers=watchers)
 
 
 def launch(
     setup: Setup,
-    options: RigOptions,
+    options: RunOptions,
     *,
     out: Path | None = None,
     record: bool = False,
@@ -61,12 +61,12 @@ def launch(
         raise BadInput(f"--speed is {options.speed}; accepted: more than 0, where 1 is real time")
     if between_ticks is None and options.speed and options.mode != "realtime":
         between_ticks = Pace(options.speed)
-    rig = choose_rig(setup, options, record or any(watcher.wants_beliefs for watcher in watchers))
+    backend = choose_backend(setup, options, record or any(watcher.wants_beliefs for watcher in watchers))
     if not (record or out):
-        return fly(setup, rig, watchers, between_ticks)
+        return fly(setup, backend, watchers, between_ticks)
     folder = claim_folder(out)
     try:
-        return fly(setup, rig, [*[Recorder(folder)] * record, Filer(folder), *watchers], between_ticks)
+        return fly(setup, backend, [*[Recorder(folder)] * record, SummaryWriter(folder), *watchers], between_ticks)
     finally:
         with suppress(OSError):
             folder.rmdir()  # only if the run was refused, and left it empty

@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from types import FrameType
 
-from swarmrig.core.errors import BadInput, RigFailure
-from swarmrig.formats.record import Summary, Watcher
-from swarmrig.formats.setup import Setup
-from swarmrig.sim.flight import Flight
-from swarmrig.sim.rig import Crew, Rig
+from swarmrig.errors import BadInput, RigFailure
+from swarmrig.recording.record import Summary, Watcher
+from swarmrig.scenario.setup import Setup
+from swarmrig.sim.backend import Backend, Nodes
+from swarmrig.sim.simulation import Simulation
 
-BetweenTicks = Callable[[Flight], None]
+BetweenTicks = Callable[[Simulation], None]
 """Called before each tick. It may wait, to pace or pause the run, and it may add faults to the flight."""
 
 
@@ -32,36 +32,36 @@ class Pace:
     def __init__(self, speed: float) -> None:
         self.speed, self._due = speed, 0.0
 
-    def __call__(self, flight: Flight) -> None:
+    def __call__(self, simulation: Simulation) -> None:
         now = time.monotonic()
         time.sleep(max(self._due - now, 0))
-        self._due = max(self._due, now) + flight.setup.scenario.tick_s / self.speed
+        self._due = max(self._due, now) + simulation.setup.scenario.tick_s / self.speed
 
 
 def fly(
     setup: Setup,
-    rig: AbstractContextManager[Rig],
+    backend: AbstractContextManager[Backend],
     watchers: Sequence[Watcher] = (),
     between_ticks: BetweenTicks | None = None,
 ) -> Summary:
     """A failure of the rig or an agent is the outcome `error`, with its message under `error`."""
-    return _Loop(setup, watchers, between_ticks).run(rig)
+    return _Loop(setup, watchers, between_ticks).run(backend)
 
 
 class _Loop:
     def __init__(self, setup: Setup, watchers: Sequence[Watcher], between_ticks: BetweenTicks | None) -> None:
         self._setup, self._watchers, self._between_ticks = setup, watchers, between_ticks
         self._started: list[Watcher] = []
-        self._flight: Flight | None = None
+        self._simulation: Simulation | None = None
         self._figures: dict[str, float] = {"loop_seconds": 0.0}
         self._mid_change = self._stop_asked = False
 
-    def run(self, rig: AbstractContextManager[Rig]) -> Summary:
+    def run(self, backend: AbstractContextManager[Backend]) -> Summary:
         problem: BaseException | None = None
         with _handling_interrupts(self._on_interrupt):
             try:
-                with rig as (air, crew, on_pause), _collecting_rarely(len(self._setup.mission.nodes)):
-                    self._fly(self._begin(Flight(self._setup, air)), crew, on_pause)
+                with backend as (channel, nodes, on_pause), _collecting_rarely(len(self._setup.mission.nodes)):
+                    self._fly(self._begin(Simulation(self._setup, channel)), nodes, on_pause)
             except (BadInput, RigFailure, KeyboardInterrupt) as error:
                 if isinstance(error, BadInput) and not self._started:
                     raise
@@ -72,45 +72,45 @@ class _Loop:
             raise Interrupted(summary)
         return summary
 
-    def _begin(self, flight: Flight) -> Flight:
-        self._flight, self._mid_change = flight, True
-        start = flight.record()
+    def _begin(self, simulation: Simulation) -> Simulation:
+        self._simulation, self._mid_change = simulation, True
+        start = simulation.record()
         for watcher in self._watchers:
             watcher.start(self._setup)
             self._started.append(watcher)
             watcher.watch(start)
-        return flight
+        return simulation
 
-    def _fly(self, flight: Flight, crew: Crew, on_pause: Callable[[float], None] | None) -> None:
+    def _fly(self, simulation: Simulation, nodes: Nodes, on_pause: Callable[[float], None] | None) -> None:
         watchers, between_ticks = self._watchers, self._between_ticks
         with_beliefs = any(watcher.wants_beliefs for watcher in watchers)
         began = time.perf_counter()
         try:
-            while flight.outcome is None:
+            while simulation.outcome is None:
                 self._mid_change = False
                 if self._stop_asked:
                     raise KeyboardInterrupt
                 if between_ticks:
                     paused_at = time.monotonic()
-                    between_ticks(flight)
+                    between_ticks(simulation)
                     if on_pause:
                         on_pause(time.monotonic() - paused_at)
-                turn = flight.observe(crew.rearrange)
-                decisions = crew.decide(turn)
-                beliefs = crew.beliefs(turn) if with_beliefs else None
+                turn = simulation.observe(nodes.rearrange)
+                decisions = nodes.decide(turn)
+                beliefs = nodes.beliefs(turn) if with_beliefs else None
                 self._mid_change = True
-                flight.apply(decisions)
+                simulation.apply(decisions)
                 if watchers:
-                    record = flight.record(beliefs)
+                    record = simulation.record(beliefs)
                     for watcher in watchers:
                         watcher.watch(record)
         finally:
             self._mid_change = True
-            self._figures = {**crew.figures(), "loop_seconds": round(time.perf_counter() - began, 6)}
+            self._figures = {**nodes.figures(), "loop_seconds": round(time.perf_counter() - began, 6)}
 
     def _end(self, problem: BaseException | None) -> Summary:
-        flight = self._flight or self._begin(self._grounded())
-        summary, unfinished = flight.summary(), flight.unfinished()
+        simulation = self._simulation or self._begin(self._grounded())
+        summary, unfinished = simulation.summary(), simulation.unfinished()
         summary |= self._figures
         if isinstance(problem, KeyboardInterrupt):
             summary["outcome"] = "interrupted"
@@ -123,11 +123,11 @@ class _Loop:
                 summary |= {"outcome": "error", "error": summary.get("error", str(error))}
         return summary
 
-    def _grounded(self) -> Flight:
+    def _grounded(self) -> Simulation:
         """A flight for a rig that never came up, which leaves a recording too."""
         from swarmrig.sim.inproc import local_channel  # loads Numba, which the launcher of processes does without
 
-        return Flight(self._setup, local_channel(self._setup))
+        return Simulation(self._setup, local_channel(self._setup))
 
     def _on_interrupt(self, number: int, _frame: FrameType | None) -> None:
         """A tick that is being applied is finished first, so that the summary and the recording agree."""

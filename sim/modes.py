@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
-from swarmrig.core.agent import Agent
-from swarmrig.core.errors import BadInput, suggest
-from swarmrig.formats.setup import Setup
-from swarmrig.sim.rig import Rig
+from swarmrig.api.agent import Agent
+from swarmrig.errors import BadInput, suggest
+from swarmrig.scenario.setup import Setup
+from swarmrig.sim.backend import Backend
 
 Mode = Literal["inproc", "lockstep", "realtime"]
 MAX_PROCESS_VEHICLES = 1000  # some 10 GB of processes
@@ -17,7 +17,7 @@ _WAIT_S = {"lockstep": 600.0, "realtime": 30.0}  # time to set a board up; time 
 
 
 @dataclass(frozen=True)
-class RigOptions:
+class RunOptions:
     mode: Mode = "lockstep"
     broker: str = "auto"
     speed: float | None = None
@@ -31,7 +31,7 @@ class RigOptions:
     """How long an external vehicle is waited for: at the start, and in `lockstep` whenever it is out of reach."""
 
 
-def choose_rig(setup: Setup, options: RigOptions, with_beliefs: bool) -> AbstractContextManager[Rig]:
+def choose_backend(setup: Setup, options: RunOptions, with_beliefs: bool) -> AbstractContextManager[Backend]:
     """Refuses options that do not fit at once. Nothing starts until the result is entered."""
     if options.mode not in get_args(Mode):
         raise BadInput(f"mode {options.mode} is unknown; {suggest(options.mode, get_args(Mode))}")
@@ -39,15 +39,15 @@ def choose_rig(setup: Setup, options: RigOptions, with_beliefs: bool) -> Abstrac
         raise BadInput('--listen needs --mode lockstep or realtime, and a seat such as fleet.external = ["uav2"]')
     if options.mode != "inproc":
         return _processes(setup, options, with_beliefs)
-    from swarmrig.sim.inproc import inproc_rig  # each mode's libraries are slow to import, and the other needs none
+    from swarmrig.sim.inproc import inproc_backend  # each mode's libraries are slow to import, and the other needs none
 
-    return inproc_rig(setup, options.vehicle)
+    return inproc_backend(setup, options.vehicle)
 
 
-def _processes(setup: Setup, options: RigOptions, with_beliefs: bool) -> AbstractContextManager[Rig]:
-    from swarmrig.broker.servers import Server, choose_broker
-    from swarmrig.sim.processes.brokerage import NO_BROKER_FAULT
-    from swarmrig.sim.processes.rig import Outreach, process_rig
+def _processes(setup: Setup, options: RunOptions, with_beliefs: bool) -> AbstractContextManager[Backend]:
+    from swarmrig.broker.servers import BrokerProgram, choose_broker
+    from swarmrig.sim.processes.backend import ExternalAccess, process_backend
+    from swarmrig.sim.processes.brokers import NO_BROKER_FAULT
 
     if (count := len(setup.mission.fleet)) > MAX_PROCESS_VEHICLES:
         raise BadInput(
@@ -59,11 +59,11 @@ def _processes(setup: Setup, options: RigOptions, with_beliefs: bool) -> Abstrac
     if not wait_s >= 0:
         raise BadInput(f"--wait is {wait_s}; accepted: seconds, 0 or more, or inf")
     broker, external = choose_broker(options.broker), setup.scenario.fleet.external
-    if not isinstance(broker, Server):
+    if not isinstance(broker, BrokerProgram):
         if any(fault.kind == "broker" for fault in setup.faults):
             raise BadInput(NO_BROKER_FAULT)
         if external:
             raise BadInput("fleet.external needs an account for each node, and so a broker of the run's own, not a URL")
-    outreach = Outreach.of(external, options.listen, options.keys, wait_s) if external else None
+    access = ExternalAccess.of(external, options.listen, options.keys, wait_s) if external else None
     period_s = setup.scenario.tick_s / (options.speed or 1) if options.mode == "realtime" else None
-    return process_rig(setup, broker, with_beliefs, period_s, outreach)
+    return process_backend(setup, broker, with_beliefs, period_s, access)

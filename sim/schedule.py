@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from swarmrig.core.faults import Fault
-from swarmrig.core.mission import Mission
-from swarmrig.formats.record import Event, Status
+from swarmrig.api.faults import Fault
+from swarmrig.api.mission import Mission
+from swarmrig.recording.record import Event, Status
 
 _INSTANT = ("restart", "new_area", "new_no_fly")
 
 
-class Changes(NamedTuple):
+class NodeChanges(NamedTuple):
     """What a driver does between two ticks, in this order. A node that reboots is both killed and started."""
 
     killed: Sequence[int] = ()
@@ -76,7 +76,7 @@ class Schedule:
 
     def rearrange(
         self, tick: int, before: Sequence[int], may_return: Callable[[int, Sequence[int]], bool]
-    ) -> tuple[Changes, dict[int, Status]]:
+    ) -> tuple[NodeChanges, dict[int, Status]]:
         """The changes since the statuses `before`. `may_return` is given a node and those already let back."""
         number = self._mission.node_number
         wanted = {number[f.node]: Status.FROZEN for f in self._in_force.values() if f.kind == "freeze" and f.node}
@@ -102,9 +102,9 @@ class Schedule:
             statuses[node] = status
         broker_up = all(fault.kind != "broker" for fault in self._in_force.values())
         broker_change, self._broker_up = None if broker_up == self._broker_up else broker_up, broker_up
-        return Changes(killed, broker_change, thawed, started, frozen), statuses
+        return NodeChanges(killed, broker_change, thawed, started, frozen), statuses
 
-    def describe(self, changes: Changes) -> list[Event]:
+    def describe(self, changes: NodeChanges) -> list[Event]:
         names = self._mission.nodes
         kinds = {"thawed": changes.thawed, "restarted": changes.started, "frozen": changes.frozen}
         deaths = [Event("battery_flat" if node in self._flat else "killed", names[node]) for node in changes.killed]

@@ -5,18 +5,18 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from swarmrig.broker.traffic import Ints
-from swarmrig.core.agent import Notice, Observation
-from swarmrig.core.airspace import Airspace
-from swarmrig.core.grid import DX, DY, HEADING_NUMBER, HEADINGS, HEADINGS_IN, LENGTHS, TURNS, Cell, Heading, State
-from swarmrig.core.mission import Mission, Vehicle
-from swarmrig.formats.record import Status
+from swarmrig.api.agent import Notice, Observation
+from swarmrig.api.mission import Mission, Vehicle
+from swarmrig.broker.radio.traffic import Ints
+from swarmrig.navigation.airspace import Airspace
+from swarmrig.navigation.grid import DX, DY, HEADING_NUMBER, HEADINGS, HEADINGS_IN, LENGTHS, TURNS, Cell, Heading, State
+from swarmrig.recording.record import Status
 
 SIGHT_CELLS = 4
 """A vehicle sees a new no-fly cell from this far away, along each axis."""
 
 
-class Craft:
+class VehicleState:
     """One vehicle's true state."""
 
     __slots__ = (
@@ -43,14 +43,16 @@ class World:
         self.mission = mission
         self.ground = len(mission.fleet)
         """The ground station's node number."""
-        self.fleet = [Craft(n, each, starts[each.name], mission.airspace) for n, each in enumerate(mission.fleet)]
+        self.fleet = [
+            VehicleState(n, each, starts[each.name], mission.airspace) for n, each in enumerate(mission.fleet)
+        ]
         self.areas = set(mission.areas)
         self.no_fly_entries = self.refused_moves = 0
         self.distance = 0.0
         self.drifts: Mapping[int, Cell] = {}
         self.statuses = bytearray(self.ground + 1)
-        self.headings = bytearray([*(craft.heading for craft in self.fleet), 0])
-        self._coordinates = array("i", [part for craft in self.fleet for part in craft.cell] + [*mission.ground])
+        self.headings = bytearray([*(vehicle.heading for vehicle in self.fleet), 0])
+        self._coordinates = array("i", [part for vehicle in self.fleet for part in vehicle.cell] + [*mission.ground])
         self.places: Ints = np.frombuffer(self._coordinates, np.int32).reshape(-1, 2)
         self._news: list[Notice] = []
         self._news_told = 0
@@ -64,7 +66,7 @@ class World:
             self.statuses[node] = status
         self.awake = tuple(node for node, status in enumerate(self.statuses) if status == Status.AWAKE)
         self.flying = [self.fleet[node] for node in self.awake if node != self.ground]
-        self.live = [craft for craft in self.fleet if self.statuses[craft.number] != Status.DEAD]
+        self.live = [vehicle for vehicle in self.fleet if self.statuses[vehicle.number] != Status.DEAD]
 
     def reintroduce(self, node: int) -> None:
         """A restarted node has forgotten its notices, so it is given them again."""
@@ -91,17 +93,17 @@ class World:
                 Observation,
                 (
                     tick,
-                    craft.cell,
-                    HEADINGS[craft.heading],
-                    HEADINGS_IN[exits[craft.index] & (turns := craft.turns[craft.heading])],
-                    HEADINGS_IN[craft.safe_exits[craft.index] & turns],
-                    craft.cell in areas,
-                    craft.endurance and craft.endurance - tick + 1,
+                    vehicle.cell,
+                    HEADINGS[vehicle.heading],
+                    HEADINGS_IN[exits[vehicle.index] & (turns := vehicle.turns[vehicle.heading])],
+                    HEADINGS_IN[vehicle.safe_exits[vehicle.index] & turns],
+                    vehicle.cell in areas,
+                    vehicle.endurance and vehicle.endurance - tick + 1,
                     (),
                     (),
                 ),
             )
-            for craft in self.flying
+            for vehicle in self.flying
         ]
         if nearby or self.drifts or self._new_no_fly:
             observations = [self._sensed(*pair, nearby or {}) for pair in zip(self.flying, observations, strict=True)]
@@ -110,31 +112,31 @@ class World:
             observations.append(make(Observation, (tick, self.mission.ground, "N", (), (), False, None, (), news)))
         return observations
 
-    def move(self, moves: Sequence[Heading | None]) -> list[Craft]:
+    def move(self, moves: Sequence[Heading | None]) -> list[VehicleState]:
         """Carry out the awake nodes' moves, and return the vehicles that moved onto an area."""
         exits, offsets, areas = self._exits, self.airspace.legal.offsets, self.areas
         coordinates, headings, trespass = self._coordinates, self.headings, self._may_be_entered
         arrived, flown = [], 0.0
-        for craft, move in zip(self.flying, moves, strict=False):  # the ground station, last, goes nowhere
+        for vehicle, move in zip(self.flying, moves, strict=False):  # the ground station, last, goes nowhere
             if move is None:
                 continue
             heading = HEADING_NUMBER[move]
-            if not (exits[craft.index] & craft.turns[craft.heading]) >> heading & 1:
+            if not (exits[vehicle.index] & vehicle.turns[vehicle.heading]) >> heading & 1:
                 self.refused_moves += 1
                 continue
-            x, y = craft.cell
-            number = craft.number
+            x, y = vehicle.cell
+            number = vehicle.number
             coordinates[2 * number] = x = x + DX[heading]
             coordinates[2 * number + 1] = y = y + DY[heading]
-            craft.cell = cell = (x, y)
-            craft.heading = headings[number] = heading
-            craft.index += offsets[heading]
-            craft.distance += (length := LENGTHS[heading])
+            vehicle.cell = cell = (x, y)
+            vehicle.heading = headings[number] = heading
+            vehicle.index += offsets[heading]
+            vehicle.distance += (length := LENGTHS[heading])
             flown += length
             if areas and cell in areas:
-                arrived.append(craft)
+                arrived.append(vehicle)
             if trespass and cell in trespass:
-                craft.no_fly_entries += 1
+                vehicle.no_fly_entries += 1
                 self.no_fly_entries += 1
         self.distance += flown
         return arrived
@@ -142,21 +144,21 @@ class World:
     def _set_airspace(self, airspace: Airspace) -> None:
         self.airspace, self._exits = airspace, airspace.legal.exits
         self._may_be_entered = airspace.no_fly if airspace.rules == "thesis" else frozenset()
-        for craft in self.fleet:
-            craft.safe_exits = airspace.legal.safe_exits(craft.motion)
+        for vehicle in self.fleet:
+            vehicle.safe_exits = airspace.legal.safe_exits(vehicle.motion)
 
-    def _sensed(self, craft: Craft, truth: Observation, nearby: Mapping[int, tuple[Cell, ...]]) -> Observation:
+    def _sensed(self, vehicle: VehicleState, truth: Observation, nearby: Mapping[int, tuple[Cell, ...]]) -> Observation:
         """The observation with drift, neighbours and newly seen no-fly cells. Neighbours shift with a drifting fix."""
-        x, y = craft.cell
-        dx, dy = self.drifts.get(craft.number, (0, 0))
+        x, y = vehicle.cell
+        dx, dy = self.drifts.get(vehicle.number, (0, 0))
         sighted: list[Cell] = []
         if self._new_no_fly:
-            seen = self._seen.setdefault(craft.number, set())
+            seen = self._seen.setdefault(vehicle.number, set())
             around = range(-SIGHT_CELLS, SIGHT_CELLS + 1)
             sighted = sorted(self._new_no_fly.intersection([(x + i, y + j) for i in around for j in around]) - seen)
             seen.update(sighted)
         return truth._replace(
             cell=(x + dx, y + dy),
-            nearby=tuple((other_x + dx, other_y + dy) for other_x, other_y in nearby.get(craft.number, ())),
+            nearby=tuple((other_x + dx, other_y + dy) for other_x, other_y in nearby.get(vehicle.number, ())),
             notices=tuple(Notice("new_no_fly", cell) for cell in sighted),
         )

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from swarmrig.broker.channel import Channel
-from swarmrig.broker.settings import Radio
-from swarmrig.broker.traffic import EVERYONE, Offers
-from swarmrig.core.mission import Mission, Vehicle
+from swarmrig.api.mission import Mission, Vehicle
+from swarmrig.broker.radio.channel import Channel
+from swarmrig.broker.radio.settings import Radio
+from swarmrig.broker.radio.traffic import EVERYONE, Offers
 
 
 class Bench:

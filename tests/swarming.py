@@ -11,7 +11,7 @@ from flying import ROOT, need
 from swarmrig import Watcher, load_scenario, prepare
 from swarmrig.broker.servers import find_mosquitto
 from swarmrig.sim.launch import launch
-from swarmrig.sim.modes import RigOptions
+from swarmrig.sim.modes import RunOptions
 
 MISFITS = ROOT / "tests" / "processes" / "misfits.py"
 on_both_brokers = pytest.mark.parametrize("broker", ["embedded", "mosquitto"])
@@ -36,7 +36,7 @@ def fly(scenario, mode="lockstep", *, faults=(), watchers=(), out=None, between_
     setup = prepare(load_scenario(scenario, None, faults))
     return launch(
         setup,
-        RigOptions(mode, **options),
+        RunOptions(mode, **options),
         watchers=watchers,
         between_ticks=between_ticks,
         out=out,

@@ -7,9 +7,9 @@ import time
 from importlib.util import find_spec
 from pathlib import Path
 
-from swarmrig.core.errors import BadInput, RigFailure
-from swarmrig.link.join_file import JoinFile
-from swarmrig.link.sortie import AUTOPILOT_FORMS, Sortie
+from swarmrig.errors import BadInput, RigFailure
+from swarmrig.node.field_config import AUTOPILOT_FORMS, FieldConfig
+from swarmrig.node.join_file import JoinFile
 
 HELP = {
     "agent": "This host's copy of the agent's file, where the scenario names one.",
@@ -36,20 +36,20 @@ def join(
         raise BadInput(f"--agent: there is no file {agent}")
     agent = agent and agent.absolute()
     log_to_terminal()
-    if joining.sortie is None:
+    if joining.field_config is None:
         if (autopilot, system_id, out) != (None, None, None):
             raise BadInput(f"{file} is for an emulated run; --autopilot, --system-id and --out need `swarmrig field`'s")
-        from swarmrig.link.join import take_seat  # only an emulated run needs ZeroMQ
+        from swarmrig.node.join import join_run  # only an emulated run needs ZeroMQ
 
-        take_seat(joining, agent)
+        join_run(joining, agent)
         return
-    sortie = Sortie.from_plain(joining.sortie, file).wired_to(autopilot, system_id)
+    field_config = FieldConfig.from_plain(joining.field_config, file).wired_to(autopilot, system_id)
     if not find_spec("pymavlink"):
         raise BadInput("the field needs pymavlink; make the bundle with `swarmrig bundle --field`")
     from swarmrig.vehicle.autopilot.board import fly  # only the field has pymavlink
 
-    folder = out or Path("runs", time.strftime("field-%Y%m%d-%H%M%SZ", time.gmtime(sortie.epoch_s)))
-    fly(sortie, joining.broker, folder, agent)
+    folder = out or Path("runs", time.strftime("field-%Y%m%d-%H%M%SZ", time.gmtime(field_config.epoch_s)))
+    fly(field_config, joining.broker, folder, agent)
 
 
 def main() -> None:

@@ -10,10 +10,10 @@ from typing import TypedDict
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmrig.core.agent import Agent, Decision, Frame, Observation
-from swarmrig.core.briefing import Briefing
-from swarmrig.core.gossip import Gossip
-from swarmrig.core.grid import HEADINGS, LENGTHS, Cell, Heading, State, after
+from swarmrig.api.agent import Agent, Decision, Frame, Observation
+from swarmrig.api.briefing import Briefing
+from swarmrig.messaging.gossip import Gossip
+from swarmrig.navigation.grid import HEADINGS, LENGTHS, Cell, Heading, State, after
 
 ACTIONS: tuple[Heading | None, ...] = (*HEADINGS, None)
 HOLD = ACTIONS.index(None)

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from swarmrig.core.errors import BadInput
-from swarmrig.link.post import Access
-from swarmrig.link.wire import PREFIX, RADIO
+from swarmrig.errors import BadInput
+from swarmrig.node.mqtt_client import BrokerAccess
+from swarmrig.node.wire import PREFIX, RADIO
 
 LOOPBACK = "127.0.0.1"
 _ACCEPTED = "auto, embedded, mosquitto, or a URL such as mqtt://user:password@host:1883 or mqtts://host"
@@ -35,23 +35,23 @@ class Hosting(NamedTuple):
     passwords: Mapping[str, str]
     tls: TlsListener | None = None
 
-    def access(self, user: str) -> Access:
+    def access(self, user: str) -> BrokerAccess:
         """From this host."""
-        return Access(LOOPBACK, self.port, user, self.passwords[user])
+        return BrokerAccess(LOOPBACK, self.port, user, self.passwords[user])
 
 
-class Server(NamedTuple):
+class BrokerProgram(NamedTuple):
     """A broker that can be started. `target` is a `module:function` that becomes it, given a `Hosting` and a folder."""
 
     name: str
     target: str
 
 
-MOSQUITTO = Server("mosquitto", "swarmrig.broker.servers.mosquitto:main")
-EMBEDDED = Server("embedded", "swarmrig.broker.servers.embedded:main")
+MOSQUITTO = BrokerProgram("mosquitto", "swarmrig.broker.servers.mosquitto:main")
+EMBEDDED = BrokerProgram("embedded", "swarmrig.broker.servers.embedded:main")
 
 
-def choose_broker(choice: str) -> Server | Access:
+def choose_broker(choice: str) -> BrokerProgram | BrokerAccess:
     """What `--broker` means on this machine."""
     if choice == "embedded" or (choice == "auto" and not find_mosquitto()):
         return EMBEDDED
@@ -99,7 +99,7 @@ def refusal(host: str, port: int) -> str | None:
     return None
 
 
-def _from_url(text: str) -> Access:
+def _from_url(text: str) -> BrokerAccess:
     """Topics get a prefix of their own, so that runs can share the broker. A message never shows the password."""
     try:
         url = urlsplit(text)
@@ -111,4 +111,4 @@ def _from_url(text: str) -> Access:
     except ValueError:
         raise BadInput(f"--broker is {text.rpartition('@')[2]}; accepted: {_ACCEPTED}") from None
     username, password = (part and unquote(part) for part in (url.username, url.password))
-    return Access(host, port, username, password, f"{PREFIX}/{secrets.token_hex(8)}", tls)
+    return BrokerAccess(host, port, username, password, f"{PREFIX}/{secrets.token_hex(8)}", tls)

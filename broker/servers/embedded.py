@@ -12,7 +12,7 @@ from amqtt.contexts import Action
 from amqtt.plugins.base import BaseAuthPlugin, BaseTopicPlugin
 
 from swarmrig.broker.servers import LOOPBACK, Hosting
-from swarmrig.link.wire import PREFIX, topics_of
+from swarmrig.node.wire import PREFIX, topics_of
 
 
 def main(hosting: Hosting, _folder: Path) -> None:

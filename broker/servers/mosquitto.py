@@ -8,7 +8,7 @@ from hashlib import pbkdf2_hmac
 from pathlib import Path
 
 from swarmrig.broker.servers import LOOPBACK, Hosting, find_mosquitto
-from swarmrig.link.wire import PREFIX, topics_of
+from swarmrig.node.wire import PREFIX, topics_of
 
 _ROUNDS = 101  # as mosquitto_passwd makes them; the passwords are long and random, so more would add nothing
 

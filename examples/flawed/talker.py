@@ -2,8 +2,7 @@
 
 import msgpack
 
-from swarmrig import Agent, Packet
-from swarmrig.core.tag import seal, unseal
+from swarmrig import Agent, Packet, seal, unseal
 
 
 class Talker(Agent):

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from swarmrig.core.errors import BadInput
+from swarmrig.errors import BadInput
 
 Progress = Callable[[float], None]
 """Is told now and then what share of the search is done."""

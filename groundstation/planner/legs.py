@@ -11,14 +11,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from swarmrig.core.airspace import Airspace
-from swarmrig.core.grid import HEADING_NUMBER, Cell, Motion
 from swarmrig.groundstation.planner.effort import Effort
 from swarmrig.groundstation.planner.kernels.tours import BLOCK, PAIR
 from swarmrig.groundstation.planner.kernels.units import CELL, GUESS, NO_WAY, TOO_LONG
-from swarmrig.groundstation.planner.problem import Table, nearest
-from swarmrig.groundstation.planner.ruler import Floats, Ints, Ruler
+from swarmrig.groundstation.planner.leg_lengths import Floats, Ints, LegMeasurer
+from swarmrig.groundstation.planner.problem import LegTable, nearest
 from swarmrig.groundstation.planner.task import Task
+from swarmrig.navigation.airspace import Airspace
+from swarmrig.navigation.grid import HEADING_NUMBER, Cell, Motion
 
 _DIRECT = 96  # how many of the nearest areas get a rotor's distance round the obstacles
 _TURNING = 3  # cells that a guess adds to a rotor's distance: more than a good leg takes, so that guesses do not tempt
@@ -31,7 +31,7 @@ _SECONDS_PER_CELL = 0.8e-6  # measured: what one more neighbour adds to the tabl
 _VEHICLE_BLOCKS = 8192  # shared among the vehicles' starts, and again their homes: 4 MB
 
 
-class _Atlas:
+class _LegCache:
     """The legs between a mission's areas for one kind of vehicle. A row is measured when it is first needed."""
 
     def __init__(self, airspace: Airspace, motion: Motion, cells: tuple[Cell, ...], neighbours: int) -> None:
@@ -42,30 +42,30 @@ class _Atlas:
         self.pairs = np.zeros((len(cells), len(cells)), PAIR)
         self.blocks = np.zeros((len(cells), self._neighbours), BLOCK)
 
-    def complete(self, ruler: Ruler, needed: Ints, threads: bool) -> None:
+    def complete(self, measurer: LegMeasurer, needed: Ints, threads: bool) -> None:
         rows = needed[~self._done[needed]]
         if not threads or len(rows) < 2:
-            self._measure_all(ruler, rows)
+            self._measure_all(measurer, rows)
             return
         with ThreadPoolExecutor() as pool:
-            other_half = pool.submit(self._measure_all, Ruler(ruler.airspace), rows[1::2])
-            self._measure_all(ruler, rows[::2])
+            other_half = pool.submit(self._measure_all, LegMeasurer(measurer.airspace), rows[1::2])
+            self._measure_all(measurer, rows[::2])
             other_half.result()
 
-    def _measure_all(self, ruler: Ruler, rows: Ints) -> None:
+    def _measure_all(self, measurer: LegMeasurer, rows: Ints) -> None:
         for first in range(0, len(rows), _ROWS_AT_ONCE):
-            self._measure(ruler, rows[first : first + _ROWS_AT_ONCE])
+            self._measure(measurer, rows[first : first + _ROWS_AT_ONCE])
 
-    def _measure(self, ruler: Ruler, rows: Ints) -> None:
+    def _measure(self, measurer: LegMeasurer, rows: Ints) -> None:
         pairs = np.zeros((len(rows), len(self._places)), PAIR)
-        direct = pairs["base"] = ruler.direct(self._places[rows], self._places, _DIRECT)
+        direct = pairs["base"] = measurer.direct(self._places[rows], self._places, _DIRECT)
         if self._neighbours:
             near = nearest(direct, self._neighbours + 1)[:, 1:]
             limits, guesses = _reach(direct, near, _ROOM, len(self._places) <= self._neighbours + 1)
             bases, self.blocks[rows] = _split(
-                ruler.outbound(self._places[rows], None, self._places[near], limits, guesses)
+                measurer.outbound(self._places[rows], None, self._places[near], limits, guesses)
             )
-            pairs["base"] = _with_turning(direct, ruler.safe_headings[self._places] > 0)
+            pairs["base"] = _with_turning(direct, measurer.safe_headings[self._places] > 0)
             each = np.arange(len(rows))[:, None]
             pairs["base"][each, near] = bases
             pairs["block"][each, near] = 1 + rows[:, None] * self._neighbours + np.arange(self._neighbours)
@@ -73,7 +73,7 @@ class _Atlas:
         self._done[rows] = True
 
 
-_atlas = lru_cache(maxsize=4)(_Atlas)
+_atlas = lru_cache(maxsize=4)(_LegCache)
 
 
 def forget_tables() -> None:
@@ -109,26 +109,26 @@ def _split(lengths: Ints) -> tuple[Ints, np.ndarray]:
     return bases, extras.reshape(*bases.shape, 64).view(BLOCK)[..., 0]
 
 
-class MapTable(Table):
+class MapTable(LegTable):
     """`known` are the task's areas and all others that a later task may have."""
 
-    def __init__(self, task: Task, ruler: Ruler, known: tuple[Cell, ...], effort: Effort) -> None:
+    def __init__(self, task: Task, measurer: LegMeasurer, known: tuple[Cell, ...], effort: Effort) -> None:
         airspace, areas, neighbours = task.airspace, task.areas, _affordable(task.airspace, effort)
-        _, motions, starts, _, homes = zip(*task.flyers, strict=True)
+        _, motions, starts, _, homes = zip(*task.vehicles, strict=True)
         present = sorted(set(motions))  # a fixed-wing comes first, so that its blocks keep the atlas's numbers
         super().__init__(len(present), len(areas) + len(starts))
         self.kinds = np.array([present.index(motion) for motion in motions], np.int64)
         self.turns = np.array([motion == "fixed-wing" for motion in motions])
-        self._ruler, self._areas, self._neighbours = ruler, len(areas), neighbours
+        self._measurer, self._areas, self._neighbours = measurer, len(areas), neighbours
         self._origins = np.array([airspace.index(cell) for cell in (*areas, *(s.cell for s in starts))], np.int64)
         self._homes = np.array([airspace.index(cell) for cell in homes if cell], np.int64)
         self._headings = np.array([HEADING_NUMBER[start.heading] for start in starts], np.int64)
-        self._idle = [ruler.way_home(flyer.start, flyer.motion, flyer.home) for flyer in task.flyers]
+        self._idle = [measurer.way_home(vehicle.start, vehicle.motion, vehicle.home) for vehicle in task.vehicles]
         self._searched: dict[int, float] = {}
         for kind, motion in enumerate(present):
             atlas = _atlas(airspace, motion, known, neighbours)
             rows = np.array([atlas.number[area] for area in areas], np.int64)
-            atlas.complete(ruler, rows, threads=not effort.is_open)
+            atlas.complete(measurer, rows, threads=not effort.is_open)
             self.pairs[kind, : len(areas), : len(areas)] = atlas.pairs.take(rows, 0).take(rows, 1)
             self.blocks = np.concatenate([self.blocks, atlas.blocks.ravel()])
         for kind in range(len(present)):
@@ -138,21 +138,21 @@ class MapTable(Table):
                 self._add_homes(kind, vehicles, share)
 
     def _add_starts(self, kind: int, vehicles: Ints, share: int) -> None:
-        count, ruler = self._areas, self._ruler
+        count, measurer = self._areas, self._measurer
         sites, bases, places = count + vehicles, self.pairs["base"][kind], self._origins[:count]
         bases[count:, :count] = NO_WAY
-        direct = bases[sites, :count] = ruler.direct(self._origins[sites], places, share)
+        direct = bases[sites, :count] = measurer.direct(self._origins[sites], places, share)
         if self.turns[vehicles[0]]:
-            bases[sites, :count] = _with_turning(direct, ruler.safe_headings[places] > 0)
+            bases[sites, :count] = _with_turning(direct, measurer.safe_headings[places] > 0)
             near = nearest(direct, share)
             reach = _reach(direct, near, _ABOUT_TURN, share >= count)
-            lengths = ruler.outbound(self._origins[sites], self._headings[vehicles], places[near], *reach)
+            lengths = measurer.outbound(self._origins[sites], self._headings[vehicles], places[near], *reach)
             self._store(sites[:, None], near, lengths)
 
     def _add_homes(self, kind: int, vehicles: Ints, share: int) -> None:
         count, turns = self._areas, self.turns[vehicles[0]]
         sites, bases = count + vehicles, self.pairs["base"][kind]
-        direct = self._ruler.direct(self._homes[vehicles], self._origins, share + len(self._homes), inbound=True)
+        direct = self._measurer.direct(self._homes[vehicles], self._origins, share + len(self._homes), inbound=True)
         bases[:, sites] = (_with_turning(direct) if turns else direct).T
         if turns:
             near = nearest(direct[:, :count], share)
@@ -160,7 +160,7 @@ class MapTable(Table):
         bases[sites, sites] = [self._idle[vehicle] for vehicle in vehicles]
 
     def _measure_homeward(self, vehicles: Ints, origins: Ints, limits: Floats, guesses: Floats) -> None:
-        lengths = self._ruler.inbound(self._homes[vehicles], self._origins[origins], limits, guesses)
+        lengths = self._measurer.inbound(self._homes[vehicles], self._origins[origins], limits, guesses)
         self._store(origins, self._areas + vehicles[:, None], lengths)
 
     def _store(self, rows: Ints, columns: Ints, lengths: Ints) -> None:
@@ -181,11 +181,11 @@ class MapTable(Table):
     def _sharpen_direct(self, vehicle: int, origin: int, goal: int) -> None:
         bases, count, places = self.pairs["base"][self.kinds[vehicle]], self._areas, self._origins
         if goal >= count:
-            bases[:count, goal] = self._ruler.direct(self._homes[[vehicle]], places[:count], count, inbound=True)[0]
+            bases[:count, goal] = self._measurer.direct(self._homes[[vehicle]], places[:count], count, inbound=True)[0]
             return
-        bases[origin, :count] = self._ruler.direct(places[[origin]], places[:count], count)[0]
+        bases[origin, :count] = self._measurer.direct(places[[origin]], places[:count], count)[0]
         if bases[origin, goal] >= TOO_LONG:
-            bases[:, goal] = self._ruler.direct(places[[goal]], places, len(places), inbound=True)[0]
+            bases[:, goal] = self._measurer.direct(places[[goal]], places, len(places), inbound=True)[0]
 
     def _sharpen_turning(self, vehicle: int, origin: int, goal: int, limits: Floats) -> None:
         """The search is paid for, so the legs to the neighbours of its far end are taken from it too."""
@@ -198,7 +198,7 @@ class MapTable(Table):
             self._measure_homeward(np.array([vehicle]), sites, limits, guesses)
             return
         headings = self._headings[[vehicle]] if origin >= count else None
-        lengths = self._ruler.outbound(self._origins[[origin]], headings, self._origins[sites], limits, guesses)
+        lengths = self._measurer.outbound(self._origins[[origin]], headings, self._origins[sites], limits, guesses)
         self._store(np.array([[origin]]), sites, lengths)
         if bases[origin, goal] >= TOO_LONG:
             self._rule_out(origin, headings, goal)
@@ -206,7 +206,7 @@ class MapTable(Table):
     def _rule_out(self, origin: int, headings: Ints | None, goal: int) -> None:
         """A leg has proved impossible. Find all others with one of its ends, rather than learn them one by one."""
         bases, places, whole = self.pairs["base"][0], self._origins[None], np.array([np.inf])
-        onward = self._ruler.outbound(self._origins[[origin]], headings, places, whole, np.zeros(places.shape))
+        onward = self._measurer.outbound(self._origins[[origin]], headings, places, whole, np.zeros(places.shape))
         bases[origin, np.flatnonzero(onward[0, : self._areas].min(axis=(1, 2)) >= TOO_LONG)] = NO_WAY
-        inward = self._ruler.inbound(self._origins[[goal]], places, whole, np.zeros(places.shape))
+        inward = self._measurer.inbound(self._origins[[goal]], places, whole, np.zeros(places.shape))
         bases[inward[0].min(axis=(1, 2)) >= TOO_LONG, goal] = NO_WAY

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmrig.core.streams import derive
 from swarmrig.groundstation.planner.effort import Effort
 from swarmrig.groundstation.planner.kernels.colony import SCRATCH_ROWS, forage, trace
 from swarmrig.groundstation.planner.kernels.tours import NOWHERE, STOP, TALLY
 from swarmrig.groundstation.planner.kernels.units import NO_WAY, TOO_LONG
 from swarmrig.groundstation.planner.problem import Problem, nearest
+from swarmrig.streams import derive
 
 Order = NDArray[np.uint32]
 

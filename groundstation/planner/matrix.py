@@ -7,15 +7,15 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from swarmrig.core.errors import BadInput, suggest
-from swarmrig.core.mission import Objective
+from swarmrig.api.mission import Objective
+from swarmrig.errors import BadInput, suggest
 from swarmrig.groundstation.limits import check_size
 from swarmrig.groundstation.planner.effort import THOROUGH_ITERATIONS, Effort, Progress
 from swarmrig.groundstation.planner.kernels.units import NO_WAY, TOO_LONG
+from swarmrig.groundstation.planner.leg_lengths import Floats
 from swarmrig.groundstation.planner.macs import solve
-from swarmrig.groundstation.planner.problem import Problem, Table
+from swarmrig.groundstation.planner.problem import LegTable, Problem
 from swarmrig.groundstation.planner.result import MatrixPlan
-from swarmrig.groundstation.planner.ruler import Floats
 
 
 def plan_matrix(
@@ -49,7 +49,7 @@ def plan_matrix(
 
     # A power of two keeps whole numbers exact. Other legs are rounded up, so that a limit is never passed.
     exponent = math.frexp(TOO_LONG / 4 / len(sites) / (legs.max(where=legs < math.inf, initial=0.0) or 1.0))[1]
-    table = Table(1, len(sites))
+    table = LegTable(1, len(sites))
     table.pairs["base"][0] = np.minimum(np.ceil(np.ldexp(legs, exponent)), NO_WAY)
     most = np.minimum(np.ldexp(longest, exponent), NO_WAY).astype(np.int64)
     plain = np.zeros(len(starts), np.int64)

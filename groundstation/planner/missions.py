@@ -4,22 +4,22 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from swarmrig.core.airspace import Airspace
-from swarmrig.core.compiled import accelerate
-from swarmrig.core.errors import BadInput, suggest
-from swarmrig.core.grid import HEADINGS, Cell, State
-from swarmrig.core.mission import Mission, Vehicle
+from swarmrig.api.mission import Mission, Vehicle
+from swarmrig.errors import BadInput, suggest
 from swarmrig.groundstation.limits import check_size
 from swarmrig.groundstation.planner import task as reasons
 from swarmrig.groundstation.planner.effort import Effort, Progress
 from swarmrig.groundstation.planner.kernels.units import CELL, GUESS, MOVES, TOO_LONG, in_cells
+from swarmrig.groundstation.planner.leg_lengths import LegMeasurer
 from swarmrig.groundstation.planner.legs import MapTable
 from swarmrig.groundstation.planner.macs import solve
 from swarmrig.groundstation.planner.problem import Problem
 from swarmrig.groundstation.planner.result import Plan
-from swarmrig.groundstation.planner.ruler import Ruler
-from swarmrig.groundstation.planner.task import Answer, Flyer, Task
+from swarmrig.groundstation.planner.task import PlannedVehicle, Task, TaskSolution
 from swarmrig.groundstation.planner.thesis import ThesisSettings, by_thesis
+from swarmrig.navigation.airspace import Airspace
+from swarmrig.navigation.compiled import accelerate
+from swarmrig.navigation.grid import HEADINGS, Cell, State
 
 PLANNERS = ("macs", "macs-thesis")
 _MEAN_MOVE = 1.2 * CELL  # halfway between a straight move and a diagonal one
@@ -52,26 +52,26 @@ def plan(
         raise BadInput(f"{planner} is no planner; {suggest(str(planner), PLANNERS)}")
     airspace = airspace or mission.airspace
     wanted = dict.fromkeys(mission.areas if areas is None else areas)
-    fleet = _flyers(mission, starts, batteries or {}, homes or {})
-    routes: dict[str, tuple[State, ...]] = dict.fromkeys((flyer.name for flyer in fleet), ())
-    for flyer in fleet:
-        if flyer.start.cell in wanted:
-            del wanted[flyer.start.cell]
-            routes[flyer.name] = (flyer.start,)
-    ruler = Ruler(airspace)
-    flyers = [flyer for flyer in fleet if _can_fly(flyer, airspace, ruler)]
-    task = Task(airspace, sorted(area for area in wanted if area in airspace), flyers)
+    fleet = _vehicles(mission, starts, batteries or {}, homes or {})
+    routes: dict[str, tuple[State, ...]] = dict.fromkeys((vehicle.name for vehicle in fleet), ())
+    for vehicle in fleet:
+        if vehicle.start.cell in wanted:
+            del wanted[vehicle.start.cell]
+            routes[vehicle.name] = (vehicle.start,)
+    measurer = LegMeasurer(airspace)
+    vehicles = [vehicle for vehicle in fleet if _can_fly(vehicle, airspace, measurer)]
+    task = Task(airspace, sorted(area for area in wanted if area in airspace), vehicles)
     left = {area: reasons.UNREACHABLE for area in wanted if area not in airspace}
 
-    if not flyers:
-        answer = Answer([], [], dict.fromkeys(range(len(task.areas)), reasons.NO_VEHICLE))
+    if not vehicles:
+        answer = TaskSolution([], [], dict.fromkeys(range(len(task.areas)), reasons.NO_VEHICLE))
     elif planner == "macs":
-        answer = _by_macs(mission, task, ruler, effort, seed, previous)
+        answer = _by_macs(mission, task, measurer, effort, seed, previous)
     else:
-        answer = by_thesis(task, ruler, effort, seed, ThesisSettings() if isinstance(planner, str) else planner)
-    for flyer, route in zip(flyers, answer.routes, strict=True):
-        routes[flyer.name] += tuple(State(task.areas[area], HEADINGS[heading]) for area, heading in route)
-    able = {flyer.name for flyer in flyers}
+        answer = by_thesis(task, measurer, effort, seed, ThesisSettings() if isinstance(planner, str) else planner)
+    for vehicle, route in zip(vehicles, answer.routes, strict=True):
+        routes[vehicle.name] += tuple(State(task.areas[area], HEADINGS[heading]) for area, heading in route)
+    able = {vehicle.name for vehicle in vehicles}
     return Plan(
         routes=routes,
         distance=sum(map(in_cells, answer.totals), 0.0),
@@ -84,47 +84,51 @@ def plan(
     )
 
 
-def _flyers(
+def _vehicles(
     mission: Mission, starts: Mapping[str, State], batteries: Mapping[str, int], homes: Mapping[str, Cell]
-) -> tuple[Flyer, ...]:
+) -> tuple[PlannedVehicle, ...]:
     names = mission.nodes[:-1]
     if unknown := sorted({*starts, *batteries, *homes}.difference(names)):
         raise BadInput(f"{unknown[0]} is no vehicle of this mission; {suggest(unknown[0], names)}")
-    flyers = []
+    vehicles = []
     for name, motion, endurance in mission.fleet:
         if name in starts:
             start, battery = State(*starts[name]), batteries.get(name, endurance)
             home = homes.get(name, start.cell) if mission.return_home else None
-            flyers.append(Flyer(name, motion, start, MOVES if battery is None else min(max(battery, 0), MOVES), home))
-    return tuple(flyers)
+            vehicles.append(
+                PlannedVehicle(name, motion, start, MOVES if battery is None else min(max(battery, 0), MOVES), home)
+            )
+    return tuple(vehicles)
 
 
-def _can_fly(flyer: Flyer, airspace: Airspace, ruler: Ruler) -> bool:
-    if flyer.start.cell not in airspace or (flyer.home and flyer.home not in airspace):
+def _can_fly(vehicle: PlannedVehicle, airspace: Airspace, measurer: LegMeasurer) -> bool:
+    if vehicle.start.cell not in airspace or (vehicle.home and vehicle.home not in airspace):
         return False
-    way_home = ruler.way_home(flyer.start, flyer.motion, flyer.home)
-    return way_home < TOO_LONG and way_home & MOVES <= flyer.battery
+    way_home = measurer.way_home(vehicle.start, vehicle.motion, vehicle.home)
+    return way_home < TOO_LONG and way_home & MOVES <= vehicle.battery
 
 
-def _by_macs(mission: Mission, task: Task, ruler: Ruler, effort: Effort, seed: int, previous: Plan | None) -> Answer:
+def _by_macs(
+    mission: Mission, task: Task, measurer: LegMeasurer, effort: Effort, seed: int, previous: Plan | None
+) -> TaskSolution:
     if not task.areas:
-        totals = [ruler.way_home(flyer.start, flyer.motion, flyer.home) for flyer in task.flyers]
-        return Answer([[] for _ in task.flyers], totals, {})
+        totals = [measurer.way_home(vehicle.start, vehicle.motion, vehicle.home) for vehicle in task.vehicles]
+        return TaskSolution([[] for _ in task.vehicles], totals, {})
     known = tuple(sorted({*task.areas, *(area for area in mission.areas if area in task.airspace)}))
-    check_size(len(known), len(task.flyers))
-    table = MapTable(task, ruler, known, effort)
-    batteries = np.array([flyer.battery for flyer in task.flyers], np.int64)
+    check_size(len(known), len(task.vehicles))
+    table = MapTable(task, measurer, known, effort)
+    batteries = np.array([vehicle.battery for vehicle in task.vehicles], np.int64)
     problem = Problem(
         table, table.kinds, table.turns, batteries, MOVES, _MEAN_MOVE, GUESS, mission.objective == "makespan"
     )
     waiting = {area: number for number, area in enumerate(task.areas)}
     old_routes = previous.routes if previous else {}
     before = [
-        [waiting.pop(stop.cell) for stop in old_routes.get(flyer.name, ()) if stop.cell in waiting]
-        for flyer in task.flyers
+        [waiting.pop(stop.cell) for stop in old_routes.get(vehicle.name, ()) if stop.cell in waiting]
+        for vehicle in task.vehicles
     ]
     solution = solve(problem, effort, seed, before)
-    return Answer(solution.routes, solution.totals, {area: _why_left(problem, area) for area in solution.left})
+    return TaskSolution(solution.routes, solution.totals, {area: _why_left(problem, area) for area in solution.left})
 
 
 def _why_left(problem: Problem, area: int) -> str:

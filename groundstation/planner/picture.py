@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.markers import MarkerStyle
 
-from swarmrig.core.grid import HEADING_NUMBER, Cell
 from swarmrig.groundstation.planner.result import Plan
+from swarmrig.navigation.grid import HEADING_NUMBER, Cell
 
 _MOST_NAMED = 10  # as many as there are colours
 _ARROW = [(0, 5), (-4, -5), (0, -2), (4, -5), (0, 5)]

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from swarmrig.groundstation.planner.kernels.survey import pick_nearest
 from swarmrig.groundstation.planner.kernels.tours import BLOCK, PAIR
 from swarmrig.groundstation.planner.kernels.units import TOO_LONG
-from swarmrig.groundstation.planner.ruler import Ints
+from swarmrig.groundstation.planner.leg_lengths import Ints
 
 
-class Table:
+class LegTable:
     """The legs between all sites, for each kind of vehicle."""
 
     def __init__(self, kinds: int, sites: int) -> None:
@@ -29,7 +29,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Problem:
-    table: Table
+    table: LegTable
     kinds: Ints
     """Each vehicle's part of the table."""
     turns: NDArray[np.bool_]

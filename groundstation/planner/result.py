@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from swarmrig.core.airspace import Airspace
-from swarmrig.core.compiled import accelerate
-from swarmrig.core.grid import Cell, State
-from swarmrig.core.mission import mission_cost
-from swarmrig.core.navigator import Navigator
-from swarmrig.groundstation.planner.task import Flyer
+from swarmrig.api.mission import mission_cost
+from swarmrig.groundstation.planner.task import PlannedVehicle
+from swarmrig.navigation.airspace import Airspace
+from swarmrig.navigation.compiled import accelerate
+from swarmrig.navigation.grid import Cell, State
+from swarmrig.navigation.navigator import Navigator
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Plan:
     stranded: tuple[str, ...]
     """The vehicles that cannot get home or are outside the airspace. The plan does not move them."""
     seconds: float = field(compare=False)
-    fleet: tuple[Flyer, ...] = field(repr=False)
+    fleet: tuple[PlannedVehicle, ...] = field(repr=False)
     airspace: Airspace = field(repr=False)
 
     @property

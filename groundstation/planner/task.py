@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from swarmrig.core.airspace import Airspace
-from swarmrig.core.grid import Cell, Motion, State
+from swarmrig.navigation.airspace import Airspace
+from swarmrig.navigation.grid import Cell, Motion, State
 
 UNREACHABLE = "no vehicle can reach it"
 NO_VEHICLE = "no vehicle is able to fly"
@@ -14,7 +14,7 @@ NO_BATTERY_LEFT = "the batteries are spent on other areas"
 NO_ROUTE = "no vehicle can fly to it and finish its route"
 
 
-class Flyer(NamedTuple):
+class PlannedVehicle(NamedTuple):
     name: str
     motion: Motion
     start: State
@@ -29,11 +29,11 @@ class Task:
     airspace: Airspace
     areas: Sequence[Cell]
     """In the airspace, and under no start."""
-    flyers: Sequence[Flyer]
+    vehicles: Sequence[PlannedVehicle]
     """At least one. Each can get home if it has one."""
 
 
-class Answer(NamedTuple):
+class TaskSolution(NamedTuple):
     routes: list[list[tuple[int, int]]]
     """For each flyer, the numbers of its areas and of their arrival headings."""
     totals: list[int]

@@ -9,15 +9,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from swarmrig.core.errors import BadInput
-from swarmrig.core.grid import HEADING_NUMBER, HEADINGS, Motion, State
-from swarmrig.core.streams import derive
+from swarmrig.errors import BadInput
 from swarmrig.groundstation.limits import check_size
 from swarmrig.groundstation.planner.effort import Effort
 from swarmrig.groundstation.planner.kernels.in_turn import FAINTEST, take_turns
 from swarmrig.groundstation.planner.kernels.units import CELL, MOVES, NO_WAY, TOO_LONG
-from swarmrig.groundstation.planner.ruler import Ints, Ruler
-from swarmrig.groundstation.planner.task import NO_BATTERY_LEFT, NO_ROUTE, UNREACHABLE, Answer, Flyer, Task
+from swarmrig.groundstation.planner.leg_lengths import Ints, LegMeasurer
+from swarmrig.groundstation.planner.task import (
+    NO_BATTERY_LEFT,
+    NO_ROUTE,
+    UNREACHABLE,
+    PlannedVehicle,
+    Task,
+    TaskSolution,
+)
+from swarmrig.navigation.grid import HEADING_NUMBER, HEADINGS, Motion, State
+from swarmrig.streams import derive
 
 
 @dataclass(frozen=True)
@@ -39,26 +46,26 @@ class ThesisSettings:
                 raise BadInput(f"macs-thesis: {name} is {getattr(self, name)}; accepted: {least} to {most:,.0f}")
 
 
-def by_thesis(task: Task, ruler: Ruler, effort: Effort, seed: int, settings: ThesisSettings) -> Answer:
-    areas, colonies = len(task.areas), len(task.flyers)
+def by_thesis(task: Task, measurer: LegMeasurer, effort: Effort, seed: int, settings: ThesisSettings) -> TaskSolution:
+    areas, colonies = len(task.areas), len(task.vehicles)
     check_size(areas, colonies, "macs-thesis")
-    motions = sorted({flyer.motion for flyer in task.flyers})
-    kinds = np.array([motions.index(flyer.motion) for flyer in task.flyers], np.int64)
-    values, arrivals = map(np.stack, zip(*(_graph(task, ruler, motion) for motion in motions), strict=True))
-    routes: list[list[int]] = [[] for _ in task.flyers]
+    motions = sorted({vehicle.motion for vehicle in task.vehicles})
+    kinds = np.array([motions.index(vehicle.motion) for vehicle in task.vehicles], np.int64)
+    values, arrivals = map(np.stack, zip(*(_graph(task, measurer, motion) for motion in motions), strict=True))
+    routes: list[list[int]] = [[] for _ in task.vehicles]
     for colony, _, area in _search(values, arrivals, kinds, effort, seed, settings) if areas else []:
         routes[colony].append(area)
 
-    answer = Answer([], [], {})
-    for number, (flyer, kind, route) in enumerate(zip(task.flyers, kinds, routes, strict=True)):
+    answer = TaskSolution([], [], {})
+    for number, (vehicle, kind, route) in enumerate(zip(task.vehicles, kinds, routes, strict=True)):
         state, stops, totals = 8 * (areas + number), [], [0]
         for area in route:
             stops.append((area, int(arrivals[kind, state, area])))
             totals.append(totals[-1] + int(values[kind, state, area]))
             state = 8 * area + stops[-1][1]
         while (
-            total := totals.pop() + _way_home(task, ruler, flyer, stops)
-        ) & MOVES > flyer.battery or total >= TOO_LONG:
+            total := totals.pop() + _way_home(task, measurer, vehicle, stops)
+        ) & MOVES > vehicle.battery or total >= TOO_LONG:
             answer.left[stops.pop()[0]] = NO_BATTERY_LEFT if total < TOO_LONG else NO_ROUTE
         answer.routes.append(stops)
         answer.totals.append(total)
@@ -67,23 +74,25 @@ def by_thesis(task: Task, ruler: Ruler, effort: Effort, seed: int, settings: The
     return answer
 
 
-def _graph(task: Task, ruler: Ruler, motion: Motion) -> tuple[Ints, Ints]:
+def _graph(task: Task, measurer: LegMeasurer, motion: Motion) -> tuple[Ints, Ints]:
     """Algorithm 4: the shortest leg from each site on each heading to each area, and the heading that it arrives on.
 
     A start's legs are listed under heading 0.
     """
-    cells = [*task.areas, *(flyer.start.cell for flyer in task.flyers)]
+    cells = [*task.areas, *(vehicle.start.cell for vehicle in task.vehicles)]
     places, count = np.array([task.airspace.index(cell) for cell in cells], np.int64), len(task.areas)
     values, arrivals = np.full((len(cells), 8, count), NO_WAY), np.zeros((len(cells), 8, count), np.int64)
     for site in range(len(cells)):
-        flyer, source = task.flyers[site - count] if site >= count else None, places[site : site + 1]
-        if flyer and flyer.motion != motion:
+        vehicle, source = task.vehicles[site - count] if site >= count else None, places[site : site + 1]
+        if vehicle and vehicle.motion != motion:
             continue
         if motion == "rotor":
-            values[site] = ruler.direct(source, places[:count], count)
+            values[site] = measurer.direct(source, places[:count], count)
         else:
-            heading = np.array([HEADING_NUMBER[flyer.start.heading]]) if flyer else None
-            legs = ruler.outbound(source, heading, places[None, :count], np.array([math.inf]), np.zeros((1, count)))[0]
+            heading = np.array([HEADING_NUMBER[vehicle.start.heading]]) if vehicle else None
+            legs = measurer.outbound(source, heading, places[None, :count], np.array([math.inf]), np.zeros((1, count)))[
+                0
+            ]
             values[site], arrivals[site] = legs.min(axis=2).T, legs.argmin(axis=2).T
     return values.reshape(8 * len(cells), count), arrivals.reshape(8 * len(cells), count)
 
@@ -120,6 +129,6 @@ def _search(
     return best[:, : int(record[0])].T.tolist()
 
 
-def _way_home(task: Task, ruler: Ruler, flyer: Flyer, stops: list[tuple[int, int]]) -> int:
-    last = State(task.areas[stops[-1][0]], HEADINGS[stops[-1][1]]) if stops else flyer.start
-    return ruler.way_home(last, flyer.motion, flyer.home)
+def _way_home(task: Task, measurer: LegMeasurer, vehicle: PlannedVehicle, stops: list[tuple[int, int]]) -> int:
+    last = State(task.areas[stops[-1][0]], HEADINGS[stops[-1][1]]) if stops else vehicle.start
+    return measurer.way_home(last, vehicle.motion, vehicle.home)

@@ -20,10 +20,10 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from swarmrig.broker.servers import LOOPBACK, TlsListener, new_passwords
-from swarmrig.core.errors import BadInput
-from swarmrig.link.curve import CurveKeys
-from swarmrig.link.join_file import JOIN_FORMAT, JoinFile, read_private, write_private
-from swarmrig.link.post import Access
+from swarmrig.errors import BadInput
+from swarmrig.node.curve import CurveKeys
+from swarmrig.node.join_file import JOIN_FORMAT, JoinFile, read_private, write_private
+from swarmrig.node.mqtt_client import BrokerAccess
 
 DEFAULT_PORT = 7883
 _OWN_KEYS = "sim.json"
@@ -118,9 +118,9 @@ class Keyring:
         before = JoinFile.read(path) if path.exists() else None
         pair = before.keys[1:] if before else [key.decode() for key in zmq.curve_keypair()]
         password = before.broker.password if before else new_passwords([node])[node]
-        broker = Access(listen.host, listen.port + 1, node, password, tls=True, certificate=self._certificate)
+        broker = BrokerAccess(listen.host, listen.port + 1, node, password, tls=True, certificate=self._certificate)
         joining = JoinFile(
-            node, listen.address, CurveKeys(self.public, *pair), broker, before.sortie if before else None
+            node, listen.address, CurveKeys(self.public, *pair), broker, before.field_config if before else None
         )
         if joining != before:
             joining.write(path)

@@ -6,23 +6,23 @@ from functools import partial
 
 import numpy as np
 
-from swarmrig.core.briefing import Briefing
-from swarmrig.core.fields import search
-from swarmrig.core.grid import octile
-from swarmrig.core.navigator import navigator_for
-from swarmrig.link.line import Line
-from swarmrig.link.node import Node
-from swarmrig.link.post import Access
+from swarmrig.api.briefing import Briefing
+from swarmrig.navigation.distance_fields import search
+from swarmrig.navigation.grid import octile
+from swarmrig.navigation.navigator import navigator_for
+from swarmrig.node.control_client import ControlClient
+from swarmrig.node.main_loop import Node
+from swarmrig.node.mqtt_client import BrokerAccess
 
 
-def main(name: str, address: str, route: bytes, access: Access, compiled: bool) -> None:
+def main(name: str, address: str, route: bytes, access: BrokerAccess, compiled: bool) -> None:
     if compiled:
         load_compiled_search()
-    asyncio.run(Node(name, Line(address, route), access).serve())
+    asyncio.run(Node(name, ControlClient(address, route), access).serve())
 
 
 def load_compiled_search() -> None:
-    from swarmrig.core.compiled import accelerate  # Numba costs a process 100 MB and most of a second
+    from swarmrig.navigation.compiled import accelerate  # Numba costs a process 100 MB and most of a second
 
     accelerate()
     search(np.zeros((1, 1), np.uint8), 1, [0])  # loaded now, it is not charged to an agent's first step

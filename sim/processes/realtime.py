@@ -11,41 +11,41 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from swarmrig.core.agent import Decision, Notice, Observation
-from swarmrig.core.mission import GROUND
-from swarmrig.sim.flight import Turn
-from swarmrig.sim.processes.crew import LockstepCrew
-from swarmrig.sim.processes.member import Member
-from swarmrig.sim.schedule import Changes
+from swarmrig.api.agent import Decision, Notice, Observation
+from swarmrig.api.mission import GROUND
+from swarmrig.sim.processes.lockstep import LockstepNodes
+from swarmrig.sim.processes.node_proxy import NodeProxy
+from swarmrig.sim.schedule import NodeChanges
+from swarmrig.sim.simulation import TickInputs
 
 _MAX_BACKLOG = 256  # ticks of mail kept for one node; well inside its mailbox
 _NOTICEABLE_LATE_SHARE = 0.01
 
 
-class RealtimeCrew(LockstepCrew):
+class RealtimeNodes(LockstepNodes):
     def __init__(self, *parts: Any, period_s: float) -> None:
         super().__init__(*parts)
         self._period_s, self._tick_ends = period_s, 0.0
-        self._mail: dict[Member, list[bytes]] = {}
-        self._notices: dict[Member, tuple[Notice, ...]] = {}
+        self._mail: dict[NodeProxy, list[bytes]] = {}
+        self._notices: dict[NodeProxy, tuple[Notice, ...]] = {}
         self._late, self._counts = Counter[str](), Counter[str]()
         self._lag_s = self._worst_lag_s = 0.0
         self._has_warned = False
 
-    def rearrange(self, tick: int, changes: Changes) -> None:
+    def rearrange(self, tick: int, changes: NodeChanges) -> None:
         for node in changes.killed:
-            self._mail.pop(self.members[node], None)
-            self._notices.pop(self.members[node], None)
+            self._mail.pop(self.proxies[node], None)
+            self._notices.pop(self.proxies[node], None)
         super().rearrange(tick, changes)
 
-    def decide(self, turn: Turn) -> Sequence[Decision]:
-        members = [self.members[node] for node in turn.nodes]
+    def decide(self, turn: TickInputs) -> Sequence[Decision]:
+        proxies = [self.proxies[node] for node in turn.nodes]
         self._begin_tick()
-        asked = {member for member, seen in zip(members, turn.observations, strict=True) if self._offer(member, seen)}
-        self._board.wait(lambda: False, self._tick_ends)
-        self._board.pump(0)
-        self._air.posted = []
-        decisions = [self._decision(member, member in asked) for member in members]
+        asked = {proxy for proxy, seen in zip(proxies, turn.observations, strict=True) if self._offer(proxy, seen)}
+        self._server.wait(lambda: False, self._tick_ends)
+        self._server.pump(0)
+        self._channel.posted = []
+        decisions = [self._decision(proxy, proxy in asked) for proxy in proxies]
         self._warn_once()
         return decisions
 
@@ -61,16 +61,16 @@ class RealtimeCrew(LockstepCrew):
             "late_share": round(late_moves / max(self._counts["moves"], 1), 6),
             "late_by_node": dict(self._late),
             "absent_moves": self._counts["absent"],
-            "batches_missed": sum(member.batches_missed for member in self.members),
+            "batches_missed": sum(proxy.batches_missed for proxy in self.proxies),
             "lag_seconds": round(self._lag_s, 3),
             "worst_lag_seconds": round(self._worst_lag_s, 3),
         }
 
     def _settle(self) -> None:
         """A local node is back in a moment, which is better spent than a tick of its mail."""
-        waited_for = [member for member in self.members if member.is_alive and not member.is_remote]
+        waited_for = [proxy for proxy in self.proxies if proxy.is_alive and not proxy.is_remote]
         until = time.monotonic() + self._period_s / 2
-        self._board.wait(lambda: all(member.is_ready or member.is_frozen for member in waited_for), until)
+        self._server.wait(lambda: all(proxy.is_ready or proxy.is_frozen for proxy in waited_for), until)
 
     def _begin_tick(self) -> None:
         """The nodes always get half a tick at least. Time that this adds is lag, and is not made up for by a rush."""
@@ -80,32 +80,32 @@ class RealtimeCrew(LockstepCrew):
         self._lag_s, self._worst_lag_s = self._lag_s + lag_s, max(self._worst_lag_s, lag_s)
         self._tick_ends = began + self._period_s + lag_s
 
-    def _offer(self, member: Member, observation: Observation) -> bool:
+    def _offer(self, proxy: NodeProxy, observation: Observation) -> bool:
         """Give it this turn if it is free, or else keep what it must not miss."""
-        mail = self._mail.setdefault(member, [])
-        if member.name in self._air.due:
-            mail.append(self._air.due[member.name])
-        lost = max(len(mail) - _MAX_BACKLOG, 0) if member.is_ready else len(mail)
-        member.batches_missed += lost
+        mail = self._mail.setdefault(proxy, [])
+        if proxy.name in self._channel.due:
+            mail.append(self._channel.due[proxy.name])
+        lost = max(len(mail) - _MAX_BACKLOG, 0) if proxy.is_ready else len(mail)
+        proxy.batches_missed += lost
         del mail[:lost]
-        notices = self._notices.pop(member, ()) + observation.notices
-        if member.turn or member.answer or not member.is_ready:
-            self._notices[member] = notices
+        notices = self._notices.pop(proxy, ()) + observation.notices
+        if proxy.turn or proxy.answer or not proxy.is_ready:
+            self._notices[proxy] = notices
             return False
-        member.turn = observation._replace(notices=notices), self._mail.pop(member)
-        member.advance()
+        proxy.turn = observation._replace(notices=notices), self._mail.pop(proxy)
+        proxy.advance()
         return True
 
-    def _decision(self, member: Member, was_asked: bool) -> Decision:
-        answer = member.answer
-        self._counts["moves"] += member.name != GROUND
-        if not (answer or member.turn):
-            self._counts["absent"] += member.name != GROUND
+    def _decision(self, proxy: NodeProxy, was_asked: bool) -> Decision:
+        answer = proxy.answer
+        self._counts["moves"] += proxy.name != GROUND
+        if not (answer or proxy.turn):
+            self._counts["absent"] += proxy.name != GROUND
         elif not (answer and was_asked):
-            self._late[member.name] += 1
+            self._late[proxy.name] += 1
         if not answer:
             return Decision()
-        decision = member.take_decision()
+        decision = proxy.take_decision()
         if not was_asked:
             decision.move = None
         return decision
@@ -118,5 +118,5 @@ class RealtimeCrew(LockstepCrew):
             logging.getLogger("swarmrig").warning(
                 "swarmrig: not keeping up with a tick every %g s: by tick %d, %d moves were late and the sim was "
                 "%.1f s behind. A late move is a hold, and is not radio loss.",
-                *(self._period_s, self._board.tick, late_moves, self._lag_s),
+                *(self._period_s, self._server.tick, late_moves, self._lag_s),
             )

@@ -14,7 +14,7 @@ from multiprocessing import Pipe
 from pathlib import Path
 from typing import Any, Self
 
-from swarmrig.core.errors import RigFailure
+from swarmrig.errors import RigFailure
 
 _CLEAR_UP_S = 10.0
 _DESCRIPTORS = 4096  # the sim and the broker each hold one for every node, and many systems allow 256 or 1,024

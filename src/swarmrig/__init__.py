@@ -4,42 +4,44 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:  # for editors and type checkers
-    from swarmrig.core.agent import Agent, Belief, Decision, Frame, Notice, Observation, Packet
-    from swarmrig.core.briefing import Briefing
-    from swarmrig.core.errors import AgentFailure, BadInput, RigFailure
-    from swarmrig.core.gossip import Gossip
-    from swarmrig.core.grid import HEADINGS, STEPS, State
-    from swarmrig.core.mission import Mission, Vehicle
-    from swarmrig.core.navigator import Navigator
-    from swarmrig.core.tag import seal, unseal
-    from swarmrig.formats.geo.importing import ImportOptions, import_site
-    from swarmrig.formats.loading import load_scenario
-    from swarmrig.formats.preparing import prepare
-    from swarmrig.formats.record import Summary, Watcher
-    from swarmrig.formats.recording import Recording, load_run
+    from swarmrig.api.agent import Agent, Belief, Decision, Frame, Notice, Observation, Packet
+    from swarmrig.api.briefing import Briefing
+    from swarmrig.api.mission import Mission, Vehicle
+    from swarmrig.errors import AgentFailure, BadInput, RigFailure
+    from swarmrig.geo.importing import ImportOptions, import_site
     from swarmrig.groundstation.planner import MatrixPlan, Plan, ThesisSettings, plan, plan_matrix
+    from swarmrig.messaging.gossip import Gossip
+    from swarmrig.messaging.tag import seal, unseal
+    from swarmrig.navigation.grid import HEADINGS, STEPS, State
+    from swarmrig.navigation.navigator import Navigator
+    from swarmrig.recording.loading import load_run
+    from swarmrig.recording.mcap_file import Recording
+    from swarmrig.recording.record import Summary, Watcher
+    from swarmrig.scenario.loading import load_scenario
+    from swarmrig.scenario.preparing import prepare
     from swarmrig.sim.launch import run
     from swarmrig.study.environment import SwarmEnv
     from swarmrig.study.hunt import hunt
     from swarmrig.study.limit import limit
     from swarmrig.study.sweep import sweep
     from swarmrig.vehicle.policy import PolicyAgent
-    from swarmrig.vehicle.surveyor import Surveyor
+    from swarmrig.vehicle.survey.surveyor import Surveyor
 
 _HOMES = {
-    "core.agent": ["Agent", "Belief", "Decision", "Frame", "Notice", "Observation", "Packet"],
-    "core.briefing": ["Briefing"],
-    "core.errors": ["AgentFailure", "BadInput", "RigFailure"],
-    "core.gossip": ["Gossip"],
-    "core.grid": ["HEADINGS", "STEPS", "State"],
-    "core.mission": ["Mission", "Vehicle"],
-    "core.navigator": ["Navigator"],
-    "core.tag": ["seal", "unseal"],
-    "formats.geo.importing": ["ImportOptions", "import_site"],
-    "formats.loading": ["load_scenario"],
-    "formats.preparing": ["prepare"],
-    "formats.record": ["Summary", "Watcher"],
-    "formats.recording": ["Recording", "load_run"],
+    "api.agent": ["Agent", "Belief", "Decision", "Frame", "Notice", "Observation", "Packet"],
+    "api.briefing": ["Briefing"],
+    "errors": ["AgentFailure", "BadInput", "RigFailure"],
+    "messaging.gossip": ["Gossip"],
+    "navigation.grid": ["HEADINGS", "STEPS", "State"],
+    "api.mission": ["Mission", "Vehicle"],
+    "navigation.navigator": ["Navigator"],
+    "messaging.tag": ["seal", "unseal"],
+    "geo.importing": ["ImportOptions", "import_site"],
+    "scenario.loading": ["load_scenario"],
+    "scenario.preparing": ["prepare"],
+    "recording.record": ["Summary", "Watcher"],
+    "recording.mcap_file": ["Recording"],
+    "recording.loading": ["load_run"],
     "groundstation.planner": ["MatrixPlan", "Plan", "ThesisSettings", "plan", "plan_matrix"],
     "sim.launch": ["run"],
     "study.environment": ["SwarmEnv"],
@@ -47,7 +49,7 @@ _HOMES = {
     "study.limit": ["limit"],
     "study.sweep": ["sweep"],
     "vehicle.policy": ["PolicyAgent"],
-    "vehicle.surveyor": ["Surveyor"],
+    "vehicle.survey.surveyor": ["Surveyor"],
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names}
 __all__ = sorted(_HOME_OF.keys() - {"SwarmEnv"})  # which needs an extra

@@ -7,15 +7,15 @@ from itertools import count
 import pytest
 
 from swarmrig import load_scenario
-from swarmrig.core.agent import Observation
-from swarmrig.core.errors import AgentFailure
-from swarmrig.core.grid import State
+from swarmrig.api.agent import Observation
+from swarmrig.errors import AgentFailure
 from swarmrig.groundstation import field as ground
-from swarmrig.link import field_node
-from swarmrig.link.field_node import FieldNode, Report
-from swarmrig.link.logbook import Entry, Logbook
-from swarmrig.link.wire import pack, unpack
-from swarmrig.sim.field import FieldOptions, Flight
+from swarmrig.navigation.grid import State
+from swarmrig.node import field_node
+from swarmrig.node.field_node import FieldNode, VehicleReport
+from swarmrig.node.onboard_log import LogEntry, OnboardLog
+from swarmrig.node.wire import pack, unpack
+from swarmrig.sim.field import FieldFlight, FieldOptions
 from swarmrig.sim.rehearsal import free_listen
 
 HOMES = {"uav1": (0, 0), "uav2": (3, 3)}
@@ -25,11 +25,11 @@ def begin(folder, **overrides):
     world = {"origin": [47, 8], "size": [4, 4], "areas": [[1, 1], [2, 2]], "no_fly": []}
     fleet = {"vehicles": [[*home, "N"] for home in HOMES.values()], "motion": "rotor"}
     scenario = {"strategy": "greedy", "tick_s": 0.01, "max_ticks": 10**5, "world": world, "fleet": fleet}
-    return Flight.begin(load_scenario(scenario, overrides), FieldOptions(), free_listen(), folder)
+    return FieldFlight.begin(load_scenario(scenario, overrides), FieldOptions(), free_listen(), folder)
 
 
 def report(cell=(0, 0), visited=0, is_flying=False):
-    return Report("flying", is_flying, False, State(cell, "N"), bytes([visited]))
+    return VehicleReport("flying", is_flying, False, State(cell, "N"), bytes([visited]))
 
 
 @pytest.fixture
@@ -88,10 +88,10 @@ def test_the_ground_names_a_vehicle_that_never_says_that_it_holds(tmp_path, fly,
 
 def test_a_resumed_flight_remembers_visits_that_a_rebooted_board_has_forgotten(tmp_path, fly):
     flight = begin(tmp_path)
-    logbook = Logbook(tmp_path, flight.sortie("ground"))
-    logbook.write(Entry(1, None, {"uav1": report(visited=0b01)}))
-    logbook.close()
-    ending, _ = fly(Flight.resume(tmp_path), lambda number: [("uav1", number + 1, report(visited=0b10))])
+    onboard_log = OnboardLog(tmp_path, flight.field_config("ground"))
+    onboard_log.write(LogEntry(1, None, {"uav1": report(visited=0b01)}))
+    onboard_log.close()
+    ending, _ = fly(FieldFlight.resume(tmp_path), lambda number: [("uav1", number + 1, report(visited=0b10))])
     assert ending.outcome == "complete"
 
 
@@ -103,11 +103,13 @@ def test_a_vehicle_past_its_endurance_is_not_awaited_at_home(tmp_path, fly, endu
 
 
 def test_a_node_whose_clock_jumps_neither_falls_silent_nor_repeats_a_tick(tmp_path):
-    sortie = begin(tmp_path).sortie("uav1")
+    field_config = begin(tmp_path).field_config("uav1")
     told, seen = [5, 10**6, 6, 90, 7, -3, 8, 91], []
 
     async def listen():
-        async for tick in FieldNode(sortie, None, tmp_path).ticks(lambda: sortie.start_of(told[len(seen)] + 0.5)):
+        async for tick in FieldNode(field_config, None, tmp_path).ticks(
+            lambda: field_config.start_of(told[len(seen)] + 0.5)
+        ):
             seen.append(tick)
             if len(seen) == len(told):
                 return
@@ -121,11 +123,11 @@ def test_an_agent_that_catches_its_own_overrun_has_still_failed(tmp_path):
         "import time\nfrom swarmrig import Agent, Decision\nclass Slow(Agent):\n    def step(self, seen, inbox):\n"
         "        try:\n            time.sleep(60)\n        except Exception:\n            return Decision('N')\n"
     )
-    sortie = begin(tmp_path / "flight", strategy=f"{agent}:Slow", step_timeout_s=1).sortie("uav1")
+    field_config = begin(tmp_path / "flight", strategy=f"{agent}:Slow", step_timeout_s=1).field_config("uav1")
     with pytest.raises(AgentFailure, match="did not return within 1 s"):
-        FieldNode(sortie, None, tmp_path).step(Observation(1, (0, 0), "N", ("N",), ("N",), False), True)
+        FieldNode(field_config, None, tmp_path).step(Observation(1, (0, 0), "N", ("N",), ("N",), False), True)
 
 
 def test_wide_steps_between_altitudes_do_not_let_an_aircraft_set_off_low(tmp_path):
     flight = begin(tmp_path, **{"site.altitude_m": 20, "site.altitude_step_m": 60})
-    assert flight.sortie("uav1").seat.envelope.altitude_error_m == 2
+    assert flight.field_config("uav1").aircraft.limits.altitude_error_m == 2

@@ -19,15 +19,15 @@ from flying import NEAREST, swarmrig_cli
 from swarming import until
 
 from swarmrig import load_run
-from swarmrig.core.earth import EarthGrid
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.jsonl import jsonl_lines
+from swarmrig.errors import BadInput
+from swarmrig.navigation.earth import EarthGrid
+from swarmrig.recording.jsonl import jsonl_lines
 from swarmrig.sim.rehearsal import free_listen
 from swarmrig.vehicle.autopilot.mavlink import mav
 from swarmrig.vehicle.autopilot.ports import open_port
-from swarmrig.vehicle.autopilot.stand_in import Airframe, StandIn, UdpStandIn
-from swarmrig.view.reel import Reel
+from swarmrig.vehicle.autopilot.stand_in import StandIn, StandInSettings, UdpStandIn
 from swarmrig.view.replay import replay
+from swarmrig.view.scene_store import SceneStore
 
 EARTH = EarthGrid((-35.36, 149.16), 20)
 STARTS = [(0, 0), (7, 0), (0, 7)]
@@ -61,18 +61,18 @@ class Aircraft(UdpStandIn):
     """Keeps all that it is told, and everywhere that it has been."""
 
     def __init__(self, number, firmware, take_off_s):
-        super().__init__(Airframe(firmware, number, EARTH.middle_of(STARTS[number - 1]), 50, 0.7, take_off_s))
+        super().__init__(StandInSettings(firmware, number, EARTH.middle_of(STARTS[number - 1]), 50, 0.7, take_off_s))
         self.told, self.track = [], []
-        hear, advance = self.craft.hear, self.craft.advance
-        self.craft.hear = lambda data: self.told.extend(hear(data))
-        self.craft.advance = lambda now, unix_s: (
-            self.track.append((*self.where, self.craft.position[2])),
+        hear, advance = self.vehicle.hear, self.vehicle.advance
+        self.vehicle.hear = lambda data: self.told.extend(hear(data))
+        self.vehicle.advance = lambda now, unix_s: (
+            self.track.append((*self.where, self.vehicle.position[2])),
             advance(now, unix_s + 1000),  # so GPS time is not this host's
         )
 
     @property
     def where(self):
-        return tuple(EARTH.to_cells(self.craft.place).tolist())
+        return tuple(EARTH.to_cells(self.vehicle.place).tolist())
 
     @property
     def targets(self):
@@ -159,9 +159,9 @@ def test_three_vehicles_survey_a_site_and_their_recordings_replay(field):
     verdicts = [replay(recording, node) for node in recording.setup.mission.nodes]
     assert all(verdict.difference is None for verdict in verdicts) and sum(each.steps > 3 for each in verdicts) > 1
     for path in (field.flight, field.flight / "uav1.1.swarmlog", field.flight / "ground.1.swarmlog"):
-        reel = Reel(load_run(path).setup, trusted=False)
-        reel.load(load_run(path))
-        assert len(reel) == load_run(path).summary.ticks + 1 > 5 and reel.details(0) and reel.mission()
+        store = SceneStore(load_run(path).setup, trusted=False)
+        store.load(load_run(path))
+        assert len(store) == load_run(path).summary.ticks + 1 > 5 and store.details(0) and store.mission()
     assert len(list(jsonl_lines(recording))) == recording.summary.ticks + 3
     assert all(path.stat().st_mode & 0o077 == 0 for path in field.flight.glob("keys/*"))
 
@@ -176,7 +176,7 @@ def test_an_agent_that_raises_hangs_or_heads_into_a_no_fly_cell_leaves_its_aircr
     field.hears("ground", "uav3: holding: its agent has failed")
     for aircraft, cell in zip(fleet, [(0, 1), (4, 3), (1, 7)], strict=True):
         aircraft.wait_for_targets(5)
-        assert aircraft.craft.is_guided and math.dist(aircraft.where, cell) < 0.5
+        assert aircraft.vehicle.is_guided and math.dist(aircraft.where, cell) < 0.5
     replayed = swarmrig_cli("replay", field.flight / "uav1.1.swarmlog", "--node", "uav1")
     assert replayed.returncode == 3 and "out of ideas" in replayed.stderr
 
@@ -198,10 +198,10 @@ def test_one_aircraft_through_a_lost_fix_a_ground_restart_a_reboot_and_a_take_ov
         return len({(target.lat_int, target.lon_int) for target in aircraft.targets[-7:]}) == 1
 
     paces()
-    aircraft.craft.has_fix = False
+    aircraft.vehicle.has_fix = False
     until(lambda: field.said("uav1").endswith("no fresh 3D fix\n"))
     assert holds()
-    aircraft.craft.has_fix = True
+    aircraft.vehicle.has_fix = True
     paces()
 
     ground.send_signal(signal.SIGINT)
@@ -216,9 +216,9 @@ def test_one_aircraft_through_a_lost_fix_a_ground_restart_a_reboot_and_a_take_ov
     field.start("ground", "swarmrig", "field", "--resume", field.flight)
     paces()
 
-    aircraft.craft.take_over()
+    aircraft.vehicle.take_over()
     field.hears("uav1", "the pilot has taken over")
-    assert aircraft.craft.hand_over() and aircraft.gets_no_targets()
+    assert aircraft.vehicle.hand_over() and aircraft.gets_no_targets()
     aircraft.board.kill()
     field.board(1, aircraft.address)
     until(lambda: field.said("uav1").count("the pilot has taken over") == 2)
@@ -246,15 +246,15 @@ def test_a_bundle_flies_over_a_serial_line_with_nothing_but_the_light_dependenci
     field.hears("uav1", "listens to system 1")
     with pytest.raises(BadInput, match="another program has it"):
         open_port(command[-1])
-    craft, powered = (
-        StandIn(Airframe("px4", 1, EARTH.origin, 50, 0.7, 0), lambda data: os.write(ours, data)),
+    vehicle, powered = (
+        StandIn(StandInSettings("px4", 1, EARTH.origin, 50, 0.7, 0), lambda data: os.write(ours, data)),
         time.time(),
     )
 
     def has_left():
-        craft.hear(os.read(ours, 4096) if select.select([ours], [], [], 0)[0] else b"")
-        craft.advance(time.time() - powered, time.time() + 1000)
-        return math.hypot(*craft.position[:2]) > 30
+        vehicle.hear(os.read(ours, 4096) if select.select([ours], [], [], 0)[0] else b"")
+        vehicle.advance(time.time() - powered, time.time() + 1000)
+        return math.hypot(*vehicle.position[:2]) > 30
 
     until(has_left)
 

@@ -5,14 +5,14 @@ from random import Random
 import pytest
 
 from swarmrig import load_run, load_scenario
-from swarmrig.broker.relay import relayed
-from swarmrig.core.errors import BadInput
-from swarmrig.core.grid import State
+from swarmrig.broker.radio.relay import relayed
+from swarmrig.errors import BadInput
 from swarmrig.groundstation.field import FleetClock
-from swarmrig.link.field_node import Report
-from swarmrig.link.logbook import Entry, Logbook
-from swarmrig.link.wire import pack, unpack
-from swarmrig.sim.field import FieldOptions, Flight
+from swarmrig.navigation.grid import State
+from swarmrig.node.field_node import VehicleReport
+from swarmrig.node.onboard_log import LogEntry, OnboardLog
+from swarmrig.node.wire import pack, unpack
+from swarmrig.sim.field import FieldFlight, FieldOptions
 from swarmrig.sim.rehearsal import free_listen
 from swarmrig.vehicle.join import join
 
@@ -21,7 +21,7 @@ NODES = "uav1", "uav2", "uav3", "ground"
 
 def begin(folder, overrides=None, faults=(), **options):
     scenario = load_scenario("standard", {"world.origin": [47, 8], "strategy": "greedy", **(overrides or {})}, faults)
-    return Flight.begin(scenario, FieldOptions(**options), free_listen(), folder)
+    return FieldFlight.begin(scenario, FieldOptions(**options), free_listen(), folder)
 
 
 @pytest.mark.parametrize(
@@ -43,19 +43,19 @@ def test_what_cannot_be_flown_safely_is_refused_before_anything_is_made(tmp_path
 
 def test_a_world_with_no_place_on_the_earth_is_refused(tmp_path):
     with pytest.raises(BadInput, match=r"needs world\.origin"):
-        Flight.begin(load_scenario("standard"), FieldOptions(), free_listen(), tmp_path)
+        FieldFlight.begin(load_scenario("standard"), FieldOptions(), free_listen(), tmp_path)
 
 
 def test_a_flight_has_one_epoch_and_keys_of_its_own_which_resuming_keeps(tmp_path):
     first, second = begin(tmp_path / "a"), begin(tmp_path / "b")
-    sorties = [first.sortie(node) for node in first.setup.mission.nodes]
-    assert len({(sortie.epoch_s, sortie.briefing.key) for sortie in sorties}) == 1
-    assert [sortie.seat.envelope.altitude_m for sortie in sorties[:-1]] == [50, 55, 60, 65, 70]
+    sorties = [first.field_config(node) for node in first.setup.mission.nodes]
+    assert len({(field_config.epoch_s, field_config.briefing.key) for field_config in sorties}) == 1
+    assert [field_config.aircraft.limits.altitude_m for field_config in sorties[:-1]] == [50, 55, 60, 65, 70]
     own = sorties[0]
     assert [own.tick_at(own.epoch_s + later_s) for later_s in (-0.5, 0.5, 60.5)] == [0, 1, 61]
-    assert own.briefing.key not in (second.sortie("uav1").briefing.key, first.setup.briefing("uav1").key)
+    assert own.briefing.key not in (second.field_config("uav1").briefing.key, first.setup.briefing("uav1").key)
     assert first.keyring.join_files["uav1"].broker.password != second.keyring.join_files["uav1"].broker.password
-    assert Flight.resume(first.folder).sortie("uav1") == own
+    assert FieldFlight.resume(first.folder).field_config("uav1") == own
 
 
 @pytest.mark.parametrize(
@@ -113,23 +113,25 @@ def test_the_ground_takes_its_time_from_the_fleet_despite_delays_and_one_bad_clo
 def test_a_vehicle_flies_only_between_the_epoch_and_the_end_of_its_time(tmp_path):
     flight = begin(tmp_path, {"fleet.vehicles": 2, "fleet.endurance_ticks": [40, 900], "max_ticks": 60})
     for name, last in (("uav1", 40), ("uav2", 60)):
-        why_not_in = flight.sortie(name).why_not_in
+        why_not_in = flight.field_config(name).why_not_in
         assert [tick for tick in (None, *range(-5, 99)) if not why_not_in(tick)] == list(range(1, last + 1))
 
 
 def test_a_damaged_log_opens_up_to_the_damage_or_is_refused(tmp_path):
-    sortie = begin(tmp_path / "flight", {"world.areas": 2, "world.no_fly": 0}).sortie("uav1")
-    logbook = Logbook(tmp_path, sortie)
+    field_config = begin(tmp_path / "flight", {"world.areas": 2, "world.no_fly": 0}).field_config("uav1")
+    onboard_log = OnboardLog(tmp_path, field_config)
     for tick in range(1, 21):
-        logbook.write(Entry(tick, None, {"uav1": Report("flying", True, False, State((tick, 0), "E"), b"")}))
-    logbook.close()
-    whole, rng, lengths = logbook.path.read_bytes(), Random(1), set()
+        onboard_log.write(
+            LogEntry(tick, None, {"uav1": VehicleReport("flying", True, False, State((tick, 0), "E"), b"")})
+        )
+    onboard_log.close()
+    whole, rng, lengths = onboard_log.path.read_bytes(), Random(1), set()
     for _ in range(150):
         damaged = bytearray(whole)
         damaged[rng.randrange(len(whole))] ^= rng.randrange(1, 256)
-        logbook.path.write_bytes(damaged)
+        onboard_log.path.write_bytes(damaged)
         with suppress(BadInput):
-            cells = [record.state(0).cell for record in load_run(logbook.path).ticks()][1:]
+            cells = [record.state(0).cell for record in load_run(onboard_log.path).ticks()][1:]
             assert cells == [(tick, 0) for tick in range(1, len(cells) + 1)]
             lengths.add(len(cells))
     assert len(lengths) > 10

@@ -2,13 +2,13 @@ import math
 
 import pytest
 
-from swarmrig.core.airspace import Airspace
-from swarmrig.core.earth import EarthGrid
-from swarmrig.core.grid import State
-from swarmrig.link.sortie import Envelope
+from swarmrig.navigation.airspace import Airspace
+from swarmrig.navigation.earth import EarthGrid
+from swarmrig.navigation.grid import State
+from swarmrig.node.field_config import FlightLimits
 from swarmrig.vehicle.autopilot.guidance import Guidance, Phase
-from swarmrig.vehicle.autopilot.mavlink import Point, Reader, Status, Writer
-from swarmrig.vehicle.autopilot.stand_in import Airframe, StandIn
+from swarmrig.vehicle.autopilot.mavlink import AutopilotStatus, MavlinkReader, MavlinkWriter, Point
+from swarmrig.vehicle.autopilot.stand_in import StandIn, StandInSettings
 
 EARTH = EarthGrid((47.0, 8.0), 20)
 
@@ -18,12 +18,12 @@ def at(x, y, altitude_m=50):
 
 
 def guided(fix, **changes):
-    return Status(True, True, True, True, True, fix)._replace(**changes)
+    return AutopilotStatus(True, True, True, True, True, fix)._replace(**changes)
 
 
 def new_guidance(hand_back=False, rules="strict", motion="rotor"):
     airspace = Airspace((10, 10), 0, rules, frozenset({(3, 2)}))
-    guidance = Guidance(EARTH, airspace, motion, "N", Envelope(50, 1.5, 5, hand_back))
+    guidance = Guidance(EARTH, airspace, motion, "N", FlightLimits(50, 1.5, 5, hand_back))
     guidance.is_cleared = True
     return guidance
 
@@ -76,7 +76,7 @@ def test_after_a_silence_it_is_not_sent_back_to_where_it_held_before(fix):
     guidance = flying()
     guidance.is_cleared = False
     guidance.steer(guided(at(2, 2)))
-    guidance.steer(Status())
+    guidance.steer(AutopilotStatus())
     assert guidance.steer(guided(fix)) == fix
 
 
@@ -141,7 +141,7 @@ def test_it_sends_nothing_once_the_pilot_has_taken_over_until_it_has_landed():
     guidance = flying()
     guidance.move("N")
     assert guidance.steer(guided(at(2, 2.3), is_guided=False)) is None
-    assert guidance.steer(Status()) is None
+    assert guidance.steer(AutopilotStatus()) is None
     assert guidance.steer(guided(at(5, 5))) is None and guidance.phase == Phase.RELEASED
     guidance.steer(guided(at(5, 5, 0), is_guided=False, is_armed=False, is_airborne=False))
     assert guidance.steer(guided(at(5, 5))) == at(5, 5)
@@ -156,7 +156,7 @@ def test_a_pilot_may_hand_back_if_that_was_asked_for_and_the_old_move_is_forgott
 
 
 def test_it_sends_nothing_to_an_autopilot_that_is_silent_or_of_another_kind():
-    assert flying().steer(Status()) is None
+    assert flying().steer(AutopilotStatus()) is None
     assert new_guidance().steer(guided(at(2, 2), is_supported=False, is_guided=False)) is None
 
 
@@ -173,24 +173,24 @@ def test_fixed_wing_moves_start_on_a_heading_with_a_way_on():
 
 def fly_stand_in(firmware, streams):
     """Four seconds, with the bytes carried by hand."""
-    reader, now = Reader(1), 0
-    craft = StandIn(Airframe(firmware, 1, EARTH.origin, 10, 1, 0), lambda data: reader.feed(data, now))
+    reader, now = MavlinkReader(1), 0
+    vehicle = StandIn(StandInSettings(firmware, 1, EARTH.origin, 10, 1, 0), lambda data: reader.feed(data, now))
     for step in range(1, 161):
-        craft.advance(now := step / 40, 1e9)
+        vehicle.advance(now := step / 40, 1e9)
         if streams and step % 4 == 0:
-            Writer(1, craft.hear).target(at(5, 0, 10), now)
-    return craft, reader.status(now)
+            MavlinkWriter(1, vehicle.hear).target(at(5, 0, 10), now)
+    return vehicle, reader.status(now)
 
 
 def test_the_px4_stand_in_refuses_offboard_without_a_stream_and_leaves_it_when_the_stream_ends():
-    craft, status = fly_stand_in("px4", streams=False)
-    assert status.is_airborne and not status.is_guided and not craft.hand_over()
-    craft, status = fly_stand_in("px4", streams=True)
+    vehicle, status = fly_stand_in("px4", streams=False)
+    assert status.is_airborne and not status.is_guided and not vehicle.hand_over()
+    vehicle, status = fly_stand_in("px4", streams=True)
     assert status.is_guided
-    assert 20 < craft.position[0] <= 30  # 10 m/s, since it was handed over
-    assert 0 < math.dist(EARTH.to_cells(status.fix.place) * 20, craft.position[:2]) < 6
-    craft.advance(5.5, 1e9)
-    assert not craft.is_guided
+    assert 20 < vehicle.position[0] <= 30  # 10 m/s, since it was handed over
+    assert 0 < math.dist(EARTH.to_cells(status.fix.place) * 20, vehicle.position[:2]) < 6
+    vehicle.advance(5.5, 1e9)
+    assert not vehicle.is_guided
 
 
 def test_the_ardupilot_stand_in_needs_no_stream_but_gives_no_position_unasked():

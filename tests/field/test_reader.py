@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from swarmrig.vehicle.autopilot.mavlink import Point, Reader, Status, mav, new_codec
+from swarmrig.vehicle.autopilot.mavlink import AutopilotStatus, MavlinkReader, Point, mav, new_codec
 
 ARMED = mav.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED | mav.MAV_MODE_FLAG_SAFETY_ARMED
 
@@ -21,7 +21,7 @@ def telemetry(system=1, component=1, kind=2, firmware=3, mode=4, quality=3, plac
 
 
 def status_after(data, later_s=0):
-    reader = Reader(1)
+    reader = MavlinkReader(1)
     reader.feed(data, 100)
     return reader.status(100 + later_s)
 
@@ -36,7 +36,7 @@ def frames_of(path):
 
 
 def test_a_real_copters_log_gives_its_flight_and_nothing_else(shared):
-    reader, fixes, blind, ours, offsets, flying = Reader(1), [], 0, Counter(), [], 0
+    reader, fixes, blind, ours, offsets, flying = MavlinkReader(1), [], 0, Counter(), [], 0
     for now, frame in frames_of(shared / "data" / "mavlink" / "arducopter_mavlink1.tlog"):
         ours[frame[3]] += reader.feed(frame, now)
         if frame[5] == mav.MAVLINK_MSG_ID_GLOBAL_POSITION_INT:
@@ -54,22 +54,22 @@ def test_a_real_copters_log_gives_its_flight_and_nothing_else(shared):
 
 
 def test_a_real_submarines_log_gives_no_fix_no_time_and_nothing_to_command(shared):
-    reader, seen = Reader(1), set()
+    reader, seen = MavlinkReader(1), set()
     for now, frame in frames_of(shared / "data" / "mavlink" / "ardusub_mavlink2.tlog"):
         reader.feed(frame, now)
         seen.add(reader.status(now))
-    assert seen == {Status(), Status(is_heard=True), Status(is_heard=True, is_armed=True)}
+    assert seen == {AutopilotStatus(), AutopilotStatus(is_heard=True), AutopilotStatus(is_heard=True, is_armed=True)}
     assert reader.gps_offset_s is None
 
 
 def test_it_listens_to_its_own_autopilot_only():
-    assert status_after(telemetry(system=2) + telemetry(component=191)) == Status()
+    assert status_after(telemetry(system=2) + telemetry(component=191)) == AutopilotStatus()
     mixed = telemetry() + telemetry(system=2, place=(1, 1), mode=5) + telemetry(component=191, mode=5)
-    assert status_after(mixed) == Status(True, True, True, True, True, Point((47, 8), 30))
+    assert status_after(mixed) == AutopilotStatus(True, True, True, True, True, Point((47, 8), 30))
 
 
 def test_time_comes_from_the_gps_and_only_with_a_fix():
-    reader = Reader(1)
+    reader = MavlinkReader(1)
     reader.feed(telemetry(quality=1), 100)
     assert reader.gps_offset_s is None
     reader.feed(telemetry(), 101)
@@ -77,7 +77,7 @@ def test_time_comes_from_the_gps_and_only_with_a_fix():
 
 
 def test_neither_one_wild_time_nor_a_backlog_moves_the_clock():
-    reader = Reader(1)
+    reader = MavlinkReader(1)
     for now, told_s in enumerate([0, 1, 5000, 3, 4, -5000, 6, 7]):
         reader.feed(telemetry(s=told_s), now)
         assert reader.gps_offset_s == 1_800_000_000
@@ -96,7 +96,7 @@ def test_the_equator_is_a_place():
 
 
 def test_a_fix_goes_stale_and_a_repeat_does_not_freshen_it():
-    reader = Reader(1)
+    reader = MavlinkReader(1)
     reader.feed(telemetry(), 0)
     assert reader.status(1).fix
     reader.feed(telemetry(), 2)
@@ -114,8 +114,8 @@ def test_a_fix_goes_stale_and_a_repeat_does_not_freshen_it():
         ({"kind": mav.MAV_TYPE_FIXED_WING, "mode": 15}, False),
     ],
 )
-def test_each_firmware_has_its_own_mode_number(craft, is_guided):
-    assert status_after(telemetry(**craft)).is_guided == is_guided
+def test_each_firmware_has_its_own_mode_number(vehicle, is_guided):
+    assert status_after(telemetry(**vehicle)).is_guided == is_guided
 
 
 def test_an_aircraft_that_is_still_taking_off_is_not_airborne():
@@ -123,7 +123,7 @@ def test_an_aircraft_that_is_still_taking_off_is_not_airborne():
 
 
 def test_it_recovers_from_noise_and_believes_no_damaged_position():
-    reader, rng = Reader(1), Random(1)
+    reader, rng = MavlinkReader(1), Random(1)
     for number in range(400):
         data = bytearray(telemetry(boot_ms=number))
         data[rng.randrange(len(data))] ^= 1 << rng.randrange(8)

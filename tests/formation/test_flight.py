@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import swarmrig
 from swarmrig import Frame, Observation
-from swarmrig.core.tag import seal, unseal
-from swarmrig.formats.record import Status
+from swarmrig.messaging.tag import seal, unseal
+from swarmrig.recording.record import Status
 from swarmrig.vehicle.formation.agent import Formation
 
 HEXAGON = {(-1, 0), (0, 1), (1, 1), (2, 0), (1, -1), (0, -1)}

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
-from swarmrig.core.airspace import Airspace
-from swarmrig.core.grid import STEPS
+from swarmrig.navigation.airspace import Airspace
+from swarmrig.navigation.grid import STEPS
 from swarmrig.vehicle.formation.assignment import cheapest
 from swarmrig.vehicle.formation.avoidance import may_enter
 from swarmrig.vehicle.formation.course import Course
-from swarmrig.vehicle.formation.shapes import Shape, moves_between, offsets, radius_for
+from swarmrig.vehicle.formation.shapes import Figure, moves_between, offsets, radius_for
 
 AROUND = list(STEPS.values())
 
@@ -33,7 +33,7 @@ def test_the_assignment_is_as_cheap_as_scipys(size, spread, seed):
 
 @pytest.mark.parametrize("count", [3, 5, 6, 50, 99, 100])
 def test_a_smaller_polygon_is_regular_and_keeps_its_sides(count):
-    cells = offsets(Shape(100, radius_for(100, side=6)), count)
+    cells = offsets(Figure(100, radius_for(100, side=6)), count)
     assert len(cells) == count
     assert all(abs(math.hypot(*cell) - radius_for(count, side=6)) <= 0.71 for cell in cells)
     assert all(abs(math.dist(*side) - 6) <= 1.42 for side in pairwise([*cells, cells[0]]))
@@ -41,7 +41,7 @@ def test_a_smaller_polygon_is_regular_and_keeps_its_sides(count):
 
 def test_an_outline_is_filled_at_its_corners_and_then_its_longest_sides():
     corners = ((0, 0), (8, 0), (8, 2), (0, 2))
-    assert set(offsets(Shape(6, outline=corners), 6)) == {*corners, (4, 0), (4, 2)}
+    assert set(offsets(Figure(6, outline=corners), 6)) == {*corners, (4, 0), (4, 2)}
 
 
 def test_a_slot_moves_out_of_a_no_fly_cell_and_out_of_a_courtyard():

@@ -4,8 +4,8 @@ import pytest
 
 import swarmrig
 from swarmrig import Observation
-from swarmrig.core.grid import HEADINGS, after
-from swarmrig.study.formation_paper import TARGETS, reproduce_formation, walk
+from swarmrig.navigation.grid import HEADINGS, after
+from swarmrig.study.reproduction.formation_paper import TARGETS, reproduce_formation, walk
 from swarmrig.vehicle.formation.agent import Formation
 from swarmrig.vehicle.formation.learner import Axis, QTable
 

@@ -9,9 +9,9 @@ from random import Random
 
 from geo.geo_samples import Field, collection, feature, imported
 
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.loading import load_scenario
-from swarmrig.formats.preparing import prepare
+from swarmrig.errors import BadInput
+from swarmrig.scenario.loading import load_scenario
+from swarmrig.scenario.preparing import prepare
 
 _FIELD = Field()
 _ROOT = Path(__file__).parents[2]

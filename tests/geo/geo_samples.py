@@ -8,9 +8,9 @@ import numpy as np
 import pyproj
 import shapely
 
-from swarmrig.formats.geo.importing import ImportOptions, import_site
-from swarmrig.formats.loading import load_scenario
-from swarmrig.formats.preparing import prepare
+from swarmrig.geo.importing import ImportOptions, import_site
+from swarmrig.scenario.loading import load_scenario
+from swarmrig.scenario.preparing import prepare
 
 
 class Field:

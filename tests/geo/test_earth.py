@@ -2,7 +2,7 @@ import numpy as np
 import pyproj
 import pytest
 
-from swarmrig.core.earth import EarthGrid
+from swarmrig.navigation.earth import EarthGrid
 
 ORIGINS = [(47.4, 8.5), (-35.4, 149.2), (70.0, 25.0), (-16.8, 179.9), (0.0, 0.0), (89.0, -120.0)]
 

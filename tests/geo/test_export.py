@@ -8,12 +8,12 @@ from geo.geo_samples import Field, area_metres, collection, feature, imported, r
 from pymavlink import mavwp
 
 import swarmrig
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.geo import shapes
-from swarmrig.formats.geo.exporting import export_plan, prepare_export
-from swarmrig.formats.geo.features import run_geojson
-from swarmrig.formats.geo.files import read_file
+from swarmrig.errors import BadInput
+from swarmrig.geo.exporting import export_plan, prepare_export
+from swarmrig.geo.features import run_geojson
+from swarmrig.geo.files import read_file
 from swarmrig.groundstation.planner import plan
+from swarmrig.scenario import geometry as shapes
 
 FENCE = [(-150, -200), (900, -180), (880, 520), (-170, 500)]
 WALL = [(250, -60), (290, -60), (330, 380), (290, 380)]

@@ -9,9 +9,9 @@ import pytest
 import shapely
 from geo.geo_samples import Field, area_metres, collection, feature, imported, run_command, saved
 
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.loading import load_scenario
-from swarmrig.formats.preparing import prepare
+from swarmrig.errors import BadInput
+from swarmrig.scenario.loading import load_scenario
+from swarmrig.scenario.preparing import prepare
 
 FIELD = Field()
 LAKE = Path(__file__).parents[2] / "examples" / "lake-shore"

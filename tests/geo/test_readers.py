@@ -7,9 +7,9 @@ import pyproj
 import pytest
 from geo.geo_samples import Field, collection, feature, saved
 
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.geo import shapes
-from swarmrig.formats.geo.files import read_file
+from swarmrig.errors import BadInput
+from swarmrig.geo.files import read_file
+from swarmrig.scenario import geometry as shapes
 
 FIELD = Field()
 

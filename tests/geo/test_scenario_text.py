@@ -3,9 +3,9 @@ import tomllib
 import pytest
 from geo.geo_samples import saved
 
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.loading import load_scenario
-from swarmrig.formats.preparing import prepare
+from swarmrig.errors import BadInput
+from swarmrig.scenario.loading import load_scenario
+from swarmrig.scenario.preparing import prepare
 
 CLEAN = """strategy = "greedy"
 [fleet]

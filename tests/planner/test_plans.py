@@ -10,12 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from swarmrig import HEADINGS, BadInput, Mission, Navigator, State, Vehicle
-from swarmrig.core.grid import after
-from swarmrig.formats.loading import load_scenario
-from swarmrig.formats.preparing import prepare
 from swarmrig.groundstation.planner import ThesisSettings, legs, macs, plan, plan_matrix, warm_up
 from swarmrig.groundstation.planner import task as reasons
 from swarmrig.groundstation.planner.kernels import colony, in_turn, survey
+from swarmrig.navigation.grid import after
+from swarmrig.scenario.loading import load_scenario
+from swarmrig.scenario.preparing import prepare
 
 
 def world(seed=1, **keys):

@@ -13,8 +13,8 @@ import pytest
 from swarming import chatter, fly, installed, on_both_brokers, until
 
 from swarmrig.broker.servers import Hosting, choose_broker, find_mosquitto, new_passwords, refusal, reserved_port
-from swarmrig.sim.processes import air
-from swarmrig.sim.processes.brokerage import OwnBroker
+from swarmrig.sim.processes import remote_channel as air
+from swarmrig.sim.processes.brokers import OwnBroker
 from swarmrig.sim.processes.supervisor import Supervisor
 
 

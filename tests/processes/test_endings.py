@@ -12,7 +12,7 @@ import pytest
 from swarming import AtTicks, chatter, family, fly, is_gone, until
 
 from swarmrig import BadInput, load_run
-from swarmrig.formats.scenario import toml_text
+from swarmrig.scenario.schema import toml_text
 
 
 @pytest.fixture

@@ -16,8 +16,8 @@ from flying import NEAREST, Log, need, swarmrig_cli
 from swarming import MISFITS, AtTicks, chatter, fly, free_ports, installed, on_both_brokers, until
 
 from swarmrig import BadInput
-from swarmrig.link.join_file import JoinFile
-from swarmrig.link.post import Post, Undelivered
+from swarmrig.node.join_file import JoinFile
+from swarmrig.node.mqtt_client import MqttClient, Undelivered
 from swarmrig.sim.processes.keyring import Keyring, Listen
 
 JOIN = [sys.executable, "-m", "swarmrig.vehicle.join"]
@@ -52,7 +52,7 @@ def test_a_vehicle_that_joins_from_outside_changes_nothing_and_strangers_get_now
     board = start(*JOIN, keyring.path_of("uav2"))
 
     async def is_let_in(access):
-        post = Post(access, "uav2", print)
+        post = MqttClient(access, "uav2", print)
         try:
             return bool(await post.connected(60 if access == own.broker else 0.5))
         except Undelivered:

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from airwaves import Bench
 
-from swarmrig.broker.settings import Radio
-from swarmrig.core.faults import Fault
+from swarmrig.api.faults import Fault
+from swarmrig.broker.radio.settings import Radio
 
 PAIR = [(0, 0), (1, 0)]
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import breadth_first_order
 
-from swarmrig.broker.traffic import DROP_REASONS, EVERYONE
-from swarmrig.core.faults import Fault
+from swarmrig.api.faults import Fault
+from swarmrig.broker.radio.traffic import DROP_REASONS, EVERYONE
 
 RADIOS = [
     {"loss": 0.4},

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from airwaves import Bench
 
-from swarmrig.broker import physics
-from swarmrig.broker.settings import Radio
-from swarmrig.broker.sounding import delivery
-from swarmrig.core.faults import Fault
+from swarmrig.api.faults import Fault
+from swarmrig.broker.radio import physics
+from swarmrig.broker.radio.delivery_curve import delivery
+from swarmrig.broker.radio.settings import Radio
 
 FRIIS = {"model": "friis", "tx_dbm": 0, "sensitivity_dbm": -80, "frequency_mhz": 2385.6726}  # 40 dB at 1 m: to 100 m
 

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 import tomli_w
 
-from swarmrig.broker.settings import Radio
-from swarmrig.core.errors import BadInput
+from swarmrig.broker.radio.settings import Radio
+from swarmrig.errors import BadInput
 
 TABLE = ((0, 1), (250.5, 0.75), (1200, 0.125))
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import swarmrig
 from swarmrig import HEADINGS, STEPS
-from swarmrig.formats.record import Status
+from swarmrig.recording.record import Status
 
 TICKS, SIDE = 24, 12
 RECKLESS = f"{Path(__file__).with_name('talkers.py')}:Reckless"

@@ -5,9 +5,9 @@ from flying import NEAREST, fly_logged, scripted
 
 import swarmrig
 from swarmrig import Agent, BadInput, Decision, Notice, Packet
-from swarmrig.core.faults import Fault
+from swarmrig.api.faults import Fault
 from swarmrig.sim.launch import launch
-from swarmrig.sim.modes import RigOptions
+from swarmrig.sim.modes import RunOptions
 
 
 def world(areas=(), no_fly=(), starts=((0, 0, "E"),), motion="rotor", ticks=8, rules="strict", **fleet):
@@ -170,5 +170,5 @@ def test_faults_added_in_flight_are_checked_and_saved(tmp_path):
             flight.add_faults([Fault("kill", 6, node="uav1"), Fault("restart", 12, node="uav1")])
 
     setup = swarmrig.prepare(swarmrig.load_scenario({"strategy": NEAREST}))
-    summary = launch(setup, RigOptions("inproc"), out=tmp_path, record=True, between_ticks=meddle)
+    summary = launch(setup, RunOptions("inproc"), out=tmp_path, record=True, between_ticks=meddle)
     assert swarmrig.run(tmp_path / "scenario.toml").digest == summary.digest != swarmrig.run(setup.scenario).digest

@@ -1,6 +1,6 @@
 import pytest
 
-from swarmrig.core.consensus import NO_BID, Bid, resolve
+from swarmrig.vehicle.survey.consensus import NO_BID, Bid, resolve
 
 SENDER, RECEIVER, M, N = range(4)
 NODES = {"k": SENDER, "i": RECEIVER, "m": M, "n": N}

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 import swarmrig
 from swarmrig import Frame, Notice, Observation
-from swarmrig.core.gossip import Gossip
-from swarmrig.core.messages import Aside, NewArea, NoFly, Piece, Sighting, Visited, decode, encode
-from swarmrig.core.strategies import STRATEGIES, load_agent
-from swarmrig.core.tag import seal, unseal
+from swarmrig.api.strategies import STRATEGIES, load_agent
+from swarmrig.messaging.gossip import Gossip
+from swarmrig.messaging.messages import Aside, NewArea, NoFly, Piece, Sighting, Visited, decode, encode
+from swarmrig.messaging.tag import seal, unseal
 
 SURVEYS = sorted(STRATEGIES.keys() - {"formation"})
 SETUP = swarmrig.prepare(

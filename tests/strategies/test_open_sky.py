@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from swarmrig import HEADINGS, State
-from swarmrig.core.airspace import Airspace
-from swarmrig.core.compiled import accelerate
-from swarmrig.core.navigator import Navigator
-from swarmrig.core.open_sky import open_sky, open_sky_legs
+from swarmrig.navigation.airspace import Airspace
+from swarmrig.navigation.compiled import accelerate
+from swarmrig.navigation.navigator import Navigator
+from swarmrig.navigation.open_sky import open_sky, open_sky_legs
 
 
 def test_the_table_gives_all_of_figure_3_2(shared):

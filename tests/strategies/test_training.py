@@ -8,12 +8,12 @@ from flying import swarmrig_cli
 
 import swarmrig
 from swarmrig import HEADINGS, BadInput, Observation
-from swarmrig.core.grid import after
+from swarmrig.navigation.grid import after
 from swarmrig.study.training import fly_with_oracle, train_feature_q, train_team_q
 from swarmrig.study.training.feature_q import tables_of
 from swarmrig.study.training.q_kernel import describe_state
-from swarmrig.vehicle.feature_q import FeatureQ
-from swarmrig.vehicle.weights import shipped
+from swarmrig.vehicle.survey.feature_q import FeatureQ
+from swarmrig.vehicle.survey.weights import shipped
 
 TINY = {"world.size": [12, 12], "world.areas": 5, "world.no_fly": 6, "fleet.vehicles": 2}
 

@@ -6,8 +6,8 @@ import pytest
 from flying import ROOT, swarmrig_cli
 
 from swarmrig import BadInput, load_scenario, prepare, run
-from swarmrig.core.faults import Fault
-from swarmrig.formats.fault_table import KINDS
+from swarmrig.api.faults import Fault
+from swarmrig.scenario.fault_table import KINDS
 from swarmrig.study.hunt import hunt
 from swarmrig.study.hunting.cases import failure_of
 from swarmrig.study.hunting.fairness import Baseline, Fairness

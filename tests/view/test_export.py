@@ -19,7 +19,7 @@ from swarmrig import BadInput
 from swarmrig.cli.export import command as export
 from swarmrig.cli.replay import command as replay
 from swarmrig.cli.view import command as view
-from swarmrig.formats import recording
+from swarmrig.recording import mcap_file as recording
 from swarmrig.view.scenes import scenes_of
 
 
@@ -64,7 +64,7 @@ def test_an_agents_text_stays_text_in_a_spreadsheet(recorded, capsys):
 
 def test_opening_a_recording_runs_none_of_its_code_unless_asked(tmp_path):
     source, trace = tmp_path / "sent.py", tmp_path / "ran"
-    source.write_text(f"from swarmrig.core.agent import Silent\nopen({str(trace)!r}, 'w').close()\n")
+    source.write_text(f"from swarmrig.api.agent import Silent\nopen({str(trace)!r}, 'w').close()\n")
     swarmrig.run({"strategy": f"{source}:Silent", "max_ticks": 2}, out=tmp_path / "run")
     trace.unlink()
     export(tmp_path / "run", out=tmp_path / "a.html")

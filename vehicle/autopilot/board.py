@@ -6,51 +6,66 @@ import os
 from contextlib import closing, suppress
 from pathlib import Path
 
-from swarmrig.core.agent import Observation
-from swarmrig.core.errors import AgentFailure, RigFailure
-from swarmrig.core.grid import State
-from swarmrig.link.field_node import FieldNode, Report, until_signalled
-from swarmrig.link.post import Access
-from swarmrig.link.sortie import Sortie
+from swarmrig.api.agent import Observation
+from swarmrig.errors import AgentFailure, RigFailure
+from swarmrig.navigation.grid import State
+from swarmrig.node.field_config import FieldConfig
+from swarmrig.node.field_node import FieldNode, VehicleReport, until_signalled
+from swarmrig.node.mqtt_client import BrokerAccess
+from swarmrig.vehicle.autopilot.autopilot_thread import AutopilotThread
 from swarmrig.vehicle.autopilot.guidance import Guidance, Phase
-from swarmrig.vehicle.autopilot.helm import Helm
 from swarmrig.vehicle.autopilot.ports import open_port
 
 _log = logging.getLogger("swarmrig")
 
 
-def fly(sortie: Sortie, access: Access, folder: Path, own_copy: Path | None = None) -> None:
+def fly(field_config: FieldConfig, access: BrokerAccess, folder: Path, own_copy: Path | None = None) -> None:
     """Until SIGINT or SIGTERM. It does not end with the mission, as PX4 needs the stream until the pilot takes over."""
-    node, briefing, seat = FieldNode(sortie, access, folder, own_copy), sortie.briefing, sortie.seat
-    assert seat
-    guidance = Guidance(sortie.earth, briefing.mission.airspace, briefing.motion, seat.heading, seat.envelope)
+    node, briefing, aircraft = (
+        FieldNode(field_config, access, folder, own_copy),
+        field_config.briefing,
+        field_config.aircraft,
+    )
+    assert aircraft
+    guidance = Guidance(
+        field_config.earth, briefing.mission.airspace, briefing.motion, aircraft.heading, aircraft.limits
+    )
     mark = folder / f"{briefing.name}.taken-over"  # so that a restart does not take the aircraft from its pilot
     guidance.is_released = os.access(mark, os.F_OK)
-    with closing(open_port(seat.autopilot)) as port, Helm(briefing.name, port, seat.system_id, guidance) as helm:
-        where = briefing.name, seat.system_id, seat.autopilot, seat.envelope.altitude_m
+    with (
+        closing(open_port(aircraft.autopilot)) as port,
+        AutopilotThread(briefing.name, port, aircraft.system_id, guidance) as autopilot_thread,
+    ):
+        where = briefing.name, aircraft.system_id, aircraft.autopilot, aircraft.limits.altitude_m
         _log.info("%s listens to system %d on %s, and will fly %g m above home", *where)
-        asyncio.run(until_signalled(Board(sortie, node, helm, mark).serve()))
+        asyncio.run(until_signalled(Board(field_config, node, autopilot_thread, mark).serve()))
 
 
 class Board:
-    def __init__(self, sortie: Sortie, node: FieldNode, helm: Helm, mark: Path) -> None:
-        self._sortie, self._node, self._helm, self._mark = sortie, node, helm, mark
-        mission = self._mission = sortie.briefing.mission
-        self._vehicle = mission.fleet[mission.node_number[sortie.briefing.name]]
+    def __init__(
+        self, field_config: FieldConfig, node: FieldNode, autopilot_thread: AutopilotThread, mark: Path
+    ) -> None:
+        self._field_config, self._node, self._autopilot_thread, self._mark = field_config, node, autopilot_thread, mark
+        mission = self._mission = field_config.briefing.mission
+        self._vehicle = mission.fleet[mission.node_number[field_config.briefing.name]]
         self._area_numbers = {cell: number for number, cell in enumerate(mission.areas)}
         self._visited = self._stint = self._refused = 0
         self._said = ""
 
     async def serve(self) -> None:
         async with self._node as node:
-            async for tick in node.ticks(self._helm.gps_time):
-                if failure := self._helm.failure:
+            async for tick in node.ticks(self._autopilot_thread.gps_time):
+                if failure := self._autopilot_thread.failure:
                     raise RigFailure(f"the link to the autopilot broke: {failure!r}") from failure
                 await node.close_tick(tick, self.turn(tick))
 
-    def turn(self, tick: int | None) -> Report:
-        helm, guidance, objection = self._helm, self._helm.guidance, self._objection(tick)
-        with helm.lock:
+    def turn(self, tick: int | None) -> VehicleReport:
+        autopilot_thread, guidance, objection = (
+            self._autopilot_thread,
+            self._autopilot_thread.guidance,
+            self._objection(tick),
+        )
+        with autopilot_thread.lock:
             guidance.is_cleared = not objection
             phase, state, stint = guidance.phase, guidance.state, guidance.stint
         is_flying = phase == Phase.FLYING and not objection
@@ -62,11 +77,11 @@ class Board:
             self._mark_take_over()
             _log.info("%s: %s", self._vehicle.name, doing)
         visited = self._visited.to_bytes(len(self._area_numbers) // 8 + 1, "little")
-        return Report(doing, is_flying, guidance.has_failed, state, visited)
+        return VehicleReport(doing, is_flying, guidance.has_failed, state, visited)
 
     def _mark_take_over(self) -> None:
         with suppress(OSError):  # a failing disk does not stop the flight
-            if self._helm.guidance.is_released:
+            if self._autopilot_thread.guidance.is_released:
                 self._mark.touch()
             else:
                 self._mark.unlink(missing_ok=True)
@@ -77,10 +92,10 @@ class Board:
             return f"the mission has ended ({self._node.outcome})"
         if not self._node.has_heard_ground:
             return f"no word from the ground yet ({self._node.link})"
-        return self._sortie.why_not_in(tick)
+        return self._field_config.why_not_in(tick)
 
     def _step(self, tick: int, state: State, stint: int) -> None:
-        helm, guidance = self._helm, self._helm.guidance
+        autopilot_thread, guidance = self._autopilot_thread, self._autopilot_thread.guidance
         if state.cell in self._area_numbers:
             self._visited |= 1 << self._area_numbers[state.cell]
         try:
@@ -90,7 +105,7 @@ class Board:
             _log.error("%s", failure)
             return
         self._stint = stint
-        with helm.lock:
+        with autopilot_thread.lock:
             is_current = (guidance.state, guidance.stint) == (state, stint)  # else it arrived while the agent thought
             is_refused = is_current and not guidance.move(move)
         self._refused += is_refused

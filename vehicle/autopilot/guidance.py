@@ -9,11 +9,11 @@ import math
 from dataclasses import replace
 from enum import StrEnum
 
-from swarmrig.core.airspace import Airspace
-from swarmrig.core.earth import EarthGrid
-from swarmrig.core.grid import Heading, Motion, State, after
-from swarmrig.link.sortie import Envelope
-from swarmrig.vehicle.autopilot.mavlink import Point, Status
+from swarmrig.navigation.airspace import Airspace
+from swarmrig.navigation.earth import EarthGrid
+from swarmrig.navigation.grid import Heading, Motion, State, after
+from swarmrig.node.field_config import FlightLimits
+from swarmrig.vehicle.autopilot.mavlink import AutopilotStatus, Point
 
 _STRAY_CELLS = 0.75
 """From the line of a move. The arrival radius, at most half a cell, accounts for less."""
@@ -34,9 +34,9 @@ class Phase(StrEnum):
 
 class Guidance:
     def __init__(
-        self, earth: EarthGrid, airspace: Airspace, motion: Motion, heading: Heading, envelope: Envelope
+        self, earth: EarthGrid, airspace: Airspace, motion: Motion, heading: Heading, limits: FlightLimits
     ) -> None:
-        self._earth, self._motion, self._envelope = earth, motion, envelope
+        self._earth, self._motion, self._limits = earth, motion, limits
         self._airspace = replace(airspace, rules="strict")
         self.phase = Phase.NO_AUTOPILOT
         self.state: State | None = None
@@ -53,7 +53,7 @@ class Guidance:
         self._last_fix: Point | None = None
         self._is_engaged = self._is_level = False
 
-    def steer(self, status: Status) -> Point | None:
+    def steer(self, status: AutopilotStatus) -> Point | None:
         """The target to send now, if any."""
         self._last_fix = status.fix or self._last_fix
         if not status.is_heard:  # the pilot may have taken over unseen, and flown anywhere
@@ -80,9 +80,9 @@ class Guidance:
             self._goal = State(after(self.state.cell, move), move)
         return True
 
-    def _stand_by(self, status: Status) -> tuple[Phase, Point | None]:
+    def _stand_by(self, status: AutopilotStatus) -> tuple[Phase, Point | None]:
         was_ours = self._is_engaged or self.is_released
-        self.is_released = was_ours and status.is_armed and not self._envelope.hand_back
+        self.is_released = was_ours and status.is_armed and not self._limits.hand_back
         self._is_engaged, self._anchor, self._goal, self.state = False, None, None, None
         if not status.is_supported:
             return Phase.UNSUPPORTED, None
@@ -96,7 +96,7 @@ class Guidance:
         if self.has_failed or not self.is_cleared:
             return Phase.FAILED if self.has_failed else Phase.UNCLEARED, self._hold()
         x, y = self._earth.to_cells(fix.place).tolist()
-        self._is_level = abs(fix.altitude_m - self._envelope.altitude_m) <= self._envelope.altitude_error_m
+        self._is_level = abs(fix.altitude_m - self._limits.altitude_m) <= self._limits.altitude_error_m
         if self._goal and self._off_track(x, y, self._goal) > _STRAY_CELLS:  # the straight way back may not be free
             self._anchor, self._goal, self.state = self._above(fix), None, None
         if not self._goal:
@@ -108,10 +108,10 @@ class Guidance:
                 return Phase.SETTLING, self._anchor
             self._goal = start
         self._anchor = None
-        if math.dist((x, y), self._goal.cell) * self._earth.cell_m <= self._envelope.arrival_m:
+        if math.dist((x, y), self._goal.cell) * self._earth.cell_m <= self._limits.arrival_m:
             self.stint += self.state is None
             self.state, self._heading = self._goal, self._goal.heading
-        target = Point(self._earth.middle_of(self._goal.cell), self._envelope.altitude_m)
+        target = Point(self._earth.middle_of(self._goal.cell), self._limits.altitude_m)
         return Phase.FLYING if self.state else Phase.SETTLING, target
 
     def _hold(self) -> Point | None:
@@ -121,7 +121,7 @@ class Guidance:
         return self._anchor
 
     def _above(self, point: Point) -> Point:
-        return Point(point.place, self._envelope.altitude_m)
+        return Point(point.place, self._limits.altitude_m)
 
     def _off_track(self, x: float, y: float, goal: State) -> float:
         (from_x, from_y), (to_x, to_y) = (self.state or goal).cell, goal.cell

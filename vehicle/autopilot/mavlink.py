@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from pymavlink.dialects.v20 import common as mav
 
-from swarmrig.core.earth import LatLon
+from swarmrig.navigation.earth import LatLon
 
 STALE_FIX_S = 1.5
 """Seven missed positions at the rate that we ask for."""
@@ -44,7 +44,7 @@ class Point(NamedTuple):
     """Above home."""
 
 
-class Status(NamedTuple):
+class AutopilotStatus(NamedTuple):
     """An autopilot at one moment."""
 
     is_heard: bool = False
@@ -66,7 +66,7 @@ def new_codec(system: int, component: int, write: Any = None) -> Any:
     return codec
 
 
-class Reader:
+class MavlinkReader:
     """Believes one system's autopilot, and none of the other senders on its link. Times are monotonic seconds."""
 
     def __init__(self, system: int) -> None:
@@ -91,9 +91,9 @@ class Reader:
                 self.other_autopilots.add(message.get_srcSystem())
         return is_ours
 
-    def status(self, now: float) -> Status:
+    def status(self, now: float) -> AutopilotStatus:
         if not (beat := self._fresh(mav.MAVLINK_MSG_ID_HEARTBEAT, now)):
-            return Status()
+            return AutopilotStatus()
         guided = {
             mav.MAV_AUTOPILOT_ARDUPILOTMEGA: beat.custom_mode == COPTER_GUIDED,
             mav.MAV_AUTOPILOT_PX4: beat.custom_mode >> 16 & 0xFF == PX4_OFFBOARD,
@@ -101,7 +101,9 @@ class Reader:
         is_supported = beat.autopilot in guided and beat.type in _ROTORCRAFT
         is_guided = is_supported and guided[beat.autopilot] and beat.base_mode & mav.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED
         is_armed = bool(beat.base_mode & mav.MAV_MODE_FLAG_SAFETY_ARMED)
-        return Status(True, is_supported, bool(is_guided), is_armed, is_armed and self._is_aloft(now), self._fix(now))
+        return AutopilotStatus(
+            True, is_supported, bool(is_guided), is_armed, is_armed and self._is_aloft(now), self._fix(now)
+        )
 
     def overdue(self, now: float) -> list[int]:
         """The ids of the messages that we need and that are not coming often enough."""
@@ -141,7 +143,7 @@ class Reader:
         return agrees and self._height_m >= AIRBORNE_M
 
 
-class Writer:
+class MavlinkWriter:
     """All that we can say to an autopilot. Nothing here arms, takes off or changes the mode."""
 
     def __init__(self, system: int, write: Any) -> None:

@@ -8,8 +8,8 @@ import tty
 from contextlib import suppress
 from typing import Any
 
-from swarmrig.core.errors import BadInput
-from swarmrig.link.sortie import AutopilotAddress
+from swarmrig.errors import BadInput
+from swarmrig.node.field_config import AutopilotAddress
 
 _READ_BYTES = 65_535
 

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from swarmrig.link.join_file import JoinFile
-from swarmrig.link.sortie import Sortie
+from swarmrig.node.field_config import FieldConfig
+from swarmrig.node.join_file import JoinFile
 from swarmrig.vehicle.autopilot.board import fly
-from swarmrig.vehicle.autopilot.stand_in import Airframe, UdpStandIn
+from swarmrig.vehicle.autopilot.stand_in import StandInSettings, UdpStandIn
 
 
-def main(airframe: Airframe, path: Path, folder: Path) -> None:
+def main(airframe: StandInSettings, path: Path, folder: Path) -> None:
     joining = JoinFile.read(path)
     with UdpStandIn(airframe) as stand_in:
-        fly(Sortie.from_plain(joining.sortie or {}, path).wired_to(stand_in.address), joining.broker, folder)
+        fly(FieldConfig.from_plain(joining.field_config or {}, path).wired_to(stand_in.address), joining.broker, folder)

@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from swarmrig.core.earth import EarthGrid, LatLon
+from swarmrig.navigation.earth import EarthGrid, LatLon
 from swarmrig.vehicle.autopilot.background import Background
 from swarmrig.vehicle.autopilot.mavlink import COPTER_GUIDED, DEGREE, POSITION_ONLY, PX4_OFFBOARD, mav, new_codec
 
@@ -34,7 +34,7 @@ _STEPS_BETWEEN = {
 }
 
 
-class Airframe(NamedTuple):
+class StandInSettings(NamedTuple):
     firmware: Firmware
     system: int
     home: LatLon
@@ -48,7 +48,7 @@ class Airframe(NamedTuple):
 class StandIn:
     """No I/O: `hear` takes bytes, and `advance` gives them through `write`. Times are seconds since it was powered."""
 
-    def __init__(self, airframe: Airframe, write: Any) -> None:
+    def __init__(self, airframe: StandInSettings, write: Any) -> None:
         self._airframe, self._codec = airframe, new_codec(airframe.system, mav.MAV_COMP_ID_AUTOPILOT1, write)
         self._is_px4, self._rng = airframe.firmware == "px4", Random(airframe.system)
         self._ground = EarthGrid(airframe.home)
@@ -144,12 +144,12 @@ class StandIn:
 class UdpStandIn(Background):
     """A stand-in on the wall clock. It answers whoever last wrote to `address`."""
 
-    def __init__(self, airframe: Airframe) -> None:
+    def __init__(self, airframe: StandInSettings) -> None:
         super().__init__()
         self._socket = socket.socket(type=socket.SOCK_DGRAM)
         self._socket.bind(("127.0.0.1", 0))
         self.address = "udpout:{}:{}".format(*self._socket.getsockname())
-        self.craft = StandIn(airframe, self._write)
+        self.vehicle = StandIn(airframe, self._write)
         self._peer: Any = None
 
     def _write(self, data: bytes) -> None:
@@ -163,5 +163,5 @@ class UdpStandIn(Background):
             while not self._over.wait(_STEP_S):
                 while select.select([self._socket], [], [], 0)[0]:
                     data, self._peer = self._socket.recvfrom(65_535)
-                    self.craft.hear(data)
-                self.craft.advance(time.monotonic() - powered, time.time())
+                    self.vehicle.hear(data)
+                self.vehicle.advance(time.monotonic() - powered, time.time())

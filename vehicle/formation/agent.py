@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from swarmrig.core.agent import Agent, Belief, Decision, Frame, Observation, Packet
-from swarmrig.core.briefing import Briefing
-from swarmrig.core.errors import BadInput
-from swarmrig.core.grid import Cell, after, octile
-from swarmrig.core.tag import unseal
+from swarmrig.api.agent import Agent, Belief, Decision, Frame, Observation, Packet
+from swarmrig.api.briefing import Briefing
+from swarmrig.errors import BadInput
+from swarmrig.messaging.tag import unseal
+from swarmrig.navigation.grid import Cell, after, octile
 from swarmrig.vehicle.formation import wire
 from swarmrig.vehicle.formation.assignment import cheapest, travel_costs
 from swarmrig.vehicle.formation.beacons import Transmitter

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmrig.core.airspace import Airspace
-from swarmrig.core.grid import DIAGONAL, Cell, State, octile
-from swarmrig.core.navigator import navigator_for
+from swarmrig.navigation.airspace import Airspace
+from swarmrig.navigation.grid import DIAGONAL, Cell, State, octile
+from swarmrig.navigation.navigator import navigator_for
 
 Floats = NDArray[np.float64]
 

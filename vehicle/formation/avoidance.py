@@ -8,7 +8,7 @@ Only the tick and the places of the vehicles relative to each other count: a dri
 
 from collections.abc import Sequence
 
-from swarmrig.core.grid import Cell
+from swarmrig.navigation.grid import Cell
 
 SENSING_CELLS = 2
 

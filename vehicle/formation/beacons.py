@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from typing import TypeVar
 
-from swarmrig.core.agent import Packet
-from swarmrig.core.briefing import Briefing
-from swarmrig.core.grid import Cell
-from swarmrig.core.tag import seal
+from swarmrig.api.agent import Packet
+from swarmrig.api.briefing import Briefing
+from swarmrig.messaging.tag import seal
+from swarmrig.navigation.grid import Cell
 from swarmrig.vehicle.formation import wire
 from swarmrig.vehicle.formation.orders import Order
 from swarmrig.vehicle.formation.wire import Beacon, Sighting

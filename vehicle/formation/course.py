@@ -12,18 +12,18 @@ from typing import Any
 
 import numpy as np
 
-from swarmrig.core.airspace import Airspace
-from swarmrig.core.fields import search
-from swarmrig.core.grid import Cell, State
-from swarmrig.core.navigator import navigator_for
-from swarmrig.vehicle.formation.shapes import Cells, Shape, line, moves_between, offsets
+from swarmrig.navigation.airspace import Airspace
+from swarmrig.navigation.distance_fields import search
+from swarmrig.navigation.grid import Cell, State
+from swarmrig.navigation.navigator import navigator_for
+from swarmrig.vehicle.formation.shapes import Cells, Figure, line, moves_between, offsets
 
 NO_SHIFT = (0, 0)
 
 
 @dataclass(frozen=True)
 class Course:
-    shape: Shape
+    shape: Figure
     track: Cells
     airspace: Airspace
 
@@ -31,7 +31,7 @@ class Course:
     def of(cls, table: Mapping[str, Any], fleet: int, airspace: Airspace) -> "Course":
         """`table` is a resolved `[formation]` table."""
         keys = ("radius", "rotation_deg", "slots", "outline", "patterns")
-        shape = Shape(fleet, **{key: table[key] for key in keys if key in table})
+        shape = Figure(fleet, **{key: table[key] for key in keys if key in table})
         return cls(shape, _track(airspace, (table["centre"], *table["waypoints"])), airspace)
 
     @property
@@ -67,7 +67,7 @@ def is_open(airspace: Airspace, cell: Cell) -> bool:
 
 
 @lru_cache(maxsize=2048)
-def _placed(airspace: Airspace, shape: Shape, count: int, centre: Cell) -> Cells:
+def _placed(airspace: Airspace, shape: Figure, count: int, centre: Cell) -> Cells:
     wanted = [(centre[0] + x, centre[1] + y) for x, y in offsets(shape, count)]
     placed: dict[Cell, None] = {}
     kept = set(wanted)

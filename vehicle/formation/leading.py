@@ -7,7 +7,7 @@ straggler and halts by itself when its leader is lost.
 import math
 from collections.abc import Iterable
 
-from swarmrig.core.grid import STEPS, Cell
+from swarmrig.navigation.grid import STEPS, Cell
 from swarmrig.vehicle.formation.assignment import cheapest, travel_costs
 from swarmrig.vehicle.formation.course import NO_SHIFT, Course
 from swarmrig.vehicle.formation.orders import ABSENT, Order, Timetable

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from swarmrig.core.grid import Cell
+from swarmrig.navigation.grid import Cell
 
 ABSENT = 255
 

@@ -3,10 +3,10 @@
 import math
 from random import Random
 
-from swarmrig.core.agent import Observation
-from swarmrig.core.airspace import Airspace
-from swarmrig.core.grid import HEADING_NUMBER, STEPS, Cell, Heading, State, after, octile
-from swarmrig.core.navigator import navigator_for
+from swarmrig.api.agent import Observation
+from swarmrig.navigation.airspace import Airspace
+from swarmrig.navigation.grid import HEADING_NUMBER, STEPS, Cell, Heading, State, after, octile
+from swarmrig.navigation.navigator import navigator_for
 from swarmrig.vehicle.formation.avoidance import may_enter
 from swarmrig.vehicle.formation.learner import CLIP, Axis, PaperAxis
 

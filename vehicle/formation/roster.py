@@ -11,8 +11,8 @@ of itself, and the others drop it. One that is not mentioned in what it hears le
 from collections.abc import Iterable, Sequence
 from math import inf
 
-from swarmrig.core.grid import Cell
-from swarmrig.core.mission import Vehicle
+from swarmrig.api.mission import Vehicle
+from swarmrig.navigation.grid import Cell
 from swarmrig.vehicle.formation.wire import Sighting
 
 _MOST_PATIENCE = 3  # times the silence that the scenario allows

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from swarmrig.core.grid import Cell
+from swarmrig.navigation.grid import Cell
 
 Cells = tuple[Cell, ...]
 
 
 @dataclass(frozen=True)
-class Shape:
+class Figure:
     fleet: int
     radius: float = 0.0
     """Of the whole fleet's regular polygon."""
@@ -22,7 +22,7 @@ class Shape:
 
 
 @lru_cache(maxsize=512)
-def offsets(shape: Shape, count: int) -> Cells:
+def offsets(shape: Figure, count: int) -> Cells:
     """Rounding may put two of them on one cell, which `Course.slots` parts."""
     for pattern in shape.patterns:
         if len(pattern) == count:
@@ -37,7 +37,7 @@ def offsets(shape: Shape, count: int) -> Cells:
     return _regular(count, radius_for(count, side), math.radians(shape.rotation_deg))
 
 
-def extent(shape: Shape, count: int) -> int:
+def extent(shape: Figure, count: int) -> int:
     """How far the shape reaches from its centre, along either axis."""
     return max(max(abs(x), abs(y)) for x, y in offsets(shape, count))
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from struct import Struct
 from typing import NamedTuple
 
-from swarmrig.core.errors import BadInput
-from swarmrig.core.grid import Cell
-from swarmrig.core.memos import memo
-from swarmrig.core.tag import TAG_BYTES
+from swarmrig.caches import memo
+from swarmrig.errors import BadInput
+from swarmrig.messaging.tag import TAG_BYTES
+from swarmrig.navigation.grid import Cell
 from swarmrig.vehicle.formation.orders import ABSENT, Order, Timetable
 
 Sighting = tuple[int, int, Cell]

@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 from numba import njit
 
-from swarmrig.core import search
+from swarmrig.navigation import search
 
 Array = Any
 Record = Any

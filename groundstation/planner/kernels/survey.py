@@ -2,10 +2,10 @@
 
 import math
 
-from swarmrig.core.grid import DIAGONAL, DX, DY
-from swarmrig.core.search import spread
 from swarmrig.groundstation.planner.kernels.jit import Array, helper, inline, kernel
 from swarmrig.groundstation.planner.kernels.units import NO_WAY, guessed, measured
+from swarmrig.navigation.grid import DIAGONAL, DX, DY
+from swarmrig.navigation.search import spread
 
 _spread = helper(spread)
 _DETOUR = 1.15  # what obstacles are taken to add to a leg too long to have been searched
@@ -26,15 +26,15 @@ def _wipe(field: Array, width: int, layers: int, cell: int, limit: float) -> Non
 
 @kernel
 def without_turns(
-    lanes: Array, width: int, sources: Array, targets: Array, wanted: int, field: Array, queues: Array, out: Array
+    moves: Array, width: int, sources: Array, targets: Array, wanted: int, field: Array, queues: Array, out: Array
 ) -> None:
     """A rotor's legs from each source: measured to at least the `wanted` nearest targets, and guessed to the rest."""
-    cells = len(lanes)
+    cells = len(moves)
     for row, source in enumerate(sources):
         limit = math.inf if wanted >= len(targets) else math.sqrt(0.5 * wanted * cells / len(targets))
         while True:
             field[source], queues[0, 0] = 0.0, source
-            whole = _spread(lanes, width, 1, field, queues[0], queues[1], 1, limit)
+            whole = _spread(moves, width, 1, field, queues[0], queues[1], 1, limit)
             found = 0
             for target in targets:
                 found += field[target] <= limit
@@ -55,7 +55,7 @@ def without_turns(
 
 @kernel
 def with_turns(
-    lanes: Array,
+    moves: Array,
     width: int,
     sources: Array,
     seeds: Array,
@@ -80,7 +80,7 @@ def with_turns(
                 if seed >> heading & 1:
                     field[8 * source + heading], queues[0, goals] = 0.0, 8 * source + heading
                     goals += 1
-            whole = _spread(lanes, width, 8, field, queues[0], queues[1], goals, limit)
+            whole = _spread(moves, width, 8, field, queues[0], queues[1], goals, limit)
             for column, target in enumerate(targets[row]):
                 guess = guessed(max(guesses[row, column], min(limit, 1e5) + _OVERSHOOT))
                 for heading in range(8):

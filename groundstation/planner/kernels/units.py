@@ -4,8 +4,8 @@ The low 20 bits are the number of moves. Above them is the length, with 338 for 
 one (the root of 2 to within 1 in 100,000). Both are even, which leaves a bit to mark a leg as only a guess.
 """
 
-from swarmrig.core.grid import DIAGONAL
 from swarmrig.groundstation.planner.kernels.jit import inline
+from swarmrig.navigation.grid import DIAGONAL
 
 MOVE_BITS = 20
 MOVES = (1 << MOVE_BITS) - 1

@@ -56,8 +56,8 @@ def _read(builder: Any, operand: Ir, count: int = 8, lane: Ir = _LENGTH) -> Ir:
     return builder.load(_pointer(builder, operand, count, lane), align=8)
 
 
-def _pick(builder: Any, vector: Ir, lanes: Iterable[int]) -> Ir:
-    chosen = list(lanes)
+def _pick(builder: Any, vector: Ir, moves: Iterable[int]) -> Ir:
+    chosen = list(moves)
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_LANE, len(chosen)), chosen))
 
 

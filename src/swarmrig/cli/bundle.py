@@ -14,23 +14,32 @@ from typing import Annotated
 import typer
 
 import swarmrig
+from swarmrig.api.harness import agent_class
+from swarmrig.api.strategies import agent_file
 from swarmrig.cli.options import ScenarioArgument, SetOption, scenario_from
-from swarmrig.core.errors import BadInput, RigFailure
-from swarmrig.core.harness import agent_class
-from swarmrig.core.strategies import agent_file
-from swarmrig.core.text_files import read_text
-from swarmrig.formats.preparing import prepare
-from swarmrig.formats.recording import claim_folder
-from swarmrig.formats.setup import Setup
-from swarmrig.link.logbook import LOG_SUFFIX
+from swarmrig.errors import BadInput, RigFailure
+from swarmrig.files.text import read_text
+from swarmrig.node.onboard_log import LOG_SUFFIX
+from swarmrig.recording.mcap_file import claim_folder
+from swarmrig.scenario.preparing import prepare
+from swarmrig.scenario.setup import Setup
 from swarmrig.sim.processes.keyring import is_keyring
 from swarmrig.study.sources import code_of, files_in, module_home
 
 _PACKAGE = Path(swarmrig.__file__).parent
 _TEMPLATES = Path(__file__).with_name("board")
-_FLYING_PARTS = "__init__.py", "core", "link", "vehicle", "configs/__init__.py", "configs/weights"
+_FLYING_PARTS = (
+    *("__init__.py", "caches.py", "errors.py", "streams.py", "configs/__init__.py", "configs/weights"),
+    *("api", "core", "files", "messaging", "navigation", "node", "vehicle"),
+)
 _LEFT_BEHIND = (
-    *("core/compiled.py", "core/table.py"),  # they need Numba and pydantic
+    *(
+        "navigation/compiled.py",
+        "files/table.py",
+        "files/toml_reading.py",
+        "files/toml_writing.py",
+        "navigation/reach.py",
+    ),  # they need Numba or pydantic
     *("vehicle/autopilot/stand_in.py", "vehicle/autopilot/rehearsing.py"),
 )
 _PYMAVLINK = "pymavlink>=2.4.41"

@@ -1,10 +1,10 @@
 """`swarmrig compile`."""
 
-from swarmrig.broker import channel
-from swarmrig.core.compiled import accelerate
-from swarmrig.formats.loading import load_scenario
-from swarmrig.formats.preparing import prepare
+from swarmrig.broker.radio import channel
 from swarmrig.groundstation import planner
+from swarmrig.navigation.compiled import accelerate
+from swarmrig.scenario.loading import load_scenario
+from swarmrig.scenario.preparing import prepare
 
 
 def command() -> None:

@@ -10,9 +10,10 @@ from typing import Annotated, BinaryIO, Literal, cast, get_args
 import typer
 
 from swarmrig.cli.recorded import RecordingArgument, TrustOption, warn_if_cut_off
-from swarmrig.core.errors import BadInput, RigFailure
-from swarmrig.formats.jsonl import jsonl_lines
-from swarmrig.formats.recording import Recording, load_run
+from swarmrig.errors import BadInput, RigFailure
+from swarmrig.recording.jsonl import jsonl_lines
+from swarmrig.recording.loading import load_run
+from swarmrig.recording.mcap_file import Recording
 
 Format = Literal["jsonl", "csv", "html", "png", "gif", "geojson"]
 Table = Literal["nodes", "ticks", "frames", "events"]
@@ -60,7 +61,7 @@ def _pieces(recording: Recording, kind: Format, table: Table, tick: int | None, 
 
         yield from (piece.encode(errors="backslashreplace") for piece in csv_pieces(recording, table, trusted))
     elif kind == "geojson":
-        from swarmrig.formats.geo.features import run_geojson
+        from swarmrig.geo.features import run_geojson
 
         yield run_geojson(recording).encode()
     elif kind == "html":

@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 import typer
 
 from swarmrig.cli.options import EXIT_STATUS, JsonOption, SetOption, json_output, scenario_from
-from swarmrig.core.errors import BadInput, RigFailure, suggest
-from swarmrig.formats.loading import built_in_scenarios
-from swarmrig.formats.preparing import prepare
-from swarmrig.formats.record import Summary
+from swarmrig.errors import BadInput, RigFailure, suggest
+from swarmrig.recording.record import Summary
+from swarmrig.scenario.loading import built_in_scenarios
+from swarmrig.scenario.preparing import prepare
 from swarmrig.sim.launch import launch
-from swarmrig.sim.modes import RigOptions
+from swarmrig.sim.modes import RunOptions
 
 _FOLDER, _BASELINE = "faults/", "none"
 _COLUMNS: dict[str, Callable[[Summary], object]] = {
@@ -46,7 +46,7 @@ def command(
         if not as_json:
             print("fault".ljust(width), *_COLUMNS)
         for name, setup in setups.items():
-            runs[name] = run = launch(setup, RigOptions(mode, broker))
+            runs[name] = run = launch(setup, RunOptions(mode, broker))
             if run.outcome == "error":
                 raise RigFailure(f"{_FOLDER}{name}: {run.error}")
             if not as_json:

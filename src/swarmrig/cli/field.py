@@ -9,13 +9,13 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
+from swarmrig.api.mission import GROUND
 from swarmrig.cli.options import EXIT_STATUS, JsonOption, SetOption, json_output, scenario_from
-from swarmrig.core.errors import BadInput
-from swarmrig.core.mission import GROUND
-from swarmrig.formats.geo.site import FLAT_GROUND
-from swarmrig.formats.record import Summary
-from swarmrig.link.sortie import AUTOPILOT_FORMS, DEFAULT_AUTOPILOT, MAX_SYSTEM_ID
-from swarmrig.sim.field import FieldOptions, Flight, own_broker
+from swarmrig.errors import BadInput
+from swarmrig.node.field_config import AUTOPILOT_FORMS, DEFAULT_AUTOPILOT, MAX_SYSTEM_ID
+from swarmrig.recording.record import Summary
+from swarmrig.scenario.site import FLAT_GROUND
+from swarmrig.sim.field import FieldFlight, FieldOptions, own_broker
 from swarmrig.sim.processes.keyring import Listen
 from swarmrig.vehicle.join import log_to_terminal
 
@@ -53,9 +53,9 @@ def command(
     server, options = own_broker(broker), FieldOptions(autopilot, system_id, arrival_m, hand_back, start_in)
     with json_output(as_json) as print_json:
         if source and not resume:
-            flight = Flight.begin(scenario_from(source, settings), options, Listen.parse(listen), out)
+            flight = FieldFlight.begin(scenario_from(source, settings), options, Listen.parse(listen), out)
         elif resume and not (source or settings or listen or out) and options == FieldOptions():
-            flight = Flight.resume(resume)
+            flight = FieldFlight.resume(resume)
         else:
             raise BadInput(
                 "give a SCENARIO to begin a flight, or --resume DIR, with no other settings, to go on with one"
@@ -74,14 +74,14 @@ def conclude(summary: Summary, print_json: Callable[[Mapping[str, Any]], None]) 
     raise typer.Exit(EXIT_STATUS["error" if "error" in summary else summary.outcome])
 
 
-def _announce(flight: Flight) -> None:
-    own = flight.sortie(GROUND)
+def _announce(flight: FieldFlight) -> None:
+    own = flight.field_config(GROUND)
     first, last = (time.strftime("%F %T", time.gmtime(own.start_of(tick))) for tick in (1, own.max_ticks + 1))
     print(f"The mission runs from {first} UTC, and until {last} at the latest. {FLAT_GROUND}")
     print(f"The broker listens on {flight.listen.host}, port {flight.listen.port + 1}. Copy each file to its board:")
     for name in flight.setup.starts:
-        seat = flight.sortie(name).seat
+        seat = flight.field_config(name).aircraft
         assert seat
-        height = f"{seat.envelope.altitude_m:g} m above home"
+        height = f"{seat.limits.altitude_m:g} m above home"
         print(f"  {name}, system {seat.system_id}, {height}: {flight.keyring.path_of(name)}")
     print(f"If this command stops: swarmrig field --resume {shlex.quote(str(flight.folder))}", flush=True)

@@ -9,7 +9,7 @@ import typer
 
 from swarmrig.cli.options import FaultOption, JsonOption, ScenarioArgument, SetOption, json_output, scenario_from
 from swarmrig.cli.studying import WorkersOption, progress_bar
-from swarmrig.formats.fault_table import KINDS
+from swarmrig.scenario.fault_table import KINDS
 from swarmrig.study.hunt import Hunt, fault_kinds, hunt, save
 
 

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 import typer
 
 from swarmrig.cli.options import JsonOption, SetOption, json_output
-from swarmrig.core.earth import LatLon
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.loading import load_scenario
-from swarmrig.formats.preparing import prepare
-from swarmrig.formats.reading import parse_setting
+from swarmrig.errors import BadInput
+from swarmrig.files.toml_reading import parse_setting
+from swarmrig.navigation.earth import LatLon
+from swarmrig.scenario.loading import load_scenario
+from swarmrig.scenario.preparing import prepare
 
 
 def _files(meaning: str) -> Any:
@@ -41,7 +41,7 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Make a scenario from mission, zone and point files, and say what was taken and what was left out."""
-    from swarmrig.formats.geo.importing import ImportOptions, import_site  # `--help` does without shapely
+    from swarmrig.geo.importing import ImportOptions, import_site  # `--help` does without shapely
 
     if out and out.exists():
         raise BadInput(f"--out {out}: that file exists, and nothing is overwritten; give a new name")

@@ -6,8 +6,8 @@ from typing import Annotated
 import typer
 
 from swarmrig.cli.options import ScenarioArgument, SetOption, scenario_from
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.preparing import prepare
+from swarmrig.errors import BadInput
+from swarmrig.scenario.preparing import prepare
 from swarmrig.sim.modes import KEYS_FOLDER
 from swarmrig.sim.processes.keyring import Keyring, Listen
 

@@ -8,7 +8,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from swarmrig.core.errors import BadInput, RigFailure
+from swarmrig.errors import BadInput, RigFailure
 
 COMMANDS = {
     "run": "Fly a scenario.",

@@ -9,9 +9,9 @@ from typing import Annotated, Any
 
 import typer
 
-from swarmrig.formats.loading import load_scenario
-from swarmrig.formats.reading import parse_setting
-from swarmrig.formats.scenario import Scenario
+from swarmrig.files.toml_reading import parse_setting
+from swarmrig.scenario.loading import load_scenario
+from swarmrig.scenario.schema import Scenario
 
 ScenarioArgument = Annotated[
     str, typer.Argument(metavar="[SCENARIO]", help="A scenario file, or the name of a built-in one.")

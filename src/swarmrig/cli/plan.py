@@ -13,9 +13,9 @@ from rich.table import Table
 from rich.text import Text
 
 from swarmrig.cli.options import JsonOption, ScenarioArgument, SetOption, json_output, scenario_from
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.preparing import prepare
-from swarmrig.formats.setup import Setup
+from swarmrig.errors import BadInput
+from swarmrig.scenario.preparing import prepare
+from swarmrig.scenario.setup import Setup
 
 if TYPE_CHECKING:
     from swarmrig.groundstation.planner import Plan
@@ -48,7 +48,7 @@ def command(
     if out and not export:
         raise BadInput("--out needs --export qgc, wpl or geojson")
     if export:
-        from swarmrig.formats.geo.exporting import export_plan, prepare_export  # shapely is slow to import
+        from swarmrig.geo.exporting import export_plan, prepare_export  # shapely is slow to import
     scenario = scenario_from(source, settings)
     setup = prepare_export(scenario, out) if export else prepare(scenario)
     with json_output(as_json) as print_json:

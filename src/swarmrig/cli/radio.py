@@ -9,12 +9,12 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
-from swarmrig.broker import sounding
-from swarmrig.broker.settings import Radio
+from swarmrig.broker.radio import delivery_curve as sounding
+from swarmrig.broker.radio.settings import Radio
 from swarmrig.cli.options import JsonOption, ScenarioArgument, SetOption, json_output, scenario_from
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.preparing import prepare
-from swarmrig.formats.scenario import Scenario
+from swarmrig.errors import BadInput
+from swarmrig.scenario.preparing import prepare
+from swarmrig.scenario.schema import Scenario
 
 _MOST_STEPS = 24
 _BAR_COLUMNS = 20

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from swarmrig.formats.recording import Recording
+from swarmrig.recording.mcap_file import Recording
 
 RecordingArgument = Annotated[Path, typer.Argument(metavar="DIR", help="A recorded run.")]
 TrustOption = Annotated[

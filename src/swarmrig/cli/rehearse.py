@@ -7,9 +7,9 @@ import typer
 
 from swarmrig.cli.field import ArrivalOption, BrokerOption, OutOption, conclude
 from swarmrig.cli.options import JsonOption, ScenarioArgument, SetOption, json_output, scenario_from
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.loading import load_scenario
-from swarmrig.sim.field import FieldOptions, Flight, own_broker
+from swarmrig.errors import BadInput
+from swarmrig.scenario.loading import load_scenario
+from swarmrig.sim.field import FieldFlight, FieldOptions, own_broker
 from swarmrig.sim.rehearsal import free_listen, launch_stand_ins
 from swarmrig.vehicle.autopilot.stand_in import Firmware
 from swarmrig.vehicle.join import log_to_terminal
@@ -38,7 +38,7 @@ def command(
         scenario = load_scenario(scenario, {"world.origin": _NOWHERE})
     with json_output(as_json) as print_json:
         options = FieldOptions(arrival_m=arrival_m, speed=speed)
-        flight = Flight.begin(scenario, options, free_listen(), out)
+        flight = FieldFlight.begin(scenario, options, free_listen(), out)
         log_to_terminal()
         firmwares = get_args(Firmware) if firmware == "both" else [firmware]
         conclude(flight.fly(server, partial(launch_stand_ins, flight, firmwares)), print_json)

@@ -6,12 +6,12 @@ from unittest.mock import patch
 
 import typer
 
+from swarmrig.api.agent import Decision, Frame, Observation
+from swarmrig.api.harness import Harness
+from swarmrig.api.strategies import agent_file
 from swarmrig.cli.recorded import RecordingArgument, warn_if_cut_off
-from swarmrig.core.agent import Decision, Frame, Observation
-from swarmrig.core.errors import AgentFailure, BadInput
-from swarmrig.core.harness import Harness
-from swarmrig.core.strategies import agent_file
-from swarmrig.formats.recording import load_run
+from swarmrig.errors import AgentFailure, BadInput
+from swarmrig.recording.loading import load_run
 from swarmrig.view.replay import Difference, Stepper, replay
 from swarmrig.view.wording import counted
 

@@ -8,10 +8,10 @@ from typing import Annotated
 import typer
 
 from swarmrig.cli.studying import WorkersOption, print_table, progress_bar
-from swarmrig.formats.recording import claim_folder
+from swarmrig.recording.mcap_file import claim_folder
 from swarmrig.study.journal import REPORT_FILE
-from swarmrig.study.reproduction.lab import Lab
 from swarmrig.study.reproduction.papers import reproduce
+from swarmrig.study.reproduction.runner import ExperimentRunner
 from swarmrig.study.workers.pool import Pool
 
 
@@ -24,7 +24,7 @@ def command(
     began = time.monotonic()
     with Pool(workers) as pool, progress_bar() as show:
         folder = claim_folder(out)
-        for section in reproduce(Lab(pool, folder, quick, show)):
+        for section in reproduce(ExperimentRunner(pool, folder, quick, show)):
             print(f"\n== {section.title}\n{textwrap.fill(section.text, 100)}\n", flush=True)
             print_table(section.header, section.rows)
     print(f"\nDone in {time.monotonic() - began:.0f} s. With the pictures: {folder / REPORT_FILE}")

@@ -17,11 +17,11 @@ from swarmrig.cli.options import (
     scenario_from,
 )
 from swarmrig.cli.terminal import print_summary, progress_watcher
-from swarmrig.formats.loading import load_scenario
-from swarmrig.formats.preparing import prepare
+from swarmrig.scenario.loading import load_scenario
+from swarmrig.scenario.preparing import prepare
 from swarmrig.sim.launch import launch
 from swarmrig.sim.loop import Interrupted
-from swarmrig.sim.modes import KEYS_FOLDER, Mode, RigOptions
+from swarmrig.sim.modes import KEYS_FOLDER, Mode, RunOptions
 
 
 def command(
@@ -54,7 +54,7 @@ def command(
     if vehicles not in (None, scenario.fleet.count):
         scenario = load_scenario(scenario, {"fleet.vehicles": vehicles})
     setup = prepare(scenario)
-    options = RigOptions(mode, broker, speed, listen=listen, keys=keys, wait_s=wait)
+    options = RunOptions(mode, broker, speed, listen=listen, keys=keys, wait_s=wait)
     with json_output(as_json) as print_json, ExitStack() as stack:
         watchers = [] if as_json else progress_watcher(paced=speed is not None or mode != "inproc")
         between_ticks = None

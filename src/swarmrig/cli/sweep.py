@@ -8,13 +8,13 @@ import typer
 
 from swarmrig.cli.options import EXIT_STATUS, FaultOption, JsonOption, SetOption, json_output
 from swarmrig.cli.studying import ClusterOption, WorkersOption, print_table, progress_bar
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.reading import parse_setting, parse_value
-from swarmrig.formats.recording import claim_folder
+from swarmrig.errors import BadInput
+from swarmrig.files.toml_reading import parse_setting, parse_value
+from swarmrig.recording.mcap_file import claim_folder
 from swarmrig.study.journal import REPORT_FILE, RESULTS_FILE, Journal
 from swarmrig.study.report.wording import with_interval
 from swarmrig.study.results import OUTCOMES, Results
-from swarmrig.study.sweep import fly_missing, hire, journal_in, plan_study, publish
+from swarmrig.study.sweep import fly_missing, journal_in, plan_study, publish, start_workers
 
 _MOST_PRINTED = 60
 
@@ -68,8 +68,8 @@ def command(
 
 def _fly(journal: Journal, workers: int | None, cluster: str | None) -> None:
     try:
-        with progress_bar() as show, hire(journal, workers, cluster) as hired:
-            fly_missing(journal, hired, show)
+        with progress_bar() as show, start_workers(journal, workers, cluster) as running:
+            fly_missing(journal, running, show)
     except KeyboardInterrupt:
         journal.write_results()
         print(f"swarmrig: stopped after {journal.flown} runs; resume with --out {journal.folder}", file=sys.stderr)

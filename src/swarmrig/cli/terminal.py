@@ -10,10 +10,10 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from swarmrig.core.grid import Cell
-from swarmrig.formats.geo.site import FLAT_GROUND
-from swarmrig.formats.record import Event, Status, Summary, TickRecord, Watcher
-from swarmrig.formats.setup import Setup
+from swarmrig.navigation.grid import Cell
+from swarmrig.recording.record import Event, Status, Summary, TickRecord, Watcher
+from swarmrig.scenario.setup import Setup
+from swarmrig.scenario.site import FLAT_GROUND
 
 _ARROWS = "↑↗→↘↓↙←↖"
 _COLOURS = ("cyan", "magenta", "blue", "bright_cyan", "bright_magenta", "bright_blue")

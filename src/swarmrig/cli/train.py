@@ -11,7 +11,7 @@ from rich.progress import Progress
 from rich.table import Table
 
 from swarmrig.cli.options import JsonOption, ScenarioArgument, SetOption, json_output, scenario_from
-from swarmrig.core.errors import BadInput
+from swarmrig.errors import BadInput
 
 _OPTIONS = {"feature-q": ("steps", "learning_rate", "exploration", "discount"), "team-q": ("rounds", "tick_charge")}
 

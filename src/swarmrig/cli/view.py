@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from swarmrig.cli.recorded import RecordingArgument, TrustOption, warn_if_cut_off
-from swarmrig.formats.recording import Recording, load_run
+from swarmrig.recording.loading import load_run
+from swarmrig.recording.mcap_file import Recording
 from swarmrig.view.address import listen
-from swarmrig.view.reel import Reel
-from swarmrig.view.server import Server
+from swarmrig.view.scene_store import SceneStore
+from swarmrig.view.server import ViewServer
 
 
 def command(
@@ -20,13 +21,13 @@ def command(
 ) -> None:
     """Replay a recorded run in the browser."""
     recording, address = load_run(folder), listen(port)
-    reel = Reel(recording.setup, trusted)
-    Thread(target=_load, args=(reel, recording), daemon=True).start()
+    store = SceneStore(recording.setup, trusted)
+    Thread(target=_load, args=(store, recording), daemon=True).start()
     print(f"Replay: {address.url}\nCtrl-C stops serving it.", flush=True)
     with suppress(KeyboardInterrupt):
-        Server(reel, address).serve()
+        ViewServer(store, address).serve()
 
 
-def _load(reel: Reel, recording: Recording) -> None:
-    reel.load(recording)
+def _load(store: SceneStore, recording: Recording) -> None:
+    store.load(recording)
     warn_if_cut_off(recording)

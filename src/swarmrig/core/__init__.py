@@ -1,1 +1,1 @@
-"""What every node shares: the grid, navigation, the mission and the agent API."""
+"""Holds `tag`, whose path the released example agents import."""

@@ -10,12 +10,12 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from swarmrig.core.errors import BadInput
-from swarmrig.core.plain import plain
-from swarmrig.core.table import Table, Whole
-from swarmrig.formats.loading import anchored, lowered_key
-from swarmrig.formats.reading import validated
-from swarmrig.formats.scenario import Scenario
+from swarmrig.errors import BadInput
+from swarmrig.files.plain import plain
+from swarmrig.files.table import Table, Whole
+from swarmrig.files.toml_reading import validated
+from swarmrig.scenario.loading import anchored, lowered_key
+from swarmrig.scenario.schema import Scenario
 from swarmrig.study.trial import Trial
 
 CASE = "case"

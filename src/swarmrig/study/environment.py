@@ -7,15 +7,15 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from swarmrig.core.agent import Decision
-from swarmrig.core.errors import BadInput
-from swarmrig.core.mission import mission_cost
-from swarmrig.core.strategies import reference_to
-from swarmrig.formats.loading import ScenarioSource, load_scenario
-from swarmrig.formats.preparing import prepare
-from swarmrig.formats.setup import fleet_of
-from swarmrig.sim.flight import Flight
-from swarmrig.sim.inproc import LocalCrew, local_channel
+from swarmrig.api.agent import Decision
+from swarmrig.api.mission import mission_cost
+from swarmrig.api.strategies import reference_to
+from swarmrig.errors import BadInput
+from swarmrig.scenario.loading import ScenarioSource, load_scenario
+from swarmrig.scenario.preparing import prepare
+from swarmrig.scenario.setup import fleet_of
+from swarmrig.sim.inproc import LocalNodes, local_channel
+from swarmrig.sim.simulation import Simulation
 from swarmrig.vehicle.policy import ACTIONS, HOLD, PolicyAgent, Senses
 
 ByName = dict[str, Any]
@@ -62,8 +62,8 @@ class SwarmEnv(ParallelEnv):  # type: ignore[misc]
         seed = self._next_seed if seed is None else int(seed)
         self._next_seed = seed + 1
         setup = prepare(load_scenario(self._scenario, {"seed": seed}))
-        self.flight, self._crew = Flight(setup, local_channel(setup)), LocalCrew(setup, self._agent)
-        self._crew.board()
+        self.simulation, self._nodes = Simulation(setup, local_channel(setup)), LocalNodes(setup, self._agent)
+        self._nodes.board()
         self.agents = list(self.possible_agents)
         self._paid = dict.fromkeys(self.agents, 0.0)
         self._visits = dict.fromkeys(self.agents, 0)
@@ -71,56 +71,58 @@ class SwarmEnv(ParallelEnv):  # type: ignore[misc]
         return self._sense(), {name: {} for name in self.agents}
 
     def step(self, actions: Mapping[str, int]) -> tuple[ByName, ByName, ByName, ByName, ByName]:
-        flight, acting = self.flight, self.agents
-        if flight.outcome is None:
-            flight.apply([self._decide(node, actions) for node in self._turn.nodes])
+        simulation, acting = self.simulation, self.agents
+        if simulation.outcome is None:
+            simulation.apply([self._decide(node, actions) for node in self._turn.nodes])
             self._tally()
         rewards = {name: self._reward(name) for name in acting}
         senses = self._sense()
-        ended = flight.outcome in ("complete", "lost")
+        ended = simulation.outcome in ("complete", "lost")
         terminations = {name: ended or self._is_lost(name) for name in acting}
-        truncations = {name: flight.outcome == "timeout" and not terminations[name] for name in acting}
+        truncations = {name: simulation.outcome == "timeout" and not terminations[name] for name in acting}
         self.agents = [name for name in acting if not terminations[name] and not truncations[name]]
-        if not self.agents and flight.outcome is None:  # the last vehicle died as this tick began
-            flight.apply([self._decide(node, {}) for node in self._turn.nodes])
-        info = {} if self.agents else {"summary": flight.summary()}
+        if not self.agents and simulation.outcome is None:  # the last vehicle died as this tick began
+            simulation.apply([self._decide(node, {}) for node in self._turn.nodes])
+        info = {} if self.agents else {"summary": simulation.summary()}
         return senses, rewards, terminations, truncations, dict.fromkeys(acting, info)
 
     def _sense(self) -> ByName:
         senses = {name: self._blank() for name in self.agents}
-        if self.flight.outcome is None:
-            self._turn = turn = self.flight.observe(self._crew.rearrange)
+        if self.simulation.outcome is None:
+            self._turn = turn = self.simulation.observe(self._nodes.rearrange)
             for node, observation, inbox in zip(turn.nodes, turn.observations, turn.inboxes, strict=True):
-                if node != self.flight.world.ground:
+                if node != self.simulation.world.ground:
                     senses[self.possible_agents[node]] = self._vehicle(node).sense(observation, inbox)
         return senses
 
     def _decide(self, node: int, actions: Mapping[str, int]) -> Decision:
-        if node == self.flight.world.ground:
-            return self._crew.harnesses[node].step(self._turn.observations[-1], self._turn.inboxes[-1])
+        if node == self.simulation.world.ground:
+            return self._nodes.harnesses[node].step(self._turn.observations[-1], self._turn.inboxes[-1])
         name = self.possible_agents[node]
         if not 0 <= (action := int(actions.get(name, HOLD))) < len(ACTIONS):
             raise BadInput(f"the action of {name} is {action}; accepted: 0 to {len(ACTIONS) - 1}")
         return self._vehicle(node).act(action)
 
     def _tally(self) -> None:
-        for event in self.flight.record().events:
+        for event in self.simulation.record().events:
             if event.kind == "visited" and event.node:
                 self._visits[event.node] += 1
 
     def _reward(self, name: str) -> float:
-        craft = self.flight.world.fleet[self.flight.setup.mission.node_number[name]]
-        cost = mission_cost(craft.distance, self._visits[name], craft.no_fly_entries)
+        vehicle = self.simulation.world.fleet[self.simulation.setup.mission.node_number[name]]
+        cost = mission_cost(vehicle.distance, self._visits[name], vehicle.no_fly_entries)
         reward, self._paid[name] = self._paid[name] - cost, cost
         return reward
 
     def _is_lost(self, name: str) -> bool:
-        flight = self.flight
-        node = flight.setup.mission.node_number[name]
-        return flight.world.fleet[node] not in flight.world.live and not flight.schedule.is_due_back(node, flight.tick)
+        simulation = self.simulation
+        node = simulation.setup.mission.node_number[name]
+        return simulation.world.fleet[node] not in simulation.world.live and not simulation.schedule.is_due_back(
+            node, simulation.tick
+        )
 
     def _vehicle(self, node: int) -> PolicyAgent:
-        return cast(PolicyAgent, self._crew.harnesses[node].agent)
+        return cast(PolicyAgent, self._nodes.harnesses[node].agent)
 
     def _blank(self) -> Senses:
         mask = (np.arange(len(ACTIONS)) == HOLD).astype(np.int8)

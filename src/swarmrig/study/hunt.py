@@ -11,16 +11,16 @@ from pathlib import Path
 from statistics import median_high
 from typing import Any, cast
 
-from swarmrig.core.agent import Agent
-from swarmrig.core.errors import BadInput, RigFailure, suggest
-from swarmrig.core.faults import FaultKind
-from swarmrig.formats.fault_table import KINDS
-from swarmrig.formats.loading import ScenarioSource, load_scenario
-from swarmrig.formats.recording import claim_folder
-from swarmrig.formats.scenario import Scenario
-from swarmrig.formats.writing import toml_text
+from swarmrig.api.agent import Agent
+from swarmrig.api.faults import FaultKind
+from swarmrig.errors import BadInput, RigFailure, suggest
+from swarmrig.files.toml_writing import toml_text
+from swarmrig.recording.mcap_file import claim_folder
+from swarmrig.scenario.fault_table import KINDS
+from swarmrig.scenario.loading import ScenarioSource, load_scenario
+from swarmrig.scenario.schema import Scenario
 from swarmrig.study.design import MAX_RUNS, seed_range
-from swarmrig.study.hunting.cases import Failure, Quarry, draw_case, failure_of, fly_case, own_faults
+from swarmrig.study.hunting.cases import DrawOptions, Failure, draw_case, failure_of, fly_case, own_faults
 from swarmrig.study.hunting.fairness import Baseline
 from swarmrig.study.hunting.shrinking import Shrinker
 from swarmrig.study.requirement import Requirement
@@ -28,8 +28,8 @@ from swarmrig.study.sources import with_paths
 from swarmrig.study.sweep import Progress
 from swarmrig.study.trial import METRICS, Row, Trial, brief, fly, lost_row, row_from
 from swarmrig.study.workers import Workers, in_order
+from swarmrig.study.workers.heartbeat import WorkerLost
 from swarmrig.study.workers.pool import Pool
-from swarmrig.study.workers.pulse import WorkerLost
 
 FAILURE_FILE = "failure.toml"
 MOST_FAULTS = 100
@@ -160,9 +160,13 @@ class _Hunter:
     def search(
         self, seeds: range, kinds: list[FaultKind], most_faults: int, seconds: float
     ) -> tuple[Trial, Row, Failure] | None:
-        quarry, deadline, result = Quarry(self._baseline, kinds, most_faults), time.monotonic() + seconds, self.result
+        options, deadline, result = (
+            DrawOptions(self._baseline, kinds, most_faults),
+            time.monotonic() + seconds,
+            self.result,
+        )
         own_kinds = Counter[str](fault.kind for fault in self._trial.scenario.faults)
-        cases = ((self._trial.changed(seed=seed), quarry) for seed in seeds)
+        cases = ((self._trial.changed(seed=seed), options) for seed in seeds)
         for (trial, _), job in in_order(self._workers, fly_case, cases, 4 * self._workers.width):
             try:
                 faults, row = job.result()
@@ -173,7 +177,7 @@ class _Hunter:
             self._figures.update(row)
             self._progress("cases", result.cases, len(seeds))
             if failure := failure_of(row, faults, self._requirement):
-                return self._workers.submit(draw_case, trial, quarry).result(), row, failure
+                return self._workers.submit(draw_case, trial, options).result(), row, failure
             if time.monotonic() > deadline or (result.cases >= _BARREN_CASES and not result.faults_drawn):
                 break
         self._check_names()

@@ -13,10 +13,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, Self
 
-from swarmrig.core.errors import BadInput, RigFailure
-from swarmrig.core.text_files import read_text
-from swarmrig.formats.csv_cells import csv_cell
-from swarmrig.formats.recording import SCENARIO_FILE, claim_folder
+from swarmrig.errors import BadInput, RigFailure
+from swarmrig.files.csv_cells import csv_cell
+from swarmrig.files.text import read_text
+from swarmrig.recording.mcap_file import SCENARIO_FILE, claim_folder
 from swarmrig.study.design import Design
 from swarmrig.study.sources import Sources, rig_fingerprint
 from swarmrig.study.trial import METRICS, Row, brief

@@ -14,18 +14,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from swarmrig.core.agent import Agent
-from swarmrig.core.errors import BadInput, RigFailure
-from swarmrig.formats.loading import ScenarioSource, load_scenario, lowered_key
-from swarmrig.formats.recording import claim_folder
-from swarmrig.formats.scenario import Scenario
+from swarmrig.api.agent import Agent
+from swarmrig.errors import BadInput, RigFailure
+from swarmrig.recording.mcap_file import claim_folder
+from swarmrig.scenario.loading import ScenarioSource, load_scenario, lowered_key
+from swarmrig.scenario.schema import Scenario
 from swarmrig.study.design import Design, design, seed_range
 from swarmrig.study.journal import Journal
-from swarmrig.study.lattice import Lattice
 from swarmrig.study.requirement import Requirement
 from swarmrig.study.results import COMPLETION, Results
 from swarmrig.study.statistics import CONFIDENCE
-from swarmrig.study.sweep import Progress, SettingRefused, fly_missing, hire, journal_in, publish
+from swarmrig.study.sweep import Progress, SettingRefused, fly_missing, journal_in, publish, start_workers
+from swarmrig.study.value_grid import ValueGrid
 from swarmrig.study.workers import Workers
 
 _SCANNED = 9
@@ -110,35 +110,35 @@ def limit(
         raise BadInput('say what must hold, such as --require "completion >= 95%"')
     key = lowered_key(key)
     try:
-        lattice = Lattice.of(base, key, low, high, step)
-        search = _Search(base, key, lattice, requirement, seed_range(seeds, first_seed), agent)
+        grid = ValueGrid.of(base, key, low, high, step)
+        search = _LimitSearch(base, key, grid, requirement, seed_range(seeds, first_seed), agent)
         plan = search.design()
     except BadInput as error:
         raise BadInput(str(error).replace(f"--set {key}", f"--key {key}").replace("--vary", "--key")) from None
     with journal_in(out and claim_folder(Path(out)), plan) as journal:
-        with hire(journal, workers, cluster) as hired:
-            answer = search.run(journal, hired, progress)
+        with start_workers(journal, workers, cluster) as running:
+            answer = search.run(journal, running, progress)
         if out:
             publish(journal, str(answer))
     return answer
 
 
-class _Search:
+class _LimitSearch:
     def __init__(
-        self, base: Scenario, key: str, lattice: Lattice, requirement: Requirement, seeds: range, agent: type | None
+        self, base: Scenario, key: str, grid: ValueGrid, requirement: Requirement, seeds: range, agent: type | None
     ) -> None:
-        self._base, self._key, self._lattice, self._agent = base, key, lattice, agent
+        self._base, self._key, self._grid, self._agent = base, key, grid, agent
         self._requirement, self._seeds = requirement, seeds
         self._places: list[int] = []
         self._refused: dict[int, str] = {}
-        self._add({round(lattice.last * part / (_SCANNED - 1)) for part in range(_SCANNED)})
+        self._add({round(grid.last * part / (_SCANNED - 1)) for part in range(_SCANNED)})
         self._as_flown = np.arange(len(seeds))[None]
         self._resampled = np.random.default_rng(0).integers(len(seeds), size=(_RESAMPLES, len(seeds)))
 
     def design(self) -> Design:
         if not self._places:
             raise BadInput(self._refused[max(self._refused)])
-        plan = design(self._base, {self._key: map(self._lattice.value, self._places)}, self._seeds, None, self._agent)
+        plan = design(self._base, {self._key: map(self._grid.value, self._places)}, self._seeds, None, self._agent)
         return replace(plan, shown=self._requirement.figures)
 
     def run(self, journal: Journal, workers: Workers, progress: Progress | None) -> Limit:
@@ -152,12 +152,12 @@ class _Search:
             answer, wanted = self._judge(results)
             if not wanted:
                 break
-        return replace(answer, refused={self._lattice.value(place): why for place, why in self._refused.items()})
+        return replace(answer, refused={self._grid.value(place): why for place, why in self._refused.items()})
 
     def _add(self, places: Iterable[int]) -> None:
         for place in places:
             try:
-                load_scenario(self._base, {self._key: self._lattice.value(place)})
+                load_scenario(self._base, {self._key: self._grid.value(place)})
                 insort(self._places, place)
             except BadInput as error:
                 self._refused[place] = str(error)
@@ -206,7 +206,7 @@ class _Search:
     def _between(self, cut: int, fine_enough: float) -> set[int]:
         """The middle of the gap at this cut, or of each part of it that lies between a flown and a refused value."""
         flown = self._places[max(cut - 1, 0) : cut + 1]
-        low, high = flown[0] if cut else -1, flown[-1] if cut < len(self._places) else self._lattice.last + 1
+        low, high = flown[0] if cut else -1, flown[-1] if cut < len(self._places) else self._grid.last + 1
         known = sorted([*flown, *(place for place in self._refused if low < place < high)])
         return {(a + b) // 2 for a, b in pairwise(known) if b - a > max(fine_enough, 1) and (a in flown or b in flown)}
 
@@ -219,7 +219,7 @@ class _Search:
         return [
             {name: float(values[number]) if np.isfinite(values[number]) else None for name, values in measured.items()}
             | {
-                "value": self._lattice.value(place),
+                "value": self._grid.value(place),
                 "holds": bool(holds[number]),
                 "confidence": float(confidence[number]),
             }

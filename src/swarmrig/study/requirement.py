@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmrig.core.errors import BadInput, suggest
+from swarmrig.errors import BadInput, suggest
 from swarmrig.study.results import COMPLETION, Results
 from swarmrig.study.statistics import Floats
 from swarmrig.study.trial import Row

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from swarmrig.core.errors import BadInput, suggest
+from swarmrig.errors import BadInput, suggest
 from swarmrig.study.design import Design
 from swarmrig.study.statistics import Comparison, Estimate, Floats, friedman, mean_of, share_of
 from swarmrig.study.trial import METRICS, Row, brief

@@ -13,11 +13,14 @@ from pathlib import Path
 from typing import Any
 
 import swarmrig
-from swarmrig.core.errors import BadInput
-from swarmrig.core.strategies import agent_file
+from swarmrig.api.strategies import agent_file
+from swarmrig.errors import BadInput
 from swarmrig.study.trial import Trial
 
-_FLOWN_PARTS = ("broker", "core", "formats", "groundstation", "sim", "vehicle", "configs/radios", "configs/weights")
+_FLOWN_PARTS = (
+    *("api", "broker", "groundstation", "messaging", "navigation", "scenario", "sim", "streams.py", "vehicle"),
+    *("configs/radios", "configs/weights"),
+)
 _CLASS_ID = re.compile(rb"[0-9a-f]{32}")  # cloudpickle gives a class a new one in each process
 
 

@@ -7,10 +7,10 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from swarmrig import configs
-from swarmrig.core.errors import BadInput
-from swarmrig.core.table import Table, Whole
-from swarmrig.formats.loading import ScenarioSource, anchored
-from swarmrig.formats.reading import read_toml, validated
+from swarmrig.errors import BadInput
+from swarmrig.files.table import Table, Whole
+from swarmrig.files.toml_reading import read_toml, validated
+from swarmrig.scenario.loading import ScenarioSource, anchored
 from swarmrig.study.design import FirstSeed, SeedCount
 
 STUDY_FILE_FORMAT = 1

@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from swarmrig.core.agent import Agent
-from swarmrig.core.errors import BadInput, suggest
-from swarmrig.formats.loading import ScenarioSource, load_scenario, lowered_key
+from swarmrig.api.agent import Agent
+from swarmrig.errors import BadInput, suggest
+from swarmrig.scenario.loading import ScenarioSource, load_scenario, lowered_key
 from swarmrig.study.design import CASE, Design, design, seed_range
 from swarmrig.study.journal import Journal
 from swarmrig.study.results import Results
@@ -50,8 +50,8 @@ def sweep(
     given = {"vary": vary, "seeds": seeds, "first_seed": first_seed, "cases": cases, "set": overrides}
     plan = plan_study(scenario, given, faults, agent)
     with journal_in(out, plan) as journal:
-        with hire(journal, workers, cluster) as hired:
-            fly_missing(journal, hired)
+        with start_workers(journal, workers, cluster) as running:
+            fly_missing(journal, running)
         if out is not None:
             publish(journal)
         return list(journal.rows())
@@ -108,7 +108,7 @@ def journal_in(folder: str | Path | None, plan: Design) -> Iterator[Journal]:
 
 
 @contextmanager
-def hire(journal: Journal, workers: int | None, cluster: str | None) -> Iterator[Workers]:
+def start_workers(journal: Journal, workers: int | None, cluster: str | None) -> Iterator[Workers]:
     if cluster is None:
         with Pool(workers) as pool:
             yield pool
@@ -119,8 +119,10 @@ def hire(journal: Journal, workers: int | None, cluster: str | None) -> Iterator
         from swarmrig.study.workers.cluster import dask_workers
     except ModuleNotFoundError:
         raise BadInput("--cluster needs Dask: in a clone of Swarmrig, pip install '.[cluster]'") from None
-    with dask_workers(cluster, journal.sources.files, [setting.trial for setting in journal.design.settings]) as hired:
-        yield hired
+    with dask_workers(
+        cluster, journal.sources.files, [setting.trial for setting in journal.design.settings]
+    ) as running:
+        yield running
 
 
 def fly_missing(journal: Journal, workers: Workers, progress: Progress | None = None) -> None:

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple, Self, TypeVar
 
 import cloudpickle
 
-from swarmrig.broker.traffic import DROP_REASONS
-from swarmrig.core.agent import Agent
-from swarmrig.core.errors import AgentFailure, BadInput
-from swarmrig.core.mission import GROUND
-from swarmrig.core.strategies import reference_to
-from swarmrig.formats.loading import ScenarioSource, load_scenario
-from swarmrig.formats.scenario import Scenario
-from swarmrig.study.workers.pulse import WorkerLost
+from swarmrig.api.agent import Agent
+from swarmrig.api.mission import GROUND
+from swarmrig.api.strategies import reference_to
+from swarmrig.broker.radio.traffic import DROP_REASONS
+from swarmrig.errors import AgentFailure, BadInput
+from swarmrig.scenario.loading import ScenarioSource, load_scenario
+from swarmrig.scenario.schema import Scenario
+from swarmrig.study.workers.heartbeat import WorkerLost
 
 Row = dict[str, Any]
 Result = TypeVar("Result")
@@ -47,7 +47,9 @@ class Trial(NamedTuple):
 
 def fly(trial: Trial) -> Row:
     """The job that a worker is given."""
-    from swarmrig.study import flying  # it loads Numba, which the process that hands out the jobs can do without
+    from swarmrig.study import (
+        worker_job as flying,  # it loads Numba, which the process that hands out the jobs can do without
+    )
 
     return flying.fly(trial)
 

@@ -5,7 +5,7 @@ import secrets
 import socket
 from typing import NamedTuple
 
-from swarmrig.core.errors import BadInput
+from swarmrig.errors import BadInput
 
 
 class Address(NamedTuple):

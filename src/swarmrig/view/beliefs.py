@@ -26,7 +26,7 @@ def text_of(belief: Mapping[str, Any], key: str) -> str | None:
     return _text(belief[key]) if key in belief else None
 
 
-class Parts:
+class BeliefParts:
     """The parts of many beliefs, each distinct one once. page/details.js reads them back.
 
     Open areas and peers are long and change little, so each is given as its difference from an earlier part.

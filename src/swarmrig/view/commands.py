@@ -4,10 +4,10 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from swarmrig.core.table import Positive, Table
+from swarmrig.files.table import Positive, Table
 
 
-class Command(Table):
+class ViewCommand(Table):
     do: Literal["look", "pause", "resume", "step", "speed", "fault"]
     """`look` changes nothing. It says that a page is open, and will want the run's last ticks."""
     speed: Annotated[Positive, Field(ge=0.001)] | None = None

@@ -4,18 +4,18 @@ import sys
 from contextlib import redirect_stdout
 from functools import lru_cache
 
-from swarmrig.core.agent import Agent, Frame
-from swarmrig.core.errors import AgentFailure, BadInput
-from swarmrig.core.harness import Harness, agent_class
-from swarmrig.core.strategies import SILENT, STRATEGIES
-from swarmrig.formats.setup import Setup
+from swarmrig.api.agent import Agent, Frame
+from swarmrig.api.harness import Harness, agent_class
+from swarmrig.api.strategies import SILENT, STRATEGIES
+from swarmrig.errors import AgentFailure, BadInput
+from swarmrig.scenario.setup import Setup
 from swarmrig.view.beliefs import MAX_TEXT
 
 _BUILT_IN = frozenset([SILENT, *(reference for pair in STRATEGIES.values() for reference in pair)])
 _HEX_BYTES = 48
 
 
-class Decoder:
+class FrameDescriber:
     """A recording can name any file or module, so a user's agent is loaded only if `trusted`."""
 
     def __init__(self, setup: Setup, trusted: bool) -> None:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, cast
 
-from swarmrig.broker.traffic import DROP_REASONS, Ints
-from swarmrig.formats.geo.site import FLAT_GROUND
-from swarmrig.formats.record import TickRecord
-from swarmrig.formats.setup import Setup
-from swarmrig.view.beliefs import Parts
-from swarmrig.view.decoding import Decoder
+from swarmrig.broker.radio.traffic import DROP_REASONS, Ints
+from swarmrig.recording.record import TickRecord
+from swarmrig.scenario.setup import Setup
+from swarmrig.scenario.site import FLAT_GROUND
+from swarmrig.view.beliefs import BeliefParts
+from swarmrig.view.decoding import FrameDescriber
 from swarmrig.view.measures import measures_for
 from swarmrig.view.scenes import Scene, deliveries
 from swarmrig.view.wording import run_words, strategy_name
@@ -56,9 +56,9 @@ def scene_document(scene: Scene) -> Document:
     return document
 
 
-def details_document(ticks: Sequence[tuple[TickRecord, Ints]], setup: Setup, decoder: Decoder) -> Document:
+def details_document(ticks: Sequence[tuple[TickRecord, Ints]], setup: Setup, decoder: FrameDescriber) -> Document:
     """A few ticks in full. Beliefs refer to places in `parts`."""
-    parts = Parts(setup.mission.node_number)
+    parts = BeliefParts(setup.mission.node_number)
     documents = []
     for record, drops in ticks:
         beliefs = {
@@ -69,7 +69,7 @@ def details_document(ticks: Sequence[tuple[TickRecord, Ints]], setup: Setup, dec
     return {"ticks": documents, "parts": parts.parts}
 
 
-def _traffic(record: TickRecord, drops: Ints, decoder: Decoder) -> Document:
+def _traffic(record: TickRecord, drops: Ints, decoder: FrameDescriber) -> Document:
     arrivals = record.arrivals
     frames = zip(arrivals.frames, arrivals.origins[:, 2].tolist(), strict=True) if arrivals else ()
     return {

@@ -5,8 +5,8 @@ from collections.abc import Container
 
 import numpy as np
 
-from swarmrig.core.grid import Cell
-from swarmrig.formats.recording import Recording
+from swarmrig.navigation.grid import Cell
+from swarmrig.recording.mcap_file import Recording
 from swarmrig.view.scenes import Figures, Scene, scenes_of
 
 

@@ -12,16 +12,16 @@ from random import Random
 from threading import Thread
 from typing import Any
 
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.fault_table import FaultTable
-from swarmrig.formats.reading import validated
-from swarmrig.formats.record import Summary, TickRecord, Watcher
-from swarmrig.formats.setup import Setup
-from swarmrig.formats.tick_codec import TickEncoder
-from swarmrig.sim.flight import Flight
-from swarmrig.sim.modes import RigOptions
+from swarmrig.errors import BadInput
+from swarmrig.files.toml_reading import validated
+from swarmrig.recording.record import Summary, TickRecord, Watcher
+from swarmrig.recording.tick_codec import TickEncoder
+from swarmrig.scenario.fault_table import FaultTable
+from swarmrig.scenario.setup import Setup
+from swarmrig.sim.modes import RunOptions
+from swarmrig.sim.simulation import Simulation
 from swarmrig.view.address import listen
-from swarmrig.view.commands import Command
+from swarmrig.view.commands import ViewCommand
 from swarmrig.view.wording import fault_words
 
 _LIVE_KINDS = ("kill", "restart", "new_area", "degrade")
@@ -34,7 +34,7 @@ class LiveView(Watcher):
 
     wants_beliefs = True
 
-    def __init__(self, setup: Setup, options: RigOptions, paused: bool, url: str, pipe: Connection) -> None:
+    def __init__(self, setup: Setup, options: RunOptions, paused: bool, url: str, pipe: Connection) -> None:
         self.url, self._pipe, self._encoder = url, pipe, TickEncoder()
         self._paces = options.mode != "realtime"
         self._speed = options.speed if self._paces else options.speed or 1.0
@@ -54,9 +54,9 @@ class LiveView(Watcher):
     def finish(self, summary: Summary, unfinished: TickRecord | None) -> None:
         self._outbox.put({"summary": dict(summary), "control": None})
 
-    def between_ticks(self, flight: Flight) -> None:
-        while command := self._next_command(self._wait_s(flight)):
-            self._obey(command, flight)
+    def between_ticks(self, simulation: Simulation) -> None:
+        while command := self._next_command(self._wait_s(simulation)):
+            self._obey(command, simulation)
         self._steps, self._last_tick_at = max(self._steps - 1, 0), time.monotonic()
 
     def hang_up(self) -> bool:
@@ -72,14 +72,14 @@ class LiveView(Watcher):
         self._sender.join()
         self._pipe.close()
 
-    def _wait_s(self, flight: Flight) -> float | None:
+    def _wait_s(self, simulation: Simulation) -> float | None:
         if self._paused:
             return 0 if self._steps else None
         if not (self._paces and self._speed):
             return 0
-        return max(self._last_tick_at + flight.setup.scenario.tick_s / self._speed - time.monotonic(), 0)
+        return max(self._last_tick_at + simulation.setup.scenario.tick_s / self._speed - time.monotonic(), 0)
 
-    def _next_command(self, wait_s: float | None) -> Command | None:
+    def _next_command(self, wait_s: float | None) -> ViewCommand | None:
         if not self._is_served:
             time.sleep(wait_s or 0)
             return None
@@ -91,9 +91,9 @@ class LiveView(Watcher):
         self._was_opened |= command is not None
         return command
 
-    def _obey(self, command: Command, flight: Flight) -> None:
+    def _obey(self, command: ViewCommand, simulation: Simulation) -> None:
         if command.do == "fault":
-            self._add_fault(command.fault, flight)
+            self._add_fault(command.fault, simulation)
         elif command.do == "speed":
             self._speed = command.speed if self._paces else self._speed
         elif command.do != "look":
@@ -101,15 +101,15 @@ class LiveView(Watcher):
             self._steps = self._steps + 1 if command.do == "step" else 0
         self._tell_control()
 
-    def _add_fault(self, keys: dict[str, Any], flight: Flight) -> None:
+    def _add_fault(self, keys: dict[str, Any], simulation: Simulation) -> None:
         if keys.get("range_m", 0) is None:  # JSON has no infinity
             keys = keys | {"range_m": math.inf}
         try:
-            table = validated(FaultTable, keys | {"at": flight.tick + 1}, lambda _: "the fault")
+            table = validated(FaultTable, keys | {"at": simulation.tick + 1}, lambda _: "the fault")
             if table.kind not in _LIVE_KINDS:
                 raise BadInput(f"{table.kind} cannot be added in flight; accepted: {', '.join(_LIVE_KINDS)}")
-            fault = table.drawn(Random(), flight.setup.mission.nodes)
-            flight.add_faults([fault])
+            fault = table.drawn(Random(), simulation.setup.mission.nodes)
+            simulation.add_faults([fault])
             words, refused = f"Tick {fault.at}: {fault_words(fault)}", False
         except BadInput as error:
             words, refused = str(error), True
@@ -127,7 +127,7 @@ class LiveView(Watcher):
 
 
 @contextmanager
-def live_view(setup: Setup, options: RigOptions, *, paused: bool = False, port: int = 0) -> Iterator[LiveView]:
+def live_view(setup: Setup, options: RunOptions, *, paused: bool = False, port: int = 0) -> Iterator[LiveView]:
     """Serve a view of the run that is about to be launched, and print its address."""
     address = listen(port)
     url, (pipe, far_end) = address.url, Pipe()

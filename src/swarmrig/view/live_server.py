@@ -8,11 +8,11 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from threading import Thread
 
-from swarmrig.formats.setup import Setup
-from swarmrig.formats.tick_codec import TickDecoder, unpack_ticks
+from swarmrig.recording.tick_codec import TickDecoder, unpack_ticks
+from swarmrig.scenario.setup import Setup
 from swarmrig.view.address import Address
-from swarmrig.view.reel import Reel
-from swarmrig.view.server import Server
+from swarmrig.view.scene_store import SceneStore
+from swarmrig.view.server import ViewServer
 
 _NICENESS = 5
 _QUIET_S = 1.0
@@ -21,15 +21,15 @@ _QUIET_S = 1.0
 
 def serve(pipe: Connection, listener: socket.socket) -> None:
     address, setup = Address(listener, pipe.recv()), Setup(pipe.recv())
-    reel, decoder = Reel(setup, trusted=True), TickDecoder(setup.mission.nodes, packed_beliefs=True)
-    reel.update(pipe.recv())
-    server = Server(reel, address, pipe.send)
+    store, decoder = SceneStore(setup, trusted=True), TickDecoder(setup.mission.nodes, packed_beliefs=True)
+    store.update(pipe.recv())
+    server = ViewServer(store, address, pipe.send)
     Thread(target=server.serve, daemon=True).start()
     while (message := pipe.recv()) is not None:
         if isinstance(message, bytes):
-            reel.add(decoder.decode(*unpack_ticks(message)))
+            store.add(decoder.decode(*unpack_ticks(message)))
         else:
-            reel.update(message)
+            store.update(message)
     while server.idle_s < _QUIET_S and not pipe.poll():
         time.sleep(0.05)
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from swarmrig.formats.setup import Setup
+from swarmrig.scenario.setup import Setup
 
 
 class Measure(NamedTuple):

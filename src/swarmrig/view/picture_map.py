@@ -12,8 +12,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox
 
-from swarmrig.broker.traffic import EVERYONE
-from swarmrig.formats.record import Status
+from swarmrig.broker.radio.traffic import EVERYONE
+from swarmrig.recording.record import Status
 from swarmrig.view.beliefs import cells_of
 from swarmrig.view.history import History
 from swarmrig.view.palette import COLOURS, FLEET_COLOURS

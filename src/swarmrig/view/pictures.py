@@ -11,8 +11,8 @@ from matplotlib.lines import Line2D
 from matplotlib.style import context
 from PIL import Image
 
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.recording import Recording
+from swarmrig.errors import BadInput
+from swarmrig.recording.mcap_file import Recording
 from swarmrig.view.history import History
 from swarmrig.view.palette import COLOURS
 from swarmrig.view.picture_charts import LEFT, WIDTH, Charts

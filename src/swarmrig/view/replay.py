@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from swarmrig.core.agent import Decision, Frame, Observation
-from swarmrig.core.errors import BadInput, suggest
-from swarmrig.core.harness import Harness, agent_class
-from swarmrig.formats.record import Event, TickRecord
-from swarmrig.formats.recording import Recording
+from swarmrig.api.agent import Decision, Frame, Observation
+from swarmrig.api.harness import Harness, agent_class
+from swarmrig.errors import BadInput, suggest
+from swarmrig.recording.mcap_file import Recording
+from swarmrig.recording.record import Event, TickRecord
 
 Stepper = Callable[[Harness, Observation, list[Frame]], Decision]
 

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from swarmrig.broker import physics
-from swarmrig.broker.settings import PATH_LOSS_MODELS, Radio
-from swarmrig.broker.traffic import EVERYONE, Ints, Offers
-from swarmrig.core.faults import Fault
-from swarmrig.core.grid import Cell
-from swarmrig.formats.record import NO_DROPS, Event, Status, TickRecord
-from swarmrig.formats.recording import Recording
-from swarmrig.formats.setup import Setup
+from swarmrig.api.faults import Fault
+from swarmrig.broker.radio.settings import PATH_LOSS_MODELS, Radio
+from swarmrig.broker.radio.traffic import EVERYONE, Ints, Offers
+from swarmrig.navigation.grid import Cell
+from swarmrig.recording.mcap_file import Recording
+from swarmrig.recording.record import NO_DROPS, Event, Status, TickRecord
+from swarmrig.scenario.setup import Setup
 from swarmrig.sim.inproc import local_channel
 from swarmrig.view.beliefs import cells_of
 from swarmrig.view.wording import event_words
@@ -161,7 +160,7 @@ class _Contact:
 def _usable_m(radio: Radio, limit_m: float, with_ground: bool) -> float | None:
     """The hard range, or the distance at which the model's mean signal runs out if that comes first."""
     if radio.model in PATH_LOSS_MODELS:
-        limit_m = min(limit_m, physics.margin(radio, with_ground).distance_m(0))
+        limit_m = min(limit_m, radio.margin(with_ground).distance_m(0))
     elif isinstance(radio.delivery_table, tuple):
         limit_m = min(limit_m, max((metres for metres, share in radio.delivery_table if share >= 0.5), default=0))
     return None if math.isinf(limit_m) else round(limit_m, 1)

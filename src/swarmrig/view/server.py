@@ -17,11 +17,11 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
 
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.reading import validated
+from swarmrig.errors import BadInput
+from swarmrig.files.toml_reading import validated
 from swarmrig.view.address import Address
-from swarmrig.view.commands import Command
-from swarmrig.view.reel import Reel
+from swarmrig.view.commands import ViewCommand
+from swarmrig.view.scene_store import SceneStore
 
 _PAGE = Path(__file__).with_name("page")
 _HEADERS = [
@@ -33,11 +33,11 @@ _MAX_COMMAND_BYTES = 1 << 16
 _HOLD_S, _LOOK_EVERY_S = 10.0, 0.02
 
 
-class Server:
+class ViewServer:
     """`obey` passes a command on to the run. A replay has none."""
 
-    def __init__(self, reel: Reel, address: Address, obey: Callable[[Command], None] | None = None) -> None:
-        self._reel, self._address, self._obey = reel, address, obey
+    def __init__(self, store: SceneStore, address: Address, obey: Callable[[ViewCommand], None] | None = None) -> None:
+        self._store, self._address, self._obey = store, address, obey
         self._requests = 0
         self._last_answer = -float("inf")
         routes = [
@@ -84,30 +84,30 @@ class Server:
 
     async def _mission(self, request: Request) -> Response:
         if self._obey:
-            self._obey(Command(do="look"))
-        return _document(self._reel.mission())
+            self._obey(ViewCommand(do="look"))
+        return _document(self._store.mission())
 
     async def _scenes(self, request: Request) -> Response:
         """Held back until there is a new tick, or a state other than the version `seen`."""
-        reel, first, deadline = self._reel, request.path_params["first"], time.monotonic() + _HOLD_S
-        while len(reel) <= first and str(reel.state["version"]) == request.query_params.get("seen"):
+        store, first, deadline = self._store, request.path_params["first"], time.monotonic() + _HOLD_S
+        while len(store) <= first and str(store.state["version"]) == request.query_params.get("seen"):
             if time.monotonic() > deadline or self._uvicorn.should_exit:
                 break
             await asyncio.sleep(_LOOK_EVERY_S)
-        return _document(await run_in_threadpool(reel.scenes, first))
+        return _document(await run_in_threadpool(store.scenes, first))
 
     def _details(self, request: Request) -> Response:
-        if (chunk := request.path_params["chunk"]) >= self._reel.chunk_count:
+        if (chunk := request.path_params["chunk"]) >= self._store.chunk_count:
             return PlainTextResponse("The run has not come so far.", 404)
-        return _document(self._reel.details(chunk))
+        return _document(self._store.details(chunk))
 
     async def _control(self, request: Request) -> Response:
-        if self._obey is None or "summary" in self._reel.state:
+        if self._obey is None or "summary" in self._store.state:
             return PlainTextResponse("This run is over.", 409)
         if int(request.headers.get("content-length", _MAX_COMMAND_BYTES)) >= _MAX_COMMAND_BYTES:
             return PlainTextResponse(f"A command states its length, which is under {_MAX_COMMAND_BYTES} bytes.", 413)
         try:
-            command = validated(Command, json.loads(await request.body()), lambda _: "the command")
+            command = validated(ViewCommand, json.loads(await request.body()), lambda _: "the command")
         except BadInput as error:
             return PlainTextResponse(str(error), 400)
         except (ValueError, RecursionError, ClientDisconnect):

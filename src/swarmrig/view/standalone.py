@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 
-from swarmrig.formats.recording import Recording
-from swarmrig.view.reel import Reel
+from swarmrig.recording.mcap_file import Recording
+from swarmrig.view.scene_store import SceneStore
 
 _PAGE = Path(__file__).with_name("page")
 _STYLE, _SCRIPT = '<link rel="stylesheet" href="style.css">', '<script type="module" src="main.js"></script>'
@@ -15,8 +15,8 @@ _STYLE, _SCRIPT = '<link rel="stylesheet" href="style.css">', '<script type="mod
 
 def html_pieces(recording: Recording, trusted: bool) -> Iterator[str]:
     """Everything from the run goes in as base64, so none of it can be read as markup."""
-    reel = Reel(recording.setup, trusted)
-    reel.load(recording)
+    store = SceneStore(recording.setup, trusted)
+    store.load(recording)
     # A module at a data address cannot import by a relative path, so each goes by its bare name.
     sources = {path.name: path.read_bytes().replace(b'from "./', b'from "') for path in sorted(_PAGE.glob("*.js"))}
     modules = {name: f"data:text/javascript;base64,{_base64(source)}" for name, source in sources.items()}
@@ -29,11 +29,11 @@ def html_pieces(recording: Recording, trusted: bool) -> Iterator[str]:
     )
     before, _, after = (_PAGE / "index.html").read_text(encoding="utf-8").replace(_STYLE, head).partition(_SCRIPT)
     yield before
-    yield _embedded("mission", reel.mission())
-    for first in range(0, max(len(reel), 1), reel.batch_ticks):
-        yield _embedded(f"scenes/{first}", reel.scenes(first))
-    for chunk in range(reel.chunk_count):
-        yield _embedded(f"details/{chunk}", reel.details(chunk))
+    yield _embedded("mission", store.mission())
+    for first in range(0, max(len(store), 1), store.batch_ticks):
+        yield _embedded(f"scenes/{first}", store.scenes(first))
+    for chunk in range(store.chunk_count):
+        yield _embedded(f"details/{chunk}", store.details(chunk))
     yield f'<script type="importmap">{import_map}</script>\n'
     yield f'<script type="module" src="{modules["main.js"]}"></script>{after}'
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from io import StringIO
 from typing import Any, Literal
 
-from swarmrig.broker.traffic import DROP_REASONS, EVERYONE
-from swarmrig.core.grid import HEADINGS
-from swarmrig.formats.csv_cells import csv_cell
-from swarmrig.formats.record import Status
-from swarmrig.formats.recording import Recording
+from swarmrig.broker.radio.traffic import DROP_REASONS, EVERYONE
+from swarmrig.files.csv_cells import csv_cell
+from swarmrig.navigation.grid import HEADINGS
+from swarmrig.recording.mcap_file import Recording
+from swarmrig.recording.record import Status
 from swarmrig.view.beliefs import text_of
-from swarmrig.view.decoding import Decoder
+from swarmrig.view.decoding import FrameDescriber
 from swarmrig.view.scenes import Figures, Scene, deliveries, scenes_of
 
 TableName = Literal["nodes", "ticks", "frames", "events"]
@@ -27,7 +27,7 @@ _COLUMNS: dict[TableName, Iterable[str]] = {
 
 def csv_pieces(recording: Recording, table: TableName, trusted: bool) -> Iterator[str]:
     names = recording.setup.mission.nodes
-    decoder = Decoder(recording.setup, trusted and table == "frames")
+    decoder = FrameDescriber(recording.setup, trusted and table == "frames")
     rows_of = {
         "nodes": lambda scene: _nodes(scene, names),
         "ticks": lambda scene: [scene.figures],
@@ -57,7 +57,7 @@ def _nodes(scene: Scene, names: tuple[str, ...]) -> Rows:
         yield *state, moves.get(node), starts[node + 1] - starts[node], leaders.get(node), *texts
 
 
-def _frames(scene: Scene, names: tuple[str, ...], decoder: Decoder) -> Rows:
+def _frames(scene: Scene, names: tuple[str, ...], decoder: FrameDescriber) -> Rows:
     if arrivals := scene.record.arrivals:
         sent = arrivals.origins[:, 2].tolist()
         for _, receiver, pick in deliveries(scene.record).tolist():

@@ -2,9 +2,9 @@
 
 import math
 
-from swarmrig.core.faults import Fault
-from swarmrig.formats.record import Event
-from swarmrig.formats.setup import Setup
+from swarmrig.api.faults import Fault
+from swarmrig.recording.record import Event
+from swarmrig.scenario.setup import Setup
 
 _VERBS = {
     "killed": "was killed",

@@ -4,16 +4,16 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from swarmrig.core.errors import BadInput
-from swarmrig.core.faults import Fault, FaultKind
-from swarmrig.formats.fault_table import FaultTable
-from swarmrig.formats.preparing import prepare
-from swarmrig.formats.setup import Setup
-from swarmrig.study.flying import fly_setup
+from swarmrig.api.faults import Fault, FaultKind
+from swarmrig.errors import BadInput
+from swarmrig.scenario.fault_table import FaultTable
+from swarmrig.scenario.preparing import prepare
+from swarmrig.scenario.setup import Setup
 from swarmrig.study.hunting.fairness import Baseline, Fairness, last_tick
 from swarmrig.study.hunting.schedules import SETTLING_TICKS, draw_schedule
 from swarmrig.study.requirement import Requirement
 from swarmrig.study.trial import Row, Trial, brief
+from swarmrig.study.worker_job import fly_setup
 
 
 class Failure(NamedTuple):
@@ -22,7 +22,7 @@ class Failure(NamedTuple):
     detail: str
 
 
-class Quarry(NamedTuple):
+class DrawOptions(NamedTuple):
     """What a hunt is after, apart from the scenario."""
 
     baseline: Baseline
@@ -52,18 +52,18 @@ def failure_of(row: Row, faults: Sequence[Any], requirement: Requirement) -> Fai
     return None
 
 
-def draw_case(trial: Trial, quarry: Quarry | None) -> Trial:
+def draw_case(trial: Trial, options: DrawOptions | None) -> Trial:
     """The trial with this seed's schedule written in. Without a quarry, only its own faults."""
-    return _written(trial, _drawn(trial, quarry))
+    return _written(trial, _drawn(trial, options))
 
 
 def own_faults(trial: Trial) -> Sequence[Fault]:
     return prepare(trial.scenario).faults
 
 
-def fly_case(case: tuple[Trial, Quarry]) -> tuple[Sequence[Fault], Row]:
-    trial, quarry = case
-    setup = _drawn(trial, quarry)
+def fly_case(case: tuple[Trial, DrawOptions]) -> tuple[Sequence[Fault], Row]:
+    trial, options = case
+    setup = _drawn(trial, options)
     return setup.faults, fly_setup(setup, trial.agent)
 
 
@@ -85,12 +85,12 @@ def _lacks_herald(fairness: Fairness) -> bool:
     return any(fault.cell for fault in added) and not fairness.can_announce
 
 
-def _drawn(trial: Trial, quarry: Quarry | None) -> Setup:
+def _drawn(trial: Trial, options: DrawOptions | None) -> Setup:
     setup = prepare(trial.scenario)
-    if quarry is None:
+    if options is None:
         return setup
-    fairness = Fairness(setup, quarry.baseline._replace(own_faults=setup.faults))
-    faults = draw_schedule(fairness, quarry.kinds, quarry.most_faults)
+    fairness = Fairness(setup, options.baseline._replace(own_faults=setup.faults))
+    faults = draw_schedule(fairness, options.kinds, options.most_faults)
     changes = {"faults": tuple(map(FaultTable.of, faults))}
     deadline = {"max_ticks": fairness.deadline(faults)} if len(faults) > len(setup.faults) else {}
     return Setup(setup.scenario.model_copy(update=changes | deadline))

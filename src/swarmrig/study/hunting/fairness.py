@@ -9,14 +9,14 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from swarmrig.core.airspace import Masks
-from swarmrig.core.faults import Fault
-from swarmrig.core.grid import Cell
-from swarmrig.core.mission import GROUND, Vehicle
-from swarmrig.core.strategies import SILENT
-from swarmrig.formats.fault_table import KINDS
-from swarmrig.formats.reach import cuts_off, reached_from
-from swarmrig.formats.setup import Setup
+from swarmrig.api.faults import Fault
+from swarmrig.api.mission import GROUND, Vehicle
+from swarmrig.api.strategies import SILENT
+from swarmrig.navigation.airspace import Masks
+from swarmrig.navigation.grid import Cell
+from swarmrig.navigation.reach import cuts_off, reached_from
+from swarmrig.scenario.fault_table import KINDS
+from swarmrig.scenario.setup import Setup
 
 _LEEWAY = 3  # times the fault-free length of the mission, for each share of the work that falls to a survivor
 

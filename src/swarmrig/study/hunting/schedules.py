@@ -13,12 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from swarmrig.core.faults import Fault, FaultKind
-from swarmrig.core.grid import Cell
-from swarmrig.core.mission import GROUND
-from swarmrig.core.streams import stream
-from swarmrig.formats.fault_table import KINDS
-from swarmrig.formats.reach import largest_region
+from swarmrig.api.faults import Fault, FaultKind
+from swarmrig.api.mission import GROUND
+from swarmrig.navigation.grid import Cell
+from swarmrig.navigation.reach import largest_region
+from swarmrig.scenario.fault_table import KINDS
+from swarmrig.streams import stream
 from swarmrig.study.hunting.fairness import Fairness, last_tick
 
 SETTLING_TICKS = 30

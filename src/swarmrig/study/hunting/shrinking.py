@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from swarmrig.core.errors import BadInput
-from swarmrig.formats.loading import load_scenario
+from swarmrig.errors import BadInput
+from swarmrig.scenario.loading import load_scenario
 from swarmrig.study.hunting.cases import Failure, failure_of, fly_if_fair
 from swarmrig.study.hunting.fairness import Baseline
 from swarmrig.study.requirement import Requirement

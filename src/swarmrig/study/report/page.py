@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import tomli_w
 
-from swarmrig.core.plain import plain
-from swarmrig.formats.geo.site import FLAT_GROUND
-from swarmrig.formats.reading import parse_value
-from swarmrig.formats.recording import SCENARIO_FILE
+from swarmrig.files.plain import plain
+from swarmrig.files.toml_reading import parse_value
+from swarmrig.recording.mcap_file import SCENARIO_FILE
+from swarmrig.scenario.site import FLAT_GROUND
 from swarmrig.study.design import Setting
 from swarmrig.study.journal import REPORT_FILE, Journal
 from swarmrig.study.report import charts

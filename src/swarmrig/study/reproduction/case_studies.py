@@ -7,12 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from swarmrig.core.grid import Cell
-from swarmrig.formats.record import Summary, TickRecord, Watcher
+from swarmrig.navigation.grid import Cell
+from swarmrig.recording.record import Summary, TickRecord, Watcher
 from swarmrig.sim.launch import run
 from swarmrig.study.report.charts import COLOURS
 from swarmrig.study.report.wording import figure
-from swarmrig.study.reproduction.lab import THESIS_WORLD, Lab
+from swarmrig.study.reproduction.runner import THESIS_WORLD, ExperimentRunner
 from swarmrig.study.reproduction.section import Section
 
 
@@ -46,12 +46,12 @@ class _Tracks(Watcher):
         self.places.append(record.cells()[:-1])
 
 
-def case_studies(lab: Lab) -> list[Section]:
+def case_studies(runner: ExperimentRunner) -> list[Section]:
     picture, rows = Figure(figsize=(7.5, 7.8), layout="constrained"), []
     for panels, (title, case) in zip(picture.subplots(3, 3), _CASES.items(), strict=True):
         world = {"world.areas": [cell for group in case.groups for cell in group], "world.no_fly": case.no_fly}
-        for axes, (name, keys) in zip(panels, lab.strategies.items(), strict=True):
-            summary, tracks = lab.workers.submit(_flown, world | keys | {"fleet.vehicles": _STARTS}).result()
+        for axes, (name, keys) in zip(panels, runner.strategies.items(), strict=True):
+            summary, tracks = runner.workers.submit(_flown, world | keys | {"fleet.vehicles": _STARTS}).result()
             cost = figure(summary.cost) if summary.outcome == "complete" else summary.outcome
             spread = _PUBLISHED_SPREAD[name], *_spread(case, tracks)
             rows.append((title, name, *spread, cost, summary.ticks, summary.no_fly_entries))
@@ -64,7 +64,7 @@ def case_studies(lab: Lab) -> list[Section]:
         "crosses a no-fly cell. The groups are counted that some vehicle comes to first, and last."
     )
     header = ("world", "algorithm", "published", "first groups", "last groups", "cost", "ticks", "no-fly entries")
-    return [Section("Figures 4.5 to 4.7: the case studies", text, header, rows, [lab.save(picture, "thesis-cases")])]
+    return [Section("Figures 4.5 to 4.7: the case studies", text, header, rows, [runner.save(picture, "thesis-cases")])]
 
 
 def _flown(keys: Mapping[str, Any]) -> tuple[Summary, Any]:

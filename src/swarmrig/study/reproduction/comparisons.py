@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from swarmrig.study.report.charts import COLOURS
 from swarmrig.study.report.wording import p_value
-from swarmrig.study.reproduction.lab import ALGORITHMS, Lab, Way, complete, grid, mean_cost
+from swarmrig.study.reproduction.runner import ALGORITHMS, ExperimentRunner, Method, complete, grid, mean_cost
 from swarmrig.study.reproduction.section import Section
 from swarmrig.study.statistics import Floats, friedman, mean_of
 
@@ -40,20 +40,26 @@ _P_BY_FLEET = {
 }
 
 
-def comparisons(lab: Lab) -> list[Section]:
-    greedy, feature_q, macs = lab.strategies.values()
-    ways = [Way("oracle", greedy), Way("oracle", feature_q), Way("plan"), Way("radio", greedy), Way("radio", feature_q)]
-    ours = [Way("radio", macs), Way("plan", planner="macs"), Way("radio", {"strategy": "macs"})]
-    standard = lab.costs("Tables 4.1 and 4.2", [*ways, *ours], lab.worlds(100))
+def comparisons(runner: ExperimentRunner) -> list[Section]:
+    greedy, feature_q, macs = runner.strategies.values()
+    ways = [
+        Method("oracle", greedy),
+        Method("oracle", feature_q),
+        Method("plan"),
+        Method("radio", greedy),
+        Method("radio", feature_q),
+    ]
+    ours = [Method("radio", macs), Method("plan", planner="macs"), Method("radio", {"strategy": "macs"})]
+    standard = runner.costs("Tables 4.1 and 4.2", [*ways, *ours], runner.worlds(100))
 
     def costs(stage: str, keys: Mapping[str, Any], worlds: int) -> Floats:
-        return lab.costs(stage, ways, lab.worlds(worlds), keys)
+        return runner.costs(stage, ways, runner.worlds(worlds), keys)
 
     # The thesis's MACS takes time with the cube of the areas, so the two largest grids get fewer worlds.
     by_side = {
         side: standard[:5] if side == 30 else costs(f"{side} x {side}", grid(side), 100 if side < 30 else 20)
         for side in _P_BY_SIDE
-        if side <= 30 or not lab.quick
+        if side <= 30 or not runner.quick
     }
     by_fleet = {
         size: standard[:5] if size == 5 else costs(f"a fleet of {size}", {"fleet.vehicles": size}, 100)
@@ -61,8 +67,8 @@ def comparisons(lab: Lab) -> list[Section]:
     }
     return [
         *_baseline(standard),
-        *_series(lab, ("Figure 4.3", "Table 4.3"), "grid size", by_side, _P_BY_SIDE),
-        *_series(lab, ("Figure 4.4", "Table 4.4"), "fleet size", by_fleet, _P_BY_FLEET),
+        *_series(runner, ("Figure 4.3", "Table 4.3"), "grid size", by_side, _P_BY_SIDE),
+        *_series(runner, ("Figure 4.4", "Table 4.4"), "fleet size", by_fleet, _P_BY_FLEET),
     ]
 
 
@@ -90,7 +96,11 @@ def _baseline(costs: Floats) -> list[Section]:
 
 
 def _series(
-    lab: Lab, names: tuple[str, str], axis: str, costs: Mapping[int, Floats], published: Mapping[int, tuple[float, ...]]
+    runner: ExperimentRunner,
+    names: tuple[str, str],
+    axis: str,
+    costs: Mapping[int, Floats],
+    published: Mapping[int, tuple[float, ...]],
 ) -> list[Section]:
     cost_rows = [(point, own.shape[1], *map(mean_cost, own)) for point, own in costs.items()]
     cost_header = (axis, "worlds", *ALGORITHMS, *(f"{name} by radio" for name in ALGORITHMS[:2]))
@@ -104,12 +114,12 @@ def _series(
     p_text = "Published / here, with visits known at once. Each published value is from 100 worlds."
     p_header = (axis, "worlds", *_PAIR_NAMES, "better of the first two")
     return [
-        Section(f"{names[0]}: cost by {axis}", cost_text, cost_header, cost_rows, [_curves(lab, axis, costs)]),
+        Section(f"{names[0]}: cost by {axis}", cost_text, cost_header, cost_rows, [_curves(runner, axis, costs)]),
         Section(f"{names[1]}: p-values by {axis}", p_text, p_header, p_rows),
     ]
 
 
-def _curves(lab: Lab, axis: str, costs: Mapping[int, Floats]) -> Path:
+def _curves(runner: ExperimentRunner, axis: str, costs: Mapping[int, Floats]) -> Path:
     picture = Figure(figsize=(7.5, 3.4), layout="constrained")
     axes, points = picture.subplots(), list(costs)
     for way in range(5):
@@ -123,4 +133,4 @@ def _curves(lab: Lab, axis: str, costs: Mapping[int, Floats]) -> Path:
     axes.set(xlabel=axis, ylabel="cost", xticks=points, ylim=(0, None))
     axes.grid(axis="y")
     picture.legend(loc="outside right upper")
-    return lab.save(picture, f"thesis-{axis.replace(' ', '-')}")
+    return runner.save(picture, f"thesis-{axis.replace(' ', '-')}")

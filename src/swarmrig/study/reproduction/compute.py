@@ -4,24 +4,24 @@ import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from swarmrig.formats.loading import load_scenario
-from swarmrig.formats.preparing import prepare
 from swarmrig.groundstation.planner import ThesisSettings, plan, warm_up
+from swarmrig.scenario.loading import load_scenario
+from swarmrig.scenario.preparing import prepare
 from swarmrig.study.report.wording import figure
-from swarmrig.study.reproduction.lab import THESIS_RULES, THESIS_WORLD, Lab, grid
+from swarmrig.study.reproduction.runner import THESIS_RULES, THESIS_WORLD, ExperimentRunner, grid
 from swarmrig.study.reproduction.section import Section
 from swarmrig.study.training import fly_with_oracle, train_feature_q
 
 _SIDES = (30, 60, 100)
 
 
-def begin_timing(lab: Lab) -> Callable[[Lab], list[Section]]:
+def begin_timing(runner: ExperimentRunner) -> Callable[[ExperimentRunner], list[Section]]:
     """The largest plan is the longest job of all, so it starts first. What is returned collects the figures."""
-    sides = _SIDES[:1] if lab.quick else _SIDES
-    training = lab.workers.submit(_training_seconds)
-    jobs = {side: lab.workers.submit(_timed_world, side, lab.strategies) for side in reversed(sides)}
+    sides = _SIDES[:1] if runner.quick else _SIDES
+    training = runner.workers.submit(_training_seconds)
+    jobs = {side: runner.workers.submit(_timed_world, side, runner.strategies) for side in reversed(sides)}
 
-    def compute_time(_: Lab) -> list[Section]:
+    def compute_time(_: ExperimentRunner) -> list[Section]:
         timings = [jobs[side].result() for side in sides]
         rows = [(name, claim, *(figure(own[name]) for own in timings)) for name, claim in _CLAIMS.items()]
         rows.append(("Feature-Q: training", "slow, but done once", figure(training.result()), *"-" * (len(sides) - 1)))

@@ -3,20 +3,20 @@
 from swarmrig.study.journal import REPORT_FILE
 from swarmrig.study.report.charts import side_by_side
 from swarmrig.study.report.wording import figure
-from swarmrig.study.reproduction.lab import Lab
+from swarmrig.study.reproduction.runner import ExperimentRunner
 from swarmrig.study.reproduction.section import Section
 from swarmrig.study.results import COMPLETION, Results
 from swarmrig.study.sweep import fly_missing, journal_in, plan_study, publish
 
 
-def decay(lab: Lab) -> list[Section]:
-    return [_decay(lab, "decay-loss", "loss"), _decay(lab, "decay-range", "range")]
+def decay(runner: ExperimentRunner) -> list[Section]:
+    return [_decay(runner, "decay-loss", "loss"), _decay(runner, "decay-range", "range")]
 
 
-def _decay(lab: Lab, study: str, cause: str) -> Section:
-    design = plan_study(study, {"seeds": 2 if lab.quick else None})
-    with journal_in(lab.folder / study, design) as journal:
-        fly_missing(journal, lab.workers, lambda _, done, total: lab.progress(study, done, total))
+def _decay(runner: ExperimentRunner, study: str, cause: str) -> Section:
+    design = plan_study(study, {"seeds": 2 if runner.quick else None})
+    with journal_in(runner.folder / study, design) as journal:
+        fly_missing(journal, runner.workers, lambda _, done, total: runner.progress(study, done, total))
         results = publish(journal)
     key = design.keys[1]
     groups = zip(design.values("strategy"), results.groups([key]).values(), strict=True)
@@ -26,7 +26,7 @@ def _decay(lab: Lab, study: str, cause: str) -> Section:
         f"not finish within {design.base.max_ticks} ticks, the count of those that did is in brackets, and the mean "
         f"is theirs alone. The full report is {study}/{REPORT_FILE}."
     )
-    picture = lab.save(side_by_side(results, (COMPLETION, "cost", "ticks")), study)
+    picture = runner.save(side_by_side(results, (COMPLETION, "cost", "ticks")), study)
     return Section(f"Beyond the thesis: decay with {cause}", text, ("strategy", *design.values(key)), rows, [picture])
 
 

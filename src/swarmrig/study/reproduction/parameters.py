@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from swarmrig.core.errors import BadInput
+from swarmrig.errors import BadInput
 from swarmrig.groundstation.planner import ThesisSettings
 from swarmrig.study.report.wording import p_value
-from swarmrig.study.reproduction.lab import Lab, Way, complete, feature_q, mean_cost
+from swarmrig.study.reproduction.runner import ExperimentRunner, Method, complete, feature_q, mean_cost
 from swarmrig.study.reproduction.section import Section
 from swarmrig.study.statistics import Floats, friedman
 
@@ -40,33 +40,33 @@ _MACS = {
 _HEADER = ("parameter", "best, published", "cost there", "best here", "cost there", "Friedman p")
 
 
-def feature_q_parameters(lab: Lab) -> list[Section]:
-    worlds, defaults = lab.worlds(50), {name: parameter.default for name, parameter in _FEATURE_Q.items()}
+def feature_q_parameters(runner: ExperimentRunner) -> list[Section]:
+    worlds, defaults = runner.worlds(50), {name: parameter.default for name, parameter in _FEATURE_Q.items()}
     costs = {}
     for name, parameter in _FEATURE_Q.items():
         costs[name] = np.full((len(parameter.values), worlds), math.inf)
-        for number, training in enumerate([lab.train(**defaults | {name: value}) for value in parameter.values]):
+        for number, training in enumerate([runner.train(**defaults | {name: value}) for value in parameter.values]):
             try:
-                way = Way("oracle", feature_q(training.result()))
+                way = Method("oracle", feature_q(training.result()))
             except BadInput:  # the weights diverged, so there is nothing to fly
                 continue
-            costs[name][number] = lab.costs(f"Feature-Q's {name}", [way], worlds)
+            costs[name][number] = runner.costs(f"Feature-Q's {name}", [way], worlds)
     text = f"Each value is trained for 50,000 steps and then flies {worlds} worlds, with visits known at once."
-    picture = _boxes(lab, _FEATURE_Q, costs, "thesis-feature-q-parameters")
+    picture = _boxes(runner, _FEATURE_Q, costs, "thesis-feature-q-parameters")
     return [Section("Figure 4.1: Feature-Q's parameters", text, _HEADER, _rows(_FEATURE_Q, costs), [picture])]
 
 
-def macs_parameters(lab: Lab) -> list[Section]:
+def macs_parameters(runner: ExperimentRunner) -> list[Section]:
     defaults: dict[str, Any] = {name: parameter.default for name, parameter in _MACS.items()}
-    worlds, usual, costs = lab.worlds(20), ThesisSettings(**defaults), {}
+    worlds, usual, costs = runner.worlds(20), ThesisSettings(**defaults), {}
     for name, parameter in _MACS.items():
-        ways = (Way("plan", planner=replace(usual, **{name: value})) for value in parameter.values)
-        costs[name] = lab.costs(f"MACS's {name}", ways, worlds)
+        ways = (Method("plan", planner=replace(usual, **{name: value})) for value in parameter.values)
+        costs[name] = runner.costs(f"MACS's {name}", ways, worlds)
     text = (
         f"Each value plans the same {worlds} worlds. For iterations and ant_factor the published value is the one "
         "past which the thesis saw little gain."
     )
-    picture = _boxes(lab, _MACS, costs, "thesis-macs-parameters")
+    picture = _boxes(runner, _MACS, costs, "thesis-macs-parameters")
     return [Section("Figure 4.2: MACS's parameters", text, _HEADER, _rows(_MACS, costs), [picture])]
 
 
@@ -79,7 +79,9 @@ def _rows(parameters: Mapping[str, _Parameter], costs: Mapping[str, Floats]) -> 
     return rows
 
 
-def _boxes(lab: Lab, parameters: Mapping[str, _Parameter], costs: Mapping[str, Floats], name: str) -> Path:
+def _boxes(
+    runner: ExperimentRunner, parameters: Mapping[str, _Parameter], costs: Mapping[str, Floats], name: str
+) -> Path:
     down = len(parameters) // 3
     picture = Figure(figsize=(9, 2.6 * down), layout="constrained")
     for place, (label, parameter) in enumerate(parameters.items(), 1):
@@ -91,4 +93,4 @@ def _boxes(lab: Lab, parameters: Mapping[str, _Parameter], costs: Mapping[str, F
             median.set_color("k")
         axes.set(xlabel=label, ylabel="cost" * (place % 3 == 1))
     picture.suptitle("The shaded box is the thesis's choice", size="medium")
-    return lab.save(picture, name)
+    return runner.save(picture, name)

@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmrig.core.compiled import accelerate
-from swarmrig.core.errors import BadInput
-from swarmrig.core.fields import Field
-from swarmrig.core.grid import HEADING_NUMBER, TURNS
-from swarmrig.formats.loading import ScenarioSource, load_scenario
-from swarmrig.formats.setup import Setup
+from swarmrig.errors import BadInput
+from swarmrig.navigation.compiled import accelerate
+from swarmrig.navigation.distance_fields import DistanceField
+from swarmrig.navigation.grid import HEADING_NUMBER, TURNS
+from swarmrig.scenario.loading import ScenarioSource, load_scenario
+from swarmrig.scenario.setup import Setup
 from swarmrig.study.training.q_kernel import learn_episode
 from swarmrig.study.training.worlds import practice_world
-from swarmrig.vehicle.feature_q import FEATURES, no_fly_distance
-from swarmrig.vehicle.weights import WEIGHTS_FORMAT
+from swarmrig.vehicle.survey.feature_q import FEATURES, no_fly_distance
+from swarmrig.vehicle.survey.weights import WEIGHTS_FORMAT
 
 _WORLDS = 24  # each is flown again and again, from new starts
 _LARGEST_TABLE = 20_000_000
@@ -83,7 +83,7 @@ def tables_of(setup: Setup) -> Tables:
     columns = []
     for area in mission.areas:
         arrivals = [heading for heading in range(8) if safe[airspace.index(area)] >> heading & 1]
-        field = Field(measured, motion, area, arrivals, airspace.width + airspace.height)
+        field = DistanceField(measured, motion, area, arrivals, airspace.width + airspace.height)
         columns.append(np.repeat(field.distances, 8 // field.layers))
     places = map(airspace.cell, range(cells))
     to_no_fly = [no_fly_distance(airspace.no_fly, motion, cell, heading) for cell in places for heading in range(8)]

@@ -1,15 +1,15 @@
 """The thesis's assumption that every visit is known to all at once. It goes round the radio, so it is for studies."""
 
-from swarmrig.formats.record import Summary
-from swarmrig.formats.setup import Setup
-from swarmrig.sim.flight import Flight
-from swarmrig.sim.inproc import LocalCrew, local_channel
-from swarmrig.vehicle.surveyor import Surveyor
+from swarmrig.recording.record import Summary
+from swarmrig.scenario.setup import Setup
+from swarmrig.sim.inproc import LocalNodes, local_channel
+from swarmrig.sim.simulation import Simulation
+from swarmrig.vehicle.survey.surveyor import Surveyor
 
 
 def fly_with_oracle(setup: Setup) -> Summary:
     """Fly a built-in survey strategy in this process, marking each visit on every vehicle's chart as it happens."""
-    crew, flight = LocalCrew(setup), Flight(setup, local_channel(setup))
+    crew, flight = LocalNodes(setup), Simulation(setup, local_channel(setup))
     crew.board()
     while flight.outcome is None:
         turn = flight.observe(crew.rearrange)

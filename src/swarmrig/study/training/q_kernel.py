@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from swarmrig.core.grid import LENGTHS
-from swarmrig.core.mission import NO_FLY_COST
+from swarmrig.api.mission import NO_FLY_COST
+from swarmrig.navigation.grid import LENGTHS
 
 Array = Any
 

@@ -15,16 +15,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmrig.core.errors import BadInput, RigFailure
-from swarmrig.core.streams import stream
-from swarmrig.formats.loading import ScenarioSource, load_scenario
-from swarmrig.formats.scenario import Scenario
-from swarmrig.formats.setup import Setup
+from swarmrig.errors import BadInput, RigFailure
+from swarmrig.scenario.loading import ScenarioSource, load_scenario
+from swarmrig.scenario.schema import Scenario
+from swarmrig.scenario.setup import Setup
 from swarmrig.sim.launch import launch
-from swarmrig.sim.modes import RigOptions
+from swarmrig.sim.modes import RunOptions
+from swarmrig.streams import stream
 from swarmrig.study.training.worlds import practice_world
-from swarmrig.vehicle.team_q import FEATURES
-from swarmrig.vehicle.weights import WEIGHTS_FORMAT
+from swarmrig.vehicle.survey.team_q import FEATURES
+from swarmrig.vehicle.survey.weights import WEIGHTS_FORMAT
 
 Weights = NDArray[np.float64]
 
@@ -109,7 +109,7 @@ def _fly(scenario: Scenario, key: tuple[int | str, ...], trials: list[Weights]) 
     results = []
     for weights in trials:
         summary = launch(
-            Setup(resolved.model_copy(update={"params": {"weights": _table(weights)}})), RigOptions("inproc")
+            Setup(resolved.model_copy(update={"params": {"weights": _table(weights)}})), RunOptions("inproc")
         )
         if summary.outcome == "error":
             raise RigFailure(summary.error)

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from swarmrig.core.streams import derive
-from swarmrig.formats.loading import load_scenario
-from swarmrig.formats.preparing import prepare
-from swarmrig.formats.scenario import Scenario
-from swarmrig.formats.setup import Setup
+from swarmrig.scenario.loading import load_scenario
+from swarmrig.scenario.preparing import prepare
+from swarmrig.scenario.schema import Scenario
+from swarmrig.scenario.setup import Setup
+from swarmrig.streams import derive
 
 _FIRST_SEED = 1 << 40
 """Far above the seeds that studies count up from 1, so no score is taken on a world that was learnt from."""

@@ -17,8 +17,8 @@ from uuid import uuid4
 from distributed import Client, KilledWorker, get_worker
 from distributed.client import ClosedClientError
 
-from swarmrig.core.errors import BadInput, RigFailure
-from swarmrig.formats.loading import load_scenario
+from swarmrig.errors import BadInput, RigFailure
+from swarmrig.scenario.loading import load_scenario
 from swarmrig.study.sources import module_home, rig_fingerprint, with_paths
 from swarmrig.study.trial import Trial
 from swarmrig.study.workers.pool import Pool
@@ -29,7 +29,7 @@ _CONNECT_S = 10
 _LEAST_WIDTH = 16  # keeps work queued for workers that join later
 
 
-class _Cargo(NamedTuple):
+class _Upload(NamedTuple):
     name: str
     code: str
     files: dict[str, bytes]
@@ -47,18 +47,18 @@ class _Cluster:
         homes = [home for home in map(module_home, sorted(references)) if home and not _is_installed(home)]
         contents = {os.path.normpath(path): path.read_bytes() for path in own}
         folders = [str(folder) for folder in (*(home.parent for home in homes), Path.cwd())]
-        cargo = _Cargo(uuid4().hex, rig_fingerprint(), contents, str(Path.cwd()), folders)
+        upload = _Upload(uuid4().hex, rig_fingerprint(), contents, str(Path.cwd()), folders)
         # As a task's result, not scattered: the scheduler can then make it again if the worker that held it dies.
-        self._cargo = client.submit(_Cargo, *cargo, pure=False)
+        self._upload = client.submit(_Upload, *upload, pure=False)
 
     def submit(self, function: Callable[..., Result], *arguments: Any) -> "Future[Result]":
         """`function` takes one trial."""
         (trial,) = arguments
         keys = with_paths(trial.scenario.to_plain(), lambda p: os.path.relpath(p) if p in self._shipped else str(p))
-        return self._executor.submit(_on_dask_worker, self._cargo, _Job(function, keys, trial.agent))
+        return self._executor.submit(_on_dask_worker, self._upload, _RemoteJob(function, keys, trial.agent))
 
 
-class _Job:
+class _RemoteJob:
     """An object, so that Dask does not search the scenario for its own task keys."""
 
     def __init__(self, function: Callable[[Trial], Any], keys: dict[str, Any], agent: bytes | None) -> None:
@@ -98,11 +98,11 @@ _POOLS: dict[str, Pool] = {}
 _SETTING_UP = threading.Lock()
 
 
-def _on_dask_worker(cargo: _Cargo, job: _Job) -> Any:
+def _on_dask_worker(upload: _Upload, job: _RemoteJob) -> Any:
     worker = get_worker()
-    if cargo.code != rig_fingerprint():
+    if upload.code != rig_fingerprint():
         raise BadInput(f"the Dask worker {worker.address} has another version of Swarmrig; install the same on all")
-    root = Path(worker.local_directory, f"swarmrig-{cargo.name}")
+    root = Path(worker.local_directory, f"swarmrig-{upload.name}")
 
     def there(path: str) -> Path:
         return root / path.lstrip("/")
@@ -111,9 +111,9 @@ def _on_dask_worker(cargo: _Cargo, job: _Job) -> Any:
         if worker.id not in _POOLS or _POOLS[worker.id].is_broken:
             _POOLS[worker.id] = Pool(worker.state.nthreads)
         if not root.exists():
-            there(cargo.working_folder).mkdir(parents=True)
-            for path, content in cargo.files.items():
+            there(upload.working_folder).mkdir(parents=True)
+            for path, content in upload.files.items():
                 there(path).parent.mkdir(parents=True, exist_ok=True)
                 there(path).write_bytes(content)
-    import_folders = [str(there(folder)) for folder in cargo.import_folders]
-    return _POOLS[worker.id].submit(job.run, there(cargo.working_folder), import_folders).result()
+    import_folders = [str(there(folder)) for folder in upload.import_folders]
+    return _POOLS[worker.id].submit(job.run, there(upload.working_folder), import_folders).result()

@@ -19,7 +19,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from typing import NamedTuple
 
-from swarmrig.study.workers.pulse import PULSE, WorkerLost
+from swarmrig.study.workers.heartbeat import HEARTBEAT, WorkerLost
 
 _GRACE_S = 4.0  # the sim's own watchdog acts within a second of the limit, and can say where the agent was
 _CHECK_EVERY_S = 0.5
@@ -33,8 +33,8 @@ class _Job(NamedTuple):
 
 class _Worker:
     def __init__(self, study: Connection) -> None:
-        PULSE.share()
-        self.pulse = PULSE.slots
+        HEARTBEAT.share()
+        self.pulse = HEARTBEAT.slots
         self.link, far_end = multiprocessing.Pipe()
         self.process = multiprocessing.get_context("fork").Process(target=_work, args=(far_end, study, self.link))
         self.process.start()
@@ -74,7 +74,7 @@ def _work(link: Connection, *not_ours: Connection) -> None:
             except Exception as error:
                 error.add_note("In a worker:\n" + traceback.format_exc())
                 answer = False, error
-            PULSE.beat(math.inf)
+            HEARTBEAT.beat(math.inf)
             sys.stdout.flush()
             link.send(answer)
 
@@ -119,7 +119,7 @@ def main(descriptor: int, width: int) -> None:
     fcntl.fcntl(0, fcntl.F_SETOWN, os.getpid())
     fcntl.fcntl(0, fcntl.F_SETFL, os.O_ASYNC)
     try:
-        from swarmrig.study.flying import warm_up
+        from swarmrig.study.worker_job import warm_up
 
         warm_up()
         _serve(Connection(descriptor), width)

@@ -17,7 +17,7 @@ from itertools import count
 from multiprocessing import Pipe
 from typing import Any, Self, TypeVar
 
-from swarmrig.core.errors import BadInput, RigFailure
+from swarmrig.errors import BadInput, RigFailure
 
 Result = TypeVar("Result")
 

@@ -1,0 +1,1 @@
+"""The radio: its settings, its link models, the medium and its process."""

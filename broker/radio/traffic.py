@@ -1,0 +1,87 @@
+"""What goes into a channel and what comes out, a whole tick at a time.
+
+Nodes go by their number in `Mission.nodes`. Every frame offered in a run has a serial number, counted from 0 in the
+order of tick, sender and the frame's place in its sender's list.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swarmrig.api.agent import Frame
+from swarmrig.api.faults import Fault
+
+Ints = NDArray[np.int32]
+
+EVERYONE = -1
+"""As an addressee, a broadcast. As the receiver of a drop, a frame that never left its sender."""
+
+DROP_REASONS = (
+    "range",
+    "loss",
+    "mtu",
+    "frames_per_tick",
+    "dead",
+    "frozen",
+    "mute",
+    "deaf",
+    "partition",
+    "blackout",
+    "broker",
+    "queue",
+    "collision",
+    "weak_signal",
+    "blocked",
+)
+"""Recordings store a reason's place in this list, so new ones go at the end."""
+REASON = {name: place for place, name in enumerate(DROP_REASONS)}
+
+
+class Offers(NamedTuple):
+    """The frames that agents handed to their radios in one tick, in the order of their serial numbers."""
+
+    senders: list[int]
+    addressees: list[int]
+    payloads: list[bytes]
+
+
+class Arrivals(NamedTuple):
+    """What reaches the nodes at the start of one tick."""
+
+    frames: list[Frame]
+    """Each frame once, however many hear it (it may be none). A corrupted copy has an entry of its own."""
+    origins: Ints
+    """A row for each of `frames`: serial number, sender, sending tick."""
+    starts: Ints
+    picks: Ints
+    """Node n's inbox is the frames at `picks[starts[n]:starts[n + 1]]`."""
+    drops: Ints
+    """Rows of serial number, receiver and reason, for frames that were due and did not arrive."""
+
+    def inboxes(self) -> list[list[Frame]]:
+        heard = np.fromiter(self.frames, object, len(self.frames)).take(self.picks).tolist()
+        return [heard[start:end] for start, end in pairwise(self.starts.tolist())]
+
+
+class ChannelInterface(Protocol):
+    """A channel, in this process or in the radio's. Each tick calls `deliver` and then `transmit`."""
+
+    def set_faults(self, faults: Sequence[Fault]) -> None:
+        """All faults in force from now on, oldest first. Called before `deliver`, and only when they change.
+
+        Every dead node is listed as a kill, and every no-fly cell that has appeared as a new_no_fly.
+        """
+
+    def deliver(self, tick: int) -> Arrivals: ...
+
+    def transmit(self, tick: int, offers: Offers, places: Ints) -> Ints:
+        """Send from `places`, a row of x and y for each node, and return the drops decided now.
+
+        Those who were out of a broadcast's range are counted but not listed.
+        """
+
+    def figures(self) -> dict[str, Any]:
+        """The radio's part of the summary so far: `frames_dropped` by reason, and `ground_contact`."""

@@ -1,0 +1,75 @@
+"""The `Air` of the process modes: the channel is in the radio's process, and frames reach it through the broker."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from swarmrig.api.agent import Frame
+from swarmrig.api.faults import Fault
+from swarmrig.api.mission import GROUND
+from swarmrig.broker.radio.traffic import Arrivals, Ints, Offers
+from swarmrig.node.wire import RADIO
+from swarmrig.scenario.setup import Setup
+from swarmrig.sim.processes.control_server import START_S, ClientSlot, ControlServer
+
+CONNECT_S = 10.0
+TRANSIT_S = 10.0
+"""How long a batch may take through the broker before it counts as missing, in a small swarm."""
+_CROWD = 100  # each this many nodes add as much again to those two
+
+
+class RemoteChannel(ClientSlot):
+    def __init__(self, setup: Setup, server: ControlServer, strict: Sequence[str]) -> None:
+        """A stray batch from one of the `strict` nodes ends the run."""
+        super().__init__(RADIO)
+        self._setup, self._server, self._strict = setup, server, strict
+        crowding = 1 + len(setup.mission.nodes) // _CROWD
+        self.transit_s, self.connect_s = TRANSIT_S * crowding, CONNECT_S * crowding
+        self.broker_up = False
+        self.due: dict[str, bytes] = {}
+        """The fingerprint of each batch that the radio published in this tick."""
+        self.posted: list[tuple[str, bytes]] = []
+        """Likewise for the nodes, in their order. The crew fills it."""
+        self._faults: list[dict[str, Any]] | None = None
+        self._figures: dict[str, Any] = {}
+
+    def on_arrival(self) -> None:
+        scenario = self._setup.scenario
+        radio = scenario.radio.model_dump(exclude_unset=True)
+        briefing = json.dumps(self._setup.briefing(GROUND).to_plain())
+        order = "brief", radio, briefing, scenario.seed, self._strict, self.transit_s
+        self._server.ask(self, order, self._figures.update, START_S)
+
+    def connect(self) -> None:
+        self._server.call(self, ("connect", self.connect_s), START_S)
+
+    def repeat(self, name: str) -> None:
+        if name in self.due and not self.order:
+            self._server.ask(self, ("repeat", name), lambda _: None, START_S)
+
+    def set_faults(self, faults: Sequence[Fault]) -> None:
+        self._faults = [asdict(fault) for fault in faults]
+
+    def deliver(self, tick: int) -> Arrivals:
+        self._server.tick, faults, self._faults = tick, self._faults, None
+        self.due, frames, origins, starts, picks, drops = self._server.call(self, ("deliver", tick, faults), START_S)
+        return Arrivals(list(map(Frame._make, frames)), _rows(origins), _ints(starts), _ints(picks), _rows(drops))
+
+    def transmit(self, tick: int, offers: Offers, places: Ints) -> Ints:
+        order = "transmit", tick, self.posted, None if self.broker_up else offers, places.tobytes()
+        drops, self._figures = self._server.call(self, order, START_S)
+        return _rows(drops)
+
+    def figures(self) -> dict[str, Any]:
+        return self._figures
+
+
+def _ints(data: bytes) -> Ints:
+    return np.frombuffer(data, np.int32)
+
+
+def _rows(data: bytes) -> Ints:
+    return _ints(data).reshape(-1, 3)

@@ -1,0 +1,79 @@
+"""A node's own copy of the mission, and its form as plain data for the way to another process."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from random import Random
+from types import MappingProxyType
+from typing import Any
+
+from swarmrig.api.mission import GROUND, Mission, Vehicle
+from swarmrig.navigation.grid import Cell, Motion
+from swarmrig.navigation.navigator import Navigator, navigator_for
+
+
+@dataclass(frozen=True)
+class Briefing:
+    name: str
+    mission: Mission
+    home: Cell
+    """Where this node started, and where `mission.return_home` wants it back."""
+    params: Mapping[str, Any]
+    rng_seed: int
+    key: bytes = field(repr=False)
+    """The swarm's shared secret, for tagging frames."""
+    tick_s: float = 1.0
+    mtu_bytes: int = 250
+    frames_per_tick: int = 4
+    latency_ticks: int = 0
+    bytes_per_tick: float | None = None
+    """What the radio's bit rate and duty cycle let one node send in the long run. None where airtime is free."""
+    frame_overhead_bytes: float = 0.0
+    """What each frame takes from `bytes_per_tick` beyond its payload."""
+    medium_bytes_per_tick: float | None = None
+    """What all nodes within earshot can send together. None where they do not get in each other's way."""
+    fix_can_drift: bool = True
+    """False in the field, where `on_area` comes from the same fix as `cell`."""
+
+    @cached_property
+    def rng(self) -> Random:
+        return Random(self.rng_seed)
+
+    @cached_property
+    def motion(self) -> Motion:
+        """This vehicle's motion. For the ground station, the first vehicle's."""
+        return self.mission.fleet[0 if self.name == GROUND else self.mission.node_number[self.name]].motion
+
+    @cached_property
+    def navigator(self) -> Navigator:
+        return navigator_for(self.mission.airspace, self.motion)
+
+    def to_plain(self) -> dict[str, Any]:
+        """Data that msgpack and JSON can carry."""
+        mission = _shallow(self.mission) | {"no_fly": sorted(self.mission.no_fly)}
+        return _thawed(_shallow(self) | {"mission": mission, "key": self.key.hex()})
+
+    @classmethod
+    def from_plain(cls, plain: Mapping[str, Any]) -> "Briefing":
+        own = dict(frozen(plain))
+        mission = dict(own["mission"])
+        mission |= {"no_fly": frozenset(mission["no_fly"]), "fleet": tuple(Vehicle(*v) for v in mission["fleet"])}
+        own |= {"mission": Mission(**mission), "key": bytes.fromhex(own["key"])}
+        return cls(**own)
+
+
+def frozen(value: Any) -> Any:
+    """A read-only copy, so that agents in one process cannot talk through what they were all given."""
+    if isinstance(value, Mapping):
+        return MappingProxyType({key: frozen(item) for key, item in value.items()})
+    return tuple(map(frozen, value)) if isinstance(value, list | tuple) else value
+
+
+def _thawed(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _thawed(item) for key, item in value.items()}
+    return list(map(_thawed, value)) if isinstance(value, list | tuple) else value
+
+
+def _shallow(instance: Any) -> dict[str, Any]:
+    return {each.name: getattr(instance, each.name) for each in fields(instance)}

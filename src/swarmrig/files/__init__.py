@@ -1,0 +1,1 @@
+"""Users' text, CSV and TOML files, read and written."""

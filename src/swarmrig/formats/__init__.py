@@ -1,1 +1,0 @@
-"""Files in and out: scenarios, recordings, maps and mission files."""

@@ -1,0 +1,155 @@
+"""QGroundControl's `.plan` files. Places are latitude first."""
+
+import json
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import shapely
+
+from swarmrig.errors import BadInput
+from swarmrig.geo.contents import Contents, Role, place, places, tidy
+from swarmrig.geo.flight_plans import FlightPlan
+from swarmrig.geo.json_nodes import JsonNode
+from swarmrig.geo.mission_items import ABOVE_HOME, Item, take_altitude, take_items
+from swarmrig.navigation.earth import EarthGrid
+from swarmrig.scenario import geometry as shapes
+from swarmrig.scenario.site import FLAT_GROUND, ZoneTable
+
+_FIXED_WING, _QUADROTOR = 1, 2  # MAV_TYPE
+_VTOLS = range(19, 26)
+_GENERIC_FIRMWARE = 0  # MAV_AUTOPILOT
+
+
+def read_plan(root: JsonNode, contents: Contents) -> None:
+    mission = root.key("mission")
+    for part, newest in ((root, 1), (mission, 2), (root.key("geoFence"), 2)):
+        if part.key("version").number_or(1) > newest:
+            raise part.key("version").refusal(f"up to {newest}; a newer plan needs a newer Swarmrig")
+    if not mission:
+        raise mission.refusal("a plan as QGroundControl saves it")
+    if (home := mission.key("plannedHomePosition")) and (found := place(home.value, home.where)) != (0, 0):
+        contents.home = found
+        contents.home_elevation_m = next((node.number_or(0) for node in list(home.each())[2:]), None)
+    vehicle = mission.key("vehicleType").number_or(_QUADROTOR)
+    contents.motion = "fixed-wing" if vehicle == _FIXED_WING or vehicle in _VTOLS else "rotor"
+    speed = mission.key("hoverSpeed" if contents.motion == "rotor" else "cruiseSpeed").number_or(0)
+    contents.speed_mps = speed if 0.1 <= speed <= 1000 else None
+    mission.key("items").listed()
+    for number, node in enumerate(mission.key("items").each(), 1):
+        if node.key("type").text == "ComplexItem":
+            _take_pattern(node, f"item {number}", contents)
+        else:
+            take_items([_item(node, f"item {number}")], contents)
+    _take_fence(root.key("geoFence"), contents)
+    for number, _ in enumerate(root.key("rallyPoints").key("points").each(), 1):
+        contents.left_out["a rally point"].append(f"rally point {number}")
+
+
+def _item(node: JsonNode, name: str) -> Item:
+    given = list(node.key("params").each())
+    if node.key("coordinate"):  # older files, under the same version numbers
+        given = [*(given[:4] or [JsonNode(None)] * 4), *node.key("coordinate").each()]
+    if len(given) != 7:
+        raise BadInput(f"{node.where} is incomplete: it needs seven params, or four and a coordinate")
+    first, _, _, _, latitude, longitude, altitude = (each.number_or(math.nan) for each in given)
+    command, frame = int(node.key("command").number()), int(node.key("frame").number_or(ABOVE_HOME))
+    return Item(command, frame, (latitude, longitude), altitude, first, name)
+
+
+def _take_pattern(node: JsonNode, name: str, contents: Contents) -> None:
+    kind, transects = node.key("complexItemType").text, node.key("TransectStyleComplexItem")
+    if transects and not transects.key("Items"):
+        raise transects.key("Items").refusal("the pattern's route; open the plan in QGroundControl and save it again")
+    route = [_item(each, f"{name}.{number}") for number, each in enumerate(transects.key("Items").each(), 1)]
+    if kind == "survey":
+        spacing = transects.key("CameraCalc").key("AdjustedFootprintSide") or node.key("grid").key("spacing")
+        swath_m = spacing.number_or(0)
+        contents.add_polygon(f"survey at {name}", [_ring(node)], "survey", swath_m if 0.1 <= swath_m <= 1e5 else None)
+        for item in route:
+            take_altitude(item, contents)
+    elif kind == "StructureScan":
+        _take_structure(node, name, contents)
+    elif route:
+        take_items(route, contents)
+    elif line := node.key("polyline"):
+        contents.add_line(name, places(line.listed(), line.where))
+    else:
+        contents.left_out["a landing pattern, or another with no route"].append(f"{name} ({tidy(kind)})")
+
+
+def _take_structure(node: JsonNode, name: str, contents: Contents) -> None:
+    """The polygon is a building. It is kept out of, and visited from each corner at the camera's distance."""
+    ring = _ring(node)
+    contents.add_polygon(f"structure at {name}", [ring], "no-fly")
+    distance = node.key("CameraCalc").key("DistanceToSurface")
+    if not 0 < distance.number() <= 10_000 or shapes.distances_m(tuple(ring[0]), ring).max() > 10_000:
+        raise BadInput(f"{node.where}: a structure's size and DistanceToSurface are more than 0 and at most 10 km")
+    metres = EarthGrid(tuple(ring[0]))
+    structure = shapes.in_cells(shapes.polygon([ring]), metres)
+    lap = structure.convex_hull.simplify(0.01).buffer(distance.number(), join_style="mitre")
+    for number, corner in enumerate(metres.to_degrees(shapely.get_coordinates(lap)[:-1]), 1):
+        contents.add_waypoint(f"{name} corner {number}", shapes.rounded(corner))
+    contents.remarks.add("a structure to scan is a no-fly zone, with a waypoint off each corner")
+
+
+def _take_fence(fence: JsonNode, contents: Contents) -> None:
+    if fence.key("polygon").value:  # version 1
+        contents.add_polygon("fence", [_ring(fence)], "fence")
+    for number, node in enumerate(fence.key("polygons").each(), 1):
+        contents.add_polygon(f"polygon {number}", [_ring(node)], _role(node))
+    for number, node in enumerate(fence.key("circles").each(), 1):
+        circle = node.key("circle")
+        center = circle.key("centre") or circle.key("center")
+        middle = place(center.listed(), center.where)
+        contents.add_circle(f"circle {number}", middle, circle.key("radius").number(), _role(node))
+
+
+def _role(zone: JsonNode) -> Role:
+    if (inclusion := zone.key("inclusion")).value not in (True, False):
+        raise inclusion.refusal("true (keep in) or false (keep out)")
+    return "fence" if inclusion.value else "no-fly"
+
+
+def _ring(node: JsonNode) -> Any:
+    return places(node.key("polygon").listed(), node.key("polygon").where)
+
+
+def plan_text(flight: FlightPlan, zones: Sequence[ZoneTable]) -> str:
+    """`zones` have no holes."""
+    items = [
+        {
+            "type": "SimpleItem",
+            "command": item.command,
+            "frame": item.frame,
+            "params": [item.first_parameter, 0, 0, None, *item.position, item.altitude_m],
+            "autoContinue": True,
+            "doJumpId": number,
+        }
+        for number, item in enumerate(flight.items(), 1)
+    ]
+    polygons, circles = [], []
+    for zone in zones:
+        common = {"inclusion": zone.kind == "fence", "version": 1}
+        if zone.polygon:
+            polygons.append({"polygon": zone.polygon, **common})
+        else:
+            circles.append({"circle": {"center": zone.center, "radius": zone.radius_m}, **common})
+    plan = {
+        "fileType": "Plan",
+        "version": 1,
+        "groundStation": "Swarmrig",
+        "note": FLAT_GROUND,
+        "mission": {
+            "version": 2,
+            "firmwareType": _GENERIC_FIRMWARE,
+            "vehicleType": _QUADROTOR if flight.motion == "rotor" else _FIXED_WING,
+            "cruiseSpeed": flight.speed_mps,
+            "hoverSpeed": flight.speed_mps,
+            "plannedHomePosition": [*flight.home, flight.home_elevation_m],
+            "items": items,
+        },
+        "geoFence": {"version": 2, "polygons": polygons, "circles": circles},
+        "rallyPoints": {"version": 2, "points": []},
+    }
+    return json.dumps(plan, indent=2) + "\n"

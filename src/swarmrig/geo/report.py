@@ -1,0 +1,51 @@
+"""The account of an import: what was taken, what was left out, and what was assumed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from swarmrig.geo.contents import Contents, tidy
+
+_NAMES_SHOWN = 5
+_ROLES = {"survey": "polygon{} to survey", "fence": "fence{}", "no-fly": "no-fly zone{}"}
+
+
+class ImportReport:
+    def __init__(self) -> None:
+        self._taken: list[str] = []
+        self._left_out: defaultdict[str, list[str]] = defaultdict(list)
+        self._remarks: dict[str, None] = {}
+
+    def add_file(self, path: Path, contents: Contents) -> None:
+        counts = Counter(["waypoint{}"] * len(contents.waypoints) + [_ROLES[shape.role] for shape in contents.shapes])
+        found = ["home"] * (contents.home is not None) + [counted(n, noun) for noun, n in counts.items()]
+        self._taken.append(f"took from {tidy(path.name)}: {', '.join(found) or 'nothing'}")
+        for reason, names in contents.left_out.items():
+            self.leave_out(reason, names)
+        for remark in sorted(contents.remarks):
+            self.remark(remark)
+        if contents.has_bare_shapes:
+            self.remark(f"the polygons in {tidy(path.name)} are surveyed; if they are zones, use --no-fly or --fence")
+
+    def leave_out(self, reason: str, names: Sequence[str]) -> None:
+        if names:
+            self._left_out[reason] += names
+
+    def remark(self, text: str) -> None:
+        self._remarks[text] = None
+
+    def left_out(self) -> list[str]:
+        return [f"left out ({reason}): {some(names)}" for reason, names in self._left_out.items()]
+
+    def lines(self) -> list[str]:
+        return [*self._taken, *self.left_out(), *(f"note: {remark}" for remark in self._remarks)]
+
+
+def counted(count: int, noun: str) -> str:
+    """`noun` has {} where the plural's s goes."""
+    return f"{count:,} {noun.format('s' * (count != 1))}"
+
+
+def some(names: Sequence[str]) -> str:
+    names = list(dict.fromkeys(names))
+    return ", ".join(names[:_NAMES_SHOWN]) + f" and {len(names) - _NAMES_SHOWN:,} more" * (len(names) > _NAMES_SHOWN)

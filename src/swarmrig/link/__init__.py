@@ -1,1 +1,0 @@
-"""A node's MQTT and ZeroMQ ends."""

@@ -1,0 +1,1 @@
+"""Gossip, the peer table, piecewise transfer and tags, for agents on any mission."""

@@ -1,0 +1,104 @@
+"""When a node may speak, and which of all that it knows goes into its next frame."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator
+
+from swarmrig.api.briefing import Briefing
+from swarmrig.api.mission import GROUND
+from swarmrig.messaging.messages import Record, encode
+from swarmrig.messaging.tag import TAG_BYTES
+
+_LONGEST_REST = 64
+_LARGEST_FRAME_BYTES = 512  # more would add work for every listener, and little news
+_SCARCE_FRAME_BYTES = 56  # a sighting, a block of visits and a short route
+_SCARCE_PERIOD_TICKS = 10
+_MEDIUM_LOAD = 0.6  # the rest allows for senders that this node cannot hear
+_FRAMES_HEARD = 12
+"""In a crowd each node speaks less often, so that about this many frames a tick reach any one."""
+
+
+class SendQueue:
+    """Records that take turns. News goes first, and each repeat doubles the rest before the next."""
+
+    def __init__(self, rest: Callable[[Record], float] | None = None) -> None:
+        """With `rest`, each record has a steady rest of its own, and an update keeps its place."""
+        self.records: dict[Hashable, Record] = {}
+        self.unsent: set[Hashable] = set()
+        self._due: dict[Hashable, float] = {}
+        self._rests: dict[Hashable, int] = {}
+        self._rest, self._frame = rest, 0
+
+    def put(self, key: Hashable, record: Record) -> None:
+        self.records[key] = record
+        if self._rest is None:
+            self._due[key], self._rests[key] = min(self._due.get(key, math.inf), self._frame), 1
+            self.unsent.add(key)
+        elif key not in self._due:
+            self._due[key] = self._frame + self._rest(record) - 1
+
+    def drop(self, key: Hashable) -> None:
+        del self.records[key], self._due[key], self._rests[key]
+        self.unsent.discard(key)
+
+    def turns(self) -> Iterator[bytes]:
+        """The records for one frame, the most overdue first. Each counts as sent once the next is asked for."""
+        self._frame += 1
+        due, records = self._due, self.records
+        for key in sorted(due, key=due.__getitem__):
+            yield encode(records[key])
+            if self._rest:
+                due[key] = self._frame + self._rest(records[key])
+            else:
+                due[key] = self._frame + (rest := self._rests[key])
+                self._rests[key] = min(2 * rest, _LONGEST_REST)
+                self.unsent.discard(key)
+
+
+def fill(room: int, queues: Iterable[SendQueue]) -> bytes:
+    """As many records as fit, one from each rota in turn."""
+    body, waiting = b"", deque(queue.turns() for queue in queues if queue.records)
+    offered = deque(next(turns) for turns in waiting)
+    while waiting:
+        turns, record = waiting.popleft(), offered.popleft()
+        if len(body) + len(record) <= room:
+            body += record
+            if following := next(turns, None):
+                waiting.append(turns)
+                offered.append(following)
+    return body
+
+
+class Pacer:
+    """Keeps a node within the airtime that its radio allows, so that its frames never wait in a queue."""
+
+    def __init__(self, briefing: Briefing) -> None:
+        self._briefing, self._free_at = briefing, 0.0
+        self._likely_neighbours = min(len(briefing.mission.fleet), _FRAMES_HEARD)
+        frame_bytes, rate = min(briefing.mtu_bytes, _LARGEST_FRAME_BYTES), self._rate(self._likely_neighbours)
+        if rate < math.inf:
+            affordable = int(rate * _SCARCE_PERIOD_TICKS - briefing.frame_overhead_bytes)
+            frame_bytes = min(frame_bytes, max(affordable, _SCARCE_FRAME_BYTES))
+        self.room = frame_bytes - TAG_BYTES
+        """The bytes of records that a frame holds. It is the same at every node, so any record can be relayed."""
+        self.period = max(1.0, (frame_bytes + briefing.frame_overhead_bytes) / rate)
+        """The ticks between full frames."""
+        if self.period > 1:
+            self._free_at = 1 + briefing.rng.random() * self.period / 2
+
+    def may_speak(self, tick: int) -> bool:
+        return self._free_at < tick + 1
+
+    def spend(self, tick: int, payload_bytes: int, neighbours: int) -> None:
+        briefing = self._briefing
+        ticks = (payload_bytes + briefing.frame_overhead_bytes) / self._rate(neighbours or self._likely_neighbours)
+        if neighbours > _FRAMES_HEARD and briefing.name != GROUND:
+            ticks = max(ticks, neighbours / _FRAMES_HEARD)
+        if ticks > 1:
+            ticks *= 1 + briefing.rng.random() / 4  # out of step with the others, or their frames would collide
+        self._free_at = max(self._free_at, tick) + ticks
+
+    def _rate(self, neighbours: int) -> float:
+        """In bytes a tick: the radio's own limit, or this node's part of a medium that it shares."""
+        own, medium = self._briefing.bytes_per_tick, self._briefing.medium_bytes_per_tick
+        return min(own or math.inf, _MEDIUM_LOAD * (medium or math.inf) / (neighbours + 1))

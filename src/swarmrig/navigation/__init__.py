@@ -1,0 +1,1 @@
+"""The grid, the airspace and the path search."""

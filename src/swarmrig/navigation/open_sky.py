@@ -1,0 +1,68 @@
+"""Flight distances with no obstacle anywhere: the "restricted distance" of Bergwerff's thesis (Figure 3.2).
+
+A fixed-wing flies the rotor's distance plus something for its turns. Far from the goal that extra no longer changes, so
+one small table of it, found by the navigator's own search, serves for any distance.
+"""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from swarmrig.navigation.airspace import Airspace
+from swarmrig.navigation.distance_fields import DistanceField
+from swarmrig.navigation.grid import DIAGONAL, DX, DY, Cell, Motion, octile
+
+_SETTLED = 8
+"""Past this many straight moves, or diagonal ones, more of them leave the extra as it is. A test holds it to that."""
+_REACH = 2 * _SETTLED
+_SIDE = 2 * _REACH + 1
+_TURNING_ROOM = 4
+_HEADING_OF = {step: number for number, step in enumerate(zip(DX, DY, strict=True))}
+
+
+def open_sky(motion: Motion, cell: Cell, heading: int, goal: Cell, arrive: int | None = None) -> float:
+    """The shortest flight from a cell and a heading number to the goal, reached on the heading number `arrive`."""
+    dx, dy = goal[0] - cell[0], goal[1] - cell[1]
+    across, along = abs(dx), abs(dy)
+    diagonal, straight = (along, across - along) if across > along else (across, along - across)
+    length = straight + DIAGONAL * diagonal
+    if motion == "rotor":
+        return length
+    if diagonal > _SETTLED or straight > _SETTLED:
+        short = min(diagonal, _SETTLED)
+        long = short + min(straight, _SETTLED)
+        across, along = (long, short) if across > along else (short, long)
+        dx, dy = across if dx > 0 else -across, along if dy > 0 else -along
+    return length + _extras(arrive)[((dy + _REACH) * _SIDE + dx + _REACH) * 8 + heading]
+
+
+def open_sky_legs(motion: Motion, offsets: NDArray[np.int64]) -> NDArray[np.float64]:
+    """The same for an array of (east, north) offsets, with two more axes: the heading at the start, and on arrival."""
+    sizes = np.abs(offsets)
+    diagonal, longer = sizes.min(axis=-1, keepdims=True), sizes.max(axis=-1, keepdims=True)
+    lengths = (longer + (DIAGONAL - 1) * diagonal)[..., None]
+    if motion == "rotor":
+        return np.broadcast_to(lengths, (*offsets.shape[:-1], 8, 8))
+    near = np.sign(offsets) * (np.minimum(diagonal, _SETTLED) + np.minimum(sizes - diagonal, _SETTLED)) + _REACH
+    return lengths + _all_extras()[near[..., 1], near[..., 0]]
+
+
+def bearing(cell: Cell, goal: Cell) -> int:
+    """The heading number nearest to the straight line."""
+    dx, dy = goal[0] - cell[0], goal[1] - cell[1]
+    longer = max(abs(dx), abs(dy), 1)
+    return _HEADING_OF.get((round(dx / longer), round(dy / longer)), 0)
+
+
+@cache
+def _extras(arrive: int | None) -> list[float]:
+    sky = Airspace((1, 1), _REACH + _TURNING_ROOM, "strict", frozenset())
+    field = DistanceField(sky, "fixed-wing", (0, 0), range(8) if arrive is None else [arrive], sky.width)
+    offsets = range(-_REACH, _REACH + 1)
+    return [field.at(-dx, -dy, h) - octile((0, 0), (dx, dy)) for dy in offsets for dx in offsets for h in range(8)]
+
+
+@cache
+def _all_extras() -> NDArray[np.float64]:
+    return np.stack([np.reshape(_extras(arrive), (_SIDE, _SIDE, 8)) for arrive in range(8)], axis=-1)

@@ -1,0 +1,1 @@
+"""A node's MQTT and ZeroMQ ends, and its main loop."""

@@ -1,0 +1,86 @@
+"""What a node records in the field: msgpack values, one after another, so a file that a power cut ends still opens.
+
+The first is `{"swarmlog": format}`. Each later one is a CRC-32 and the packed record that it is of: first the head, a
+map; then an `LogEntry` for each tick, and a string whenever the node learns the mission's outcome.
+"""
+
+import logging
+import os
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from swarmrig.errors import BadInput
+from swarmrig.node.field_config import FieldConfig
+from swarmrig.node.wire import pack
+
+LOG_FORMAT = 1
+LOG_SUFFIX = ".swarmlog"
+_SYNC_EVERY_S = 2.0  # the most that a power cut loses
+
+
+class LoggedStep(NamedTuple):
+    is_first: bool
+    """Of a new agent."""
+    observation: Sequence[Any]
+    inbox: Sequence[tuple[int, str, bytes]]
+    """Each frame's sending tick, sender and payload."""
+    decision: Sequence[Any] | None = None
+    """Move, packets as addressee and payload, metrics, reported cells and leader. None if the agent failed."""
+    belief: Mapping[str, bytes] | None = None
+    """With each part packed. None if it has not changed."""
+    problem: str | None = None
+
+
+class LogEntry(NamedTuple):
+    tick: int
+    step: LoggedStep | None
+    reports: Mapping[str, Sequence[Any]]
+    """A vehicle's own `Report`; on the ground, the fresh ones of the whole fleet."""
+
+
+class OnboardLog:
+    """A new file for each start of the process. Once it is open, a full or failing disk does not stop the flight."""
+
+    def __init__(self, folder: Path, field_config: FieldConfig) -> None:
+        name = field_config.briefing.name
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            for number in count(1):
+                self.path = folder / f"{name}.{number}{LOG_SUFFIX}"
+                with suppress(FileExistsError):  # private, as it holds the swarm's key
+                    self._file = os.fdopen(os.open(self.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb")
+                    break
+        except OSError as error:
+            raise BadInput(f"{folder}: cannot record here: {error.strerror}") from None
+        self._sync_at = 0.0
+        head = {
+            "node": name,
+            "epoch_s": field_config.epoch_s,
+            "key": field_config.briefing.key,
+            "scenario": field_config.scenario,
+        }
+        self._file.write(pack({"swarmlog": LOG_FORMAT}))  # into the buffer, so it cannot fail
+        self.write(head)
+
+    def write(self, value: LogEntry | str | Mapping[str, Any]) -> None:
+        if self._file.closed:
+            return
+        try:
+            record = pack(value)
+            self._file.write(pack((crc32(record), record)))
+            self._file.flush()
+            if time.monotonic() >= self._sync_at or isinstance(value, str):
+                os.fsync(self._file)
+                self._sync_at = time.monotonic() + _SYNC_EVERY_S
+        except OSError as error:
+            logging.getLogger("swarmrig").error("the recording %s ends here: %s", self.path, error.strerror)
+            self.close()
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._file.close()

@@ -1,0 +1,239 @@
+"""The places in a world. What a scenario lists is checked, and what it only counts is drawn from the seed.
+
+No-fly cells, areas and each start have a stream of their own, so a larger fleet flies in the same world.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from swarmrig.errors import BadInput
+from swarmrig.navigation.airspace import Airspace, Masks
+from swarmrig.navigation.grid import HEADINGS_IN, Cell, Motion, State
+from swarmrig.navigation.reach import largest_region, leading_to, reached_from
+from swarmrig.scenario.movingai import read_map
+from swarmrig.scenario.schema import Scenario
+from swarmrig.streams import stream
+
+STANDARD_AREAS, STANDARD_NO_FLY, STANDARD_MARGIN = 26, 50, 3
+_DRAWS_OF_NO_FLY = 50
+
+
+@dataclass(frozen=True)
+class Layout:
+    airspace: Airspace
+    areas: tuple[Cell, ...]
+    starts: tuple[State, ...]
+    ground: Cell
+    motions: tuple[Motion, ...]
+    return_home: bool = False
+
+    @cached_property
+    def reachable(self) -> Masks:
+        """What some vehicle can reach from its start, and come back from if it must."""
+        reached = np.zeros(self.airspace.free.size, np.uint8)
+        for motion in set(self.motions):
+            starts = [start for start, own in zip(self.starts, self.motions, strict=True) if own == motion]
+            onward = reached_from(self.airspace, motion, starts)
+            if self.return_home and motion == "fixed-wing":  # a rotor can always go back the way it came
+                homes = {state for start in starts for state in safe_states(self.airspace, motion, start.cell)}
+                onward &= leading_to(self.airspace, motion, homes)
+            reached |= onward
+        return reached
+
+    def check_area(self, cell: Cell, key: str) -> None:
+        check_on_grid([cell], self.airspace.size, key)
+        if cell in self.airspace.no_fly:
+            raise BadInput(f"{key}: the area at {list(cell)} is a no-fly cell")
+        if not self.reachable[self.airspace.index(cell)] and all(cell != start.cell for start in self.starts):
+            onward = "come home" if self.return_home else "fly on"
+            raise BadInput(f"{key}: the area at {list(cell)} is walled in: no vehicle can reach it and {onward}")
+
+    def spare_cells(self) -> list[Cell]:
+        """Where one more area could go."""
+        taken = set(self.areas)
+        cells = map(self.airspace.cell, _on_grid(self.airspace, self.reachable).tolist())
+        return [cell for cell in cells if cell not in taken]
+
+
+def lay_out(scenario: Scenario, motions: Sequence[Motion]) -> Layout:
+    """Raises `BadInput`, with the key and the cell, for a world that cannot be flown."""
+    world = scenario.world
+    size, blocked = read_map(Path(world.map)) if world.map else (world.size, [])
+    margin = world.margin if world.margin is not None else 0 if world.map else STANDARD_MARGIN
+    blocked += cells_in_zones(scenario, size, margin)
+    if isinstance(world.no_fly, tuple):
+        check_on_grid(world.no_fly, size, "world.no_fly", margin)
+        blocked += world.no_fly
+    maker = _Maker(scenario, tuple(motions), Airspace(size, margin, world.rules, frozenset(sorted(blocked))))
+    maker.check_listed()
+    while maker.no_fly_count:
+        try:
+            return maker.with_drawn_no_fly()
+        except BadInput:
+            if world.no_fly is not None:
+                raise
+            maker.no_fly_count //= 2  # nobody asked for the standard count, and this grid is too small for it
+    return maker.checked(maker.fixed)
+
+
+def cells_in_zones(scenario: Scenario, size: tuple[int, int], margin: int) -> tuple[Cell, ...]:
+    """The cells that the site's zones and fences make no-fly."""
+    if not (scenario.site and scenario.site.zones and scenario.world.earth):
+        return ()
+    from swarmrig.scenario.zone_cells import no_fly_cells  # shapely is slow to import
+
+    return no_fly_cells(scenario.site.zones, scenario.world.earth, size, margin)
+
+
+def safe_states(airspace: Airspace, motion: Motion, cell: Cell) -> list[State]:
+    """The ways of being in a cell from which flight can go on."""
+    safe = airspace.routes.safe_headings(motion)[airspace.index(cell)]
+    return [State(cell, heading) for heading in HEADINGS_IN[safe]]
+
+
+def area_count(scenario: Scenario) -> int:
+    if (areas := scenario.world.areas) is None:
+        return 0 if _in_formation(scenario) else STANDARD_AREAS
+    return areas if isinstance(areas, int) else len(set(areas))
+
+
+def _in_formation(scenario: Scenario) -> bool:
+    return scenario.strategy == "formation" or scenario.formation is not None
+
+
+def check_on_grid(cells: Iterable[Cell], size: tuple[int, int], key: str, margin: int = 0) -> None:
+    for x, y in cells:
+        if not (-margin <= x < size[0] + margin and -margin <= y < size[1] + margin):
+            x_span, y_span = (f"{-margin} to {side + margin - 1}" for side in size)
+            raise BadInput(f"{key}: {[x, y]} is outside the world; accepted: x from {x_span}, y from {y_span}")
+
+
+class _Maker:
+    def __init__(self, scenario: Scenario, motions: tuple[Motion, ...], fixed: Airspace) -> None:
+        world, fleet = scenario.world, scenario.fleet
+        self.seed, self.motions, self.fixed = scenario.seed, motions, fixed
+        self.least_agile: Motion = "fixed-wing" if "fixed-wing" in motions else "rotor"
+        self.in_formation = _in_formation(scenario)
+        self.ground = scenario.ground.position or (fixed.size[0] // 2, fixed.size[1] // 2)
+        self.return_home = fleet.return_home
+        self.from_ground = fleet.start == "ground" and isinstance(fleet.vehicles, int)
+        self.starts = [] if isinstance(fleet.vehicles, int) else [State((x, y), h) for x, y, h in fleet.vehicles]
+
+        areas = world.areas if world.areas is not None else area_count(scenario)
+        self.areas, self.area_count = ((), areas) if isinstance(areas, int) else (tuple(dict.fromkeys(areas)), 0)
+        if world.map or isinstance(world.no_fly, tuple):
+            self.no_fly_count = 0
+        elif world.no_fly is None:
+            self.no_fly_count = 0 if self.in_formation or scenario.site or isinstance(areas, tuple) else STANDARD_NO_FLY
+        else:
+            self.no_fly_count = world.no_fly
+
+    def check_listed(self) -> None:
+        check_on_grid(self.areas, self.fixed.size, "world.areas")
+        check_on_grid([start.cell for start in self.starts], self.fixed.size, "fleet.vehicles", self.fixed.margin)
+        if self.from_ground:
+            check_on_grid([self.ground], self.fixed.size, "ground.position", self.fixed.margin)
+        elif max(map(abs, self.ground)) > 100_000:
+            raise BadInput(f"ground.position: {list(self.ground)} is more than 100,000 cells from the world")
+
+    def with_drawn_no_fly(self) -> Layout:
+        for airspace in self._airspaces():
+            try:
+                return self.checked(airspace)
+            except BadInput as error:
+                last = error
+        raise BadInput(f"world.no_fly: {self.no_fly_count} random cells leave no flyable world ({last}); ask for fewer")
+
+    def _airspaces(self) -> Iterator[Airspace]:
+        """Draws of the random no-fly cells, one after another until the caller finds one flyable."""
+        width, height = self.fixed.size
+        kept_clear = {*self.areas, *(start.cell for start in self.starts), *[self.ground] * self.from_ground}
+        if self.no_fly_count + len(kept_clear) + self.area_count > width * height:
+            raise BadInput(
+                f"world.no_fly: {self.no_fly_count} no-fly cells and {self.area_count + len(self.areas)} areas "
+                f"do not fit on a {width} x {height} grid; ask for fewer"
+            )
+        rng = stream(self.seed, "no_fly")
+        for _ in range(_DRAWS_OF_NO_FLY if width * height < 100_000 else 2):
+            places = rng.sample(range(width * height), self.no_fly_count + len(kept_clear))
+            cells = [cell for place in places if (cell := (place % width, place // width)) not in kept_clear]
+            yield self.fixed.avoiding(sorted(cells[: self.no_fly_count]))
+
+    def checked(self, airspace: Airspace) -> Layout:
+        for number, (start, motion) in enumerate(zip(self.starts, self.motions, strict=False), 1):
+            where = f"fleet.vehicles: uav{number} starts at {list(start.cell)}"
+            if start.cell in airspace.no_fly:
+                raise BadInput(f"{where}, inside a no-fly cell")
+            if not airspace.route_moves(start, motion):
+                raise BadInput(f"{where} heading {start.heading}, where it is trapped: every move leads to a dead end")
+        areas, starts = self.areas, self.starts
+        if self.area_count or not starts:
+            region = self._region(airspace)
+            areas = areas or self._drawn_areas(airspace, region)
+            starts = starts or self._drawn_starts(airspace, region)
+        layout = Layout(airspace, areas, tuple(starts), self.ground, self.motions, self.return_home)
+        for cell in areas if self.return_home else self.areas:
+            layout.check_area(cell, "world.areas")
+        return layout
+
+    def _region(self, airspace: Airspace) -> Masks:
+        """The part of the world that drawn places go in: the largest that the given starts, if any, lead to."""
+        motion = self.least_agile
+        if self.from_ground:
+            if self.ground in airspace.no_fly:
+                raise BadInput(f"ground.position: the fleet starts at {list(self.ground)}, inside a no-fly cell")
+            at_home = safe_states(airspace, motion, self.ground)
+            among = reached_from(airspace, motion, at_home)
+            if self.return_home:
+                among &= leading_to(airspace, motion, at_home)
+        elif self.starts:
+            among = reached_from(airspace, motion, self.starts)
+        else:
+            among = airspace.routes.safe_headings(motion)
+        return largest_region(airspace, motion, among, stream(self.seed, "region"))
+
+    def _drawn_areas(self, airspace: Airspace, region: Masks) -> tuple[Cell, ...]:
+        if not self.area_count:
+            return ()
+        # A cell that can also be left into a pocket with no way back is no place to send a vehicle to.
+        arrivals = airspace.routes.safe_headings(self.least_agile) & airspace.routes.entries.ravel()
+        sound = _on_grid(airspace, region * (arrivals & ~region == 0))
+        cells = sound if len(sound) >= self.area_count else _on_grid(airspace, region)
+        if len(cells) < self.area_count:
+            raise BadInput(f"world.areas: only {len(cells)} cells can be flown to, too few for {self.area_count} areas")
+        picks = stream(self.seed, "areas").sample(range(len(cells)), self.area_count)
+        return tuple(airspace.cell(int(cells[pick])) for pick in picks)
+
+    def _drawn_starts(self, airspace: Airspace, region: Masks) -> list[State]:
+        cells = _on_grid(airspace, region)
+        if self.from_ground and not self.in_formation and len(cells):
+            anchor = State(airspace.cell(int(cells[0])), HEADINGS_IN[region[cells[0]]][0])
+            region, cells = leading_to(airspace, self.least_agile, [anchor]), np.array([airspace.index(self.ground)])
+        if len(cells) < (len(self.motions) if self.in_formation else 1):
+            key = "ground.position" if self.from_ground else "fleet.vehicles"
+            raise BadInput(f"{key}: there is no room for this {self.least_agile} fleet to start and fly on")
+        starts, taken = [], set()
+        is_huddled = self.from_ground and self.in_formation  # they fly at one height, so each needs a cell
+        if is_huddled:
+            cells = np.array(sorted(cells.tolist(), key=lambda index: math.dist(airspace.cell(index), self.ground)))
+        for number in range(1, len(self.motions) + 1):
+            rng = stream(self.seed, "start", f"uav{number}")
+            while (index := int(cells[number - 1 if is_huddled else rng.randrange(len(cells))])) in taken:
+                pass
+            if self.in_formation:
+                taken.add(index)
+            starts.append(State(airspace.cell(index), rng.choice(HEADINGS_IN[region[index]])))
+        return starts
+
+
+def _on_grid(airspace: Airspace, masks: Masks) -> np.ndarray:
+    """The indices of the free cells, off the margin, that have a heading in `masks`."""
+    margin, (width, height) = airspace.margin, airspace.size
+    inside = np.zeros_like(airspace.free)
+    inside[margin : margin + height, margin : margin + width] = True
+    return np.flatnonzero((inside & airspace.free).ravel() & (masks > 0))

@@ -1,0 +1,1 @@
+"""The survey strategies, and what they share with their ground stations."""
