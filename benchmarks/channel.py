@@ -26,7 +26,7 @@ def measure(keys, vehicles):
     side = REACH_CELLS * (math.sqrt(math.pi * vehicles / NEIGHBOURS) if vehicles > NEIGHBOURS else math.sqrt(0.5))
     fleet = tuple(Vehicle(f"uav{number + 1}", "rotor") for number in range(vehicles))
     channel = Channel(Radio(**keys), Mission((int(side),) * 2, 0, "strict", (), frozenset(), (0, 0), fleet), 1, 1.0)
-    places = np.random.default_rng(1).integers(int(side), size=(vehicles + 1, 2), dtype=np.int32)
+    positions = np.random.default_rng(1).integers(int(side), size=(vehicles + 1, 3)) * (20.0, 20.0, 0.0)
     offers = Offers(list(range(vehicles)), [EVERYONE] * vehicles, [bytes(40)] * vehicles)
     gc.set_threshold(700 + 50 * vehicles)  # as in a run
     ticks, best = max(5, 10_000 // vehicles), math.inf
@@ -34,7 +34,7 @@ def measure(keys, vehicles):
         start = time.perf_counter()
         for tick in range(first, first + ticks):
             inboxes = channel.deliver(tick).inboxes()
-            channel.transmit(tick, offers, places)
+            channel.transmit(tick, offers, positions)
         best = min(best, time.perf_counter() - start)
     return best / ticks * 1e6, sum(map(len, inboxes))
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
-from swarmrig.api.strategies import STRATEGIES
+from swarmrig.api.registry import STRATEGIES
 from swarmrig.broker.servers import find_mosquitto
 
 SEEDS = 2

@@ -14,8 +14,8 @@ import psutil
 from _workload import beacon_scenario
 
 from swarmrig import load_scenario
+from swarmrig.files.plain import pack
 from swarmrig.node.field_node import FieldNode
-from swarmrig.node.wire import pack
 from swarmrig.sim.field import FieldFlight, FieldOptions
 from swarmrig.sim.rehearsal import free_listen
 from swarmrig.vehicle.autopilot.autopilot_thread import AutopilotThread

@@ -8,7 +8,6 @@ from statistics import fmean
 import numpy as np
 
 import swarmrig
-from swarmrig.vehicle.formation.course import Course
 
 SEEDS = range(1, 201)
 ROOMY = {"strategy": "formation", "fleet": {"vehicles": 6, "motion": "rotor"}, "radio": {"range_m": math.inf}}
@@ -39,7 +38,7 @@ def forming():
 def best_ticks(setup):
     """Of every assignment, the one whose longest straight flight is shortest."""
     mission = setup.mission
-    slots = np.array(Course.of(mission.formation, 6, mission.airspace).slots(6, 0))
+    slots = np.array(mission.formation["offsets"][6]) + mission.formation["centre"]
     flights = np.abs(np.array([start.cell for start in setup.starts.values()])[:, None] - slots).max(axis=2)
     return flights[range(6), list(permutations(range(6)))].max(axis=1).min()
 

@@ -4,7 +4,8 @@ import time
 from statistics import median, quantiles
 
 import swarmrig
-from swarmrig.api.strategies import STRATEGIES, load_agent
+from swarmrig.api.registry import STRATEGIES
+from swarmrig.api.user_code import load_class
 
 TARGET_MS = {"greedy": 60, "hybrid": 180}
 """A run on one core, for 1,000 runs on two cores in 30 s and 90 s."""
@@ -13,7 +14,7 @@ TARGET_MS = {"greedy": 60, "hybrid": 180}
 def step_times(strategy):
     times = []
 
-    class Timed(load_agent(STRATEGIES[strategy].vehicle)):
+    class Timed(load_class(STRATEGIES[strategy].vehicle, swarmrig.Agent)):
         def step(self, observation, inbox):
             began = time.perf_counter()
             decision = super().step(observation, inbox)

@@ -1,1 +1,1 @@
-"""The air: channel models, the radio process and the MQTT broker that carries it."""
+"""The radio and its brokers: channel models, the radio process and the MQTT broker that carries it."""

@@ -6,7 +6,7 @@ from swarmrig.vehicle.survey.consensus import Consensus
 
 
 class BidRelay(ListeningStation):
-    """It joins the consensus and never bids, so CBBA has the same relay as the other strategies."""
+    """A ground station that joins the consensus and never bids, so CBBA has the same relay as the others."""
 
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)

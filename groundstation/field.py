@@ -26,6 +26,8 @@ _log = logging.getLogger("swarmrig")
 
 
 class Ending(NamedTuple):
+    """How a flight in the field ended."""
+
     outcome: str
     error: str | None = None
 
@@ -50,6 +52,8 @@ class FleetClock:
 
 
 class FieldStation:
+    """The ground station's process in the field."""
+
     def __init__(self, field_config: FieldConfig, access: BrokerAccess, folder: Path, homes: dict[str, Cell]) -> None:
         self._field_config, self._mission, self._homes = field_config, field_config.briefing.mission, homes
         self._node, self._clock = FieldNode(field_config, access, folder), FleetClock()
@@ -118,7 +122,9 @@ class FieldStation:
             return None
         if sum(report.has_failed for report in fleet.values()) == len(self._mission.fleet):
             return Ending("error", "every vehicle's agent has failed")
-        here = Observation(tick, self._mission.ground, "N", (), (), False)
+        here = Observation(
+            tick, self._mission.ground, "N", (), (), False, position_m=self._mission.position_m(self._mission.ground)
+        )
         is_first, self._has_stepped = not self._has_stepped, True
         self._reported.update(self._node.step(here, is_first).reported or ())
         return Ending("complete") if self._is_done(tick, fleet) else None
@@ -131,7 +137,11 @@ class FieldStation:
             return False
         # One that is out of touch may still be flying, so it is waited for.
         cells = {name: own.state.cell for name, (_, own) in self._reports.items() if own.state and not own.has_failed}
-        able = cells.keys() - {name for name, _, endurance in mission.fleet if endurance and tick > endurance}
+        able = (
+            cells.keys()
+            - {each.name for each in mission.fleet if each.stays_out}
+            - {name for name, _, endurance, *_ in mission.fleet if endurance and tick > endurance}
+        )
         return not mission.return_home or all(name in fleet and cells[name] == self._homes[name] for name in able)
 
     def _note(self, name: str, tick: int | None, report: VehicleReport) -> None:

@@ -48,10 +48,17 @@ class Forecast(NamedTuple):
 
 
 class PlanningStation(ListeningStation):
+    """A ground station that plans routes with MACS and sends them to the vehicles that it hears."""
+
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)
         self.orders = Orders(self.gossip)
         self._fleet = briefing.mission.fleet
+        groups = briefing.params.get("groups")
+        self._own = {
+            n for n, each in enumerate(self._fleet) if not each.stationary and (not groups or each.group in groups)
+        }
+        """The vehicles that take its routes. Other groups fly by themselves."""
         self._plan_ticks = int(briefing.params.get("plan_ticks", 0))
         self._planner = briefing.params.get("planner", "macs")
         self._listening_since: int | None = None
@@ -88,7 +95,7 @@ class PlanningStation(ListeningStation):
         return not self.peers.unheard() or tick - self._listening_since >= self.peers.timeout / 2
 
     def _review(self, tick: int) -> None:
-        crew = {node for node in self.peers.latest if self._can_command(node)}
+        crew = {node for node in self.peers.latest if node in self._own and self._can_command(node)}
         if not crew:
             return
         reserved, withdrawn = self._commitments(tick, crew)

@@ -1,4 +1,4 @@
-"""What a mode gives the loop: the air, and a crew that turns each turn into decisions."""
+"""What a mode gives the loop: a channel, and nodes that turn each tick's inputs into decisions."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
@@ -10,6 +10,8 @@ from swarmrig.sim.simulation import TickInputs
 
 
 class Nodes(Protocol):
+    """The agents of a run, wherever they are."""
+
     def rearrange(self, tick: int, changes: NodeChanges) -> None:
         """Kill, start, stop and continue nodes and the broker, before this tick begins."""
 
@@ -24,7 +26,9 @@ class Nodes(Protocol):
 
 
 class Backend(NamedTuple):
-    air: ChannelInterface
-    crew: Nodes
+    """A mode's channel and nodes."""
+
+    channel: ChannelInterface
+    nodes: Nodes
     on_pause: Callable[[float], None] | None = None
     """For a mode with a clock: it is told how long the run was held up between two ticks."""

@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from swarmrig.api.harness import Harness, agent_class
 from swarmrig.api.mission import GROUND
+from swarmrig.api.registry import DEFAULT_MISSION
 from swarmrig.broker.servers import BrokerProgram, Hosting, choose_broker, new_passwords, reserved_port
 from swarmrig.errors import BadInput, RigFailure
 from swarmrig.groundstation.field import FieldStation
@@ -52,6 +53,8 @@ _MOST_ALTITUDE_ERROR_M = 2.0  # or, with wide steps, an aircraft would set off w
 
 @dataclass(frozen=True)
 class FieldOptions:
+    """The command line's choices for a flight in the field."""
+
     autopilot: str = DEFAULT_AUTOPILOT
     system_id: int | None = None
     """None gives each vehicle its own number."""
@@ -63,6 +66,8 @@ class FieldOptions:
 
 
 class FieldFlight(NamedTuple):
+    """One flight in the field: its folder, its setup and its keys."""
+
     folder: Path
     setup: Setup
     listen: Listen
@@ -157,8 +162,11 @@ def field_setup(scenario: Scenario) -> Setup:
     """The scenario as the field has it: every frame goes by way of the base."""
     site = scenario.site or SiteTable()
     refusals = {
-        "a formation cannot fly in the field, where nothing senses the other vehicles to keep them apart": (
-            scenario.formation or scenario.strategy == "formation"
+        f"the field flies only the {DEFAULT_MISSION} mission, not a {scenario.mission_name}": (
+            scenario.mission_key != DEFAULT_MISSION
+        ),
+        "a stationary group has no autopilot; leave it out to fly in the field": any(
+            group.stationary for group in scenario.fleet.groups
         ),
         "the field needs world.origin, the [latitude, longitude] of cell [0, 0]": not scenario.world.origin,
         'the field keeps out of no-fly cells, so it needs world.rules = "strict"': scenario.world.rules != "strict",
@@ -175,7 +183,7 @@ def field_setup(scenario: Scenario) -> Setup:
 
 def _try_agents(setup: Setup) -> None:
     """Finds a mistake in either before the flight, and has the planner compiled, which would silence the ground."""
-    for node in (setup.mission.nodes[0], GROUND):
+    for node in {setup.agent_reference(node): node for node in reversed(setup.mission.nodes)}.values():
         Harness(agent_class(setup.agent_reference(node), node), setup.briefing(node))
     if planner := sys.modules.get("swarmrig.groundstation.planner"):  # only if one of them has imported it
         planner.warm_up()

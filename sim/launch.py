@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from swarmrig.api.agent import Agent
-from swarmrig.api.strategies import reference_to
-from swarmrig.errors import BadInput
+from swarmrig.api.user_code import reference_to
+from swarmrig.errors import AgentFailure, BadInput
 from swarmrig.recording.mcap_file import Recorder, SummaryWriter, claim_folder
 from swarmrig.recording.record import Summary, Watcher
 from swarmrig.scenario.loading import ScenarioSource, load_scenario
@@ -16,6 +16,7 @@ from swarmrig.scenario.preparing import prepare
 from swarmrig.scenario.setup import Setup
 from swarmrig.sim.loop import BetweenTicks, Pace, fly
 from swarmrig.sim.modes import KEYS_FOLDER, Mode, RunOptions, choose_backend
+from swarmrig.sim.watchers import GuardedWatcher
 
 
 def run(
@@ -39,7 +40,11 @@ def run(
     """
     if agent:
         overrides = {"strategy": reference_to(agent), **(overrides or {})}
-    setup = prepare(load_scenario(scenario, overrides, faults))
+    try:
+        setup = prepare(load_scenario(scenario, overrides, faults))
+        watchers = [GuardedWatcher(watcher, setup.scenario.step_timeout_s) for watcher in watchers]
+    except AgentFailure as failure:
+        return Summary(outcome="error", ticks=0, error=str(failure))
     options = RunOptions(mode, broker, speed, agent, listen=listen, keys=Path(keys), wait_s=wait_s)
     return launch(setup, options, out=None if out is None else Path(out), record=out is not None, watchers=watchers)
 
@@ -61,7 +66,8 @@ def launch(
         raise BadInput(f"--speed is {options.speed}; accepted: more than 0, where 1 is real time")
     if between_ticks is None and options.speed and options.mode != "realtime":
         between_ticks = Pace(options.speed)
-    backend = choose_backend(setup, options, record or any(watcher.wants_beliefs for watcher in watchers))
+    with_beliefs = record or bool(setup.scenario.watchers) or any(watcher.wants_beliefs for watcher in watchers)
+    backend = choose_backend(setup, options, with_beliefs)
     if not (record or out):
         return fly(setup, backend, watchers, between_ticks)
     folder = claim_folder(out)

@@ -7,12 +7,19 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from types import FrameType
+from typing import Any
 
+from swarmrig.api.registry import MISSIONS
+from swarmrig.api.rules import MissionRules
+from swarmrig.api.user_code import reference_to
+from swarmrig.api.watchdog import Watchdog
+from swarmrig.broker.radio.settings import Radio
 from swarmrig.errors import BadInput, RigFailure
 from swarmrig.recording.record import Summary, Watcher
 from swarmrig.scenario.setup import Setup
 from swarmrig.sim.backend import Backend, Nodes
 from swarmrig.sim.simulation import Simulation
+from swarmrig.sim.watchers import GuardedWatcher
 
 BetweenTicks = Callable[[Simulation], None]
 """Called before each tick. It may wait, to pace or pause the run, and it may add faults to the flight."""
@@ -50,18 +57,20 @@ def fly(
 
 class _Loop:
     def __init__(self, setup: Setup, watchers: Sequence[Watcher], between_ticks: BetweenTicks | None) -> None:
-        self._setup, self._watchers, self._between_ticks = setup, watchers, between_ticks
+        self._setup, self._watchers, self._between_ticks = setup, list(watchers), between_ticks
         self._started: list[Watcher] = []
         self._simulation: Simulation | None = None
-        self._figures: dict[str, float] = {"loop_seconds": 0.0}
+        self._figures: dict[str, Any] = {"loop_seconds": 0.0}
         self._mid_change = self._stop_asked = False
 
     def run(self, backend: AbstractContextManager[Backend]) -> Summary:
         problem: BaseException | None = None
-        with _handling_interrupts(self._on_interrupt):
+        with _handling_interrupts(self._on_interrupt), Watchdog():
             try:
+                scenario = self._setup.scenario
+                self._watchers += (GuardedWatcher(each, scenario.step_timeout_s) for each in scenario.watchers)
                 with backend as (channel, nodes, on_pause), _collecting_rarely(len(self._setup.mission.nodes)):
-                    self._fly(self._begin(Simulation(self._setup, channel)), nodes, on_pause)
+                    self._fly(self._begin(Simulation(self._setup, channel, bool(self._watchers))), nodes, on_pause)
             except (BadInput, RigFailure, KeyboardInterrupt) as error:
                 if isinstance(error, BadInput) and not self._started:
                     raise
@@ -109,25 +118,39 @@ class _Loop:
             self._figures = {**nodes.figures(), "loop_seconds": round(time.perf_counter() - began, 6)}
 
     def _end(self, problem: BaseException | None) -> Summary:
-        simulation = self._simulation or self._begin(self._grounded())
-        summary, unfinished = simulation.summary(), simulation.unfinished()
+        problems = [problem] if problem else []
+        if self._simulation is None:
+            with _noting(problems):
+                self._begin(self._grounded())
+        assert self._simulation
+        with _noting(problems):
+            summary = self._simulation.summary()
+        if self._simulation.mission.guard.has_failed:
+            summary = self._simulation.summary()
         summary |= self._figures
-        if isinstance(problem, KeyboardInterrupt):
-            summary["outcome"] = "interrupted"
-        elif problem:
-            summary |= {"outcome": "error", "error": str(problem)}
-        for watcher in self._started:
-            try:
+        users = [watcher for watcher in self._started if isinstance(watcher, GuardedWatcher)]
+        for own in users:
+            with _noting(problems):
+                own.add_figures_to(summary)
+        unfinished = self._simulation.unfinished()
+        # The users' go first, so that the summary on disk tells of one that fails now.
+        for watcher in (*users, *(watcher for watcher in self._started if watcher not in users)):
+            summary |= _ending(problems)
+            with _noting(problems):
                 watcher.finish(summary, unfinished)
-            except RigFailure as error:
-                summary |= {"outcome": "error", "error": summary.get("error", str(error))}
+        summary |= _ending(problems)
         return summary
 
     def _grounded(self) -> Simulation:
-        """A flight for a rig that never came up, which leaves a recording too."""
+        """For a run that never began, which leaves a recording too. It calls none of the user's code."""
         from swarmrig.sim.inproc import local_channel  # loads Numba, which the launcher of processes does without
 
-        return Simulation(self._setup, local_channel(self._setup))
+        setup, scenario = self._setup, self._setup.scenario
+        if scenario.mission_key not in MISSIONS:
+            setup = setup.changed(mission=reference_to(MissionRules))
+        if scenario.radio.own_model:
+            setup = setup.changed(radio=Radio())
+        return Simulation(setup, local_channel(setup), with_records=True)
 
     def _on_interrupt(self, number: int, _frame: FrameType | None) -> None:
         """A tick that is being applied is finished first, so that the summary and the recording agree."""
@@ -137,6 +160,20 @@ class _Loop:
         if not self._mid_change:
             self._mid_change = True
             raise KeyboardInterrupt
+
+
+def _ending(problems: Sequence[BaseException]) -> dict[str, str]:
+    if errors := [problem for problem in problems if not isinstance(problem, KeyboardInterrupt)]:
+        return {"outcome": "error", "error": str(errors[0])}
+    return {"outcome": "interrupted"} if problems else {}
+
+
+@contextmanager
+def _noting(problems: list[BaseException]) -> Iterator[None]:
+    try:
+        yield
+    except RigFailure as error:
+        problems.append(error)
 
 
 @contextmanager

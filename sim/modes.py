@@ -18,6 +18,8 @@ _WAIT_S = {"lockstep": 600.0, "realtime": 30.0}  # time to set a board up; time 
 
 @dataclass(frozen=True)
 class RunOptions:
+    """How a scenario is to be run: the mode, the broker and the pace."""
+
     mode: Mode = "lockstep"
     broker: str = "auto"
     speed: float | None = None
@@ -35,8 +37,10 @@ def choose_backend(setup: Setup, options: RunOptions, with_beliefs: bool) -> Abs
     """Refuses options that do not fit at once. Nothing starts until the result is entered."""
     if options.mode not in get_args(Mode):
         raise BadInput(f"mode {options.mode} is unknown; {suggest(options.mode, get_args(Mode))}")
-    if options.listen and (options.mode == "inproc" or not setup.scenario.fleet.external):
-        raise BadInput('--listen needs --mode lockstep or realtime, and a seat such as fleet.external = ["uav2"]')
+    if options.listen and (options.mode == "inproc" or not setup.scenario.fleet.all_external):
+        raise BadInput(
+            '--listen needs --mode lockstep or realtime, and an outside vehicle, such as fleet.external = ["uav2"]'
+        )
     if options.mode != "inproc":
         return _processes(setup, options, with_beliefs)
     from swarmrig.sim.inproc import inproc_backend  # each mode's libraries are slow to import, and the other needs none
@@ -58,7 +62,7 @@ def _processes(setup: Setup, options: RunOptions, with_beliefs: bool) -> Abstrac
     wait_s = _WAIT_S[options.mode] if options.wait_s is None else options.wait_s
     if not wait_s >= 0:
         raise BadInput(f"--wait is {wait_s}; accepted: seconds, 0 or more, or inf")
-    broker, external = choose_broker(options.broker), setup.scenario.fleet.external
+    broker, external = choose_broker(options.broker), setup.scenario.fleet.all_external
     if not isinstance(broker, BrokerProgram):
         if any(fault.kind == "broker" for fault in setup.faults):
             raise BadInput(NO_BROKER_FAULT)

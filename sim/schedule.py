@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from swarmrig.api.faults import Fault
 from swarmrig.api.mission import Mission
-from swarmrig.recording.record import Event, Status
+from swarmrig.api.world import Event
+from swarmrig.recording.record import Status
 
 _INSTANT = ("restart", "new_area", "new_no_fly")
 
@@ -23,6 +24,8 @@ class NodeChanges(NamedTuple):
 
 
 class Schedule:
+    """The run's faults and the ends of its batteries, by tick."""
+
     def __init__(self, mission: Mission) -> None:
         self._mission = mission
         self.faults: list[Fault] = []
@@ -33,10 +36,11 @@ class Schedule:
         self._beginning: dict[int, list[int]] = {}
         self._ending: dict[int, list[int]] = {}
         self._in_force: dict[int, Fault] = {}
-        self._flat_at: dict[int, list[int]] = {}
+        self._flat_at: dict[int, set[int]] = {}
+        self._flat_tick: dict[int, int] = {}
         for node, vehicle in enumerate(mission.fleet):
             if vehicle.endurance_ticks:
-                self._flat_at.setdefault(vehicle.endurance_ticks + 1, []).append(node)
+                self.set_battery(node, vehicle.endurance_ticks)
         self._flat: set[int] = set()
         self._broker_up = True
         self._held_back: set[int] = set()
@@ -50,6 +54,14 @@ class Schedule:
             self.last_tick = max(self.last_tick, fault.until or fault.at)
             if fault.kind == "new_area":
                 self.last_new_area_tick = max(self.last_new_area_tick, fault.at)
+
+    def set_battery(self, node: int, last_tick: int) -> None:
+        if (before := self._flat_tick.get(node)) is not None:
+            self._flat_at[before].remove(node)
+            if not self._flat_at[before]:
+                del self._flat_at[before]
+        self._flat_tick[node] = last_tick + 1
+        self._flat_at.setdefault(last_tick + 1, set()).add(node)
 
     def is_eventful(self, tick: int) -> bool:
         return tick in self._beginning or tick in self._ending or tick in self._flat_at or bool(self._held_back)
@@ -125,7 +137,7 @@ class Schedule:
 
     def is_due_back(self, node: int, tick: int) -> bool:
         """Whether a vehicle that is dead in this tick will live again."""
-        name, _, endurance_ticks = self._mission.fleet[node]
+        name = self._mission.nodes[node]
         own = [fault for fault in self.faults if fault.node == name]
         restarts = [fault.at for fault in own if fault.kind == "restart"]
         spans = [
@@ -133,7 +145,7 @@ class Schedule:
             for fault in own
             if fault.kind == "kill"
         ]
-        flat_at = (endurance_ticks or math.inf) + 1
+        flat_at = self._flat_tick.get(node, math.inf)
         return node in self._held_back or any(
             tick < back < flat_at and not any(first <= back < last for first, last in spans) for _, back in spans
         )

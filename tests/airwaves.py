@@ -27,7 +27,8 @@ class Bench:
         addressees = [number[frame[2]] if frame[2:] else EVERYONE for frame in frames]
         offers = Offers([number[frame[0]] for frame in frames], addressees, [frame[1] for frame in frames])
         arrivals = self.channel.deliver(self.tick)
-        self.drops += arrivals.drops.tolist() + self.channel.transmit(self.tick, offers, self.places).tolist()
+        positions = np.pad(self.places * self.mission.cell_m, ((0, 0), (0, 1)))
+        self.drops += arrivals.drops.tolist() + self.channel.transmit(self.tick, offers, positions).tolist()
         return dict(zip(self.mission.nodes, arrivals.inboxes(), strict=True))
 
     def hearers(self, sender, *addressee):

@@ -22,12 +22,14 @@ _WORST_DETOUR = 10.0  # cells; an about-turn costs a fixed-wing some 9
 
 
 class Senses(TypedDict):
+    """What a policy is given in a step."""
+
     observation: NDArray[np.float32]
     action_mask: NDArray[np.int8]
 
 
 class PolicyAgent(Agent):
-    """Gossips like the built-in vehicles. Override `features` and `shape` to give the policy something else to see."""
+    """A vehicle flown by a learnt policy. Override `features` and `shape` to give the policy something else to see."""
 
     shape: tuple[int, ...] = (len(ACTIONS), 5)
 

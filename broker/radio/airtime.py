@@ -14,10 +14,12 @@ from swarmrig.broker.radio.kernel import CLEAR
 from swarmrig.broker.radio.links import Links
 from swarmrig.broker.radio.medium import MODEM, take_turns
 from swarmrig.broker.radio.settings import Radio
-from swarmrig.broker.radio.traffic import REASON, Ints
+from swarmrig.broker.radio.traffic import REASON, Positions
 
 
 class Outgoing(NamedTuple):
+    """A frame that waits for its turn on the air."""
+
     sender: int
     addressee: int
     serial: int
@@ -25,6 +27,8 @@ class Outgoing(NamedTuple):
 
 
 class Airtime:
+    """Every node's send queue, and the medium that they share."""
+
     def __init__(self, radio: Radio, links: Links, tick_s: float) -> None:
         self._links, self._is_star, self._queue_frames = links, radio.topology == "star", radio.queue_frames or 1
         self._ticks_for = cache(lambda size: radio.airtime_s(size) / tick_s)
@@ -33,7 +37,7 @@ class Airtime:
         self._lengths = np.zeros((len(self._queues), self._queue_frames))
 
     def run(
-        self, tick: int, offered: list[Outgoing], places: Ints
+        self, tick: int, offered: list[Outgoing], positions: Positions
     ) -> tuple[list[Outgoing], Numbers, list[tuple[int, int]]]:
         """The frames that finish in this tick, by sender and serial number; their collisions, each as the frame's
         place in that list times the number of nodes, plus the receiver; and the serial numbers and reasons of drops.
@@ -51,7 +55,7 @@ class Airtime:
                 drops.append((serial, REASON["queue"]))
         rows = take_turns(
             *(tick, np.array(senders, np.int32), np.array(lengths, np.float64), self._modems, self._lengths),
-            *(places, links.settings, links.nodes, links.table, links.walls),
+            *(positions, links.settings, links.nodes, links.table, links.walls),
         )
         sender_of, frame_of, collided_at = rows.T
         collided = collided_at != CLEAR

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from swarmrig.api.mission import Mission, Vehicle
+from swarmrig.api.mission import Mission, Vehicle, vehicle_name
 from swarmrig.broker.radio.channel import Channel
 from swarmrig.broker.radio.links import faded_m
 from swarmrig.broker.radio.settings import PATH_LOSS_MODELS, Radio
@@ -23,18 +23,18 @@ _NOT_OF_A_LONE_LINK = {
 
 def delivery(radio: Radio, step_m: float, steps: int, *, with_ground: bool, seed: int = 1) -> list[float]:
     """The share of frames that cross 0, 1, ... `steps` steps of open air, with nobody else sending."""
-    fleet = tuple(Vehicle(f"uav{number + 1}", "rotor") for number in range(steps + 2))
+    fleet = tuple(Vehicle(vehicle_name(number), "rotor") for number in range(steps + 2))
     mission = Mission((steps + 1, 1), 0, "strict", (), frozenset(), (0, 0), fleet, cell_m=step_m)
     lone = Radio(**radio.resolved(Path()).model_dump(exclude=_NOT_OF_A_LONE_LINK, exclude_none=True))
     channel = Channel(lone, mission, seed, tick_s=1.0)
-    places = np.zeros((steps + 3, 2), np.int32)
-    places[: steps + 1, 0] = range(steps + 1)
+    positions = np.zeros((steps + 3, 3))
+    positions[: steps + 1, 0] = np.arange(steps + 1) * step_m
     offers, heard = Offers([steps + 1 + with_ground], [EVERYONE], [b""]), np.zeros(steps + 1)
     out_of_the_shadow = min(math.ceil((lone.shadowing_m or 0) / step_m), 100_000)
     for tick in range(1, FRAMES * _TICKS_APART, _TICKS_APART):
-        channel.transmit(tick, offers, places)
+        channel.transmit(tick, offers, positions)
         heard += np.diff(channel.deliver(tick + 1).starts)[: steps + 1]
-        places[:, 1] += out_of_the_shadow
+        positions[:, 1] += out_of_the_shadow * step_m
     return (heard / FRAMES).tolist()
 
 

@@ -28,17 +28,20 @@ RANGE, LOST, PARTITION, BLACKOUT, WEAK, BLOCKED = map(
 )
 USABLE = 0.5
 """A link counts as a path, and its sender as audible, if at least this share of frames is strong enough."""
+CELL_PARTS = 2.0**20
+"""Positions are rounded to this many parts of a cell, so that the middle of a cell is a whole number again."""
 _NEPERS_PER_DB = math.log(10) / 10
 
 NODE = np.dtype(
     [
         ("key", "u8"),
-        ("x", "i8"),
-        ("y", "i8"),
+        ("x", "f8"),  # in cells, with fractions
+        ("y", "f8"),
         ("loss", "f8"),
         ("reach2", "f8"),  # holds only where reach_rank is above 0
         ("loss_rank", "i4"),  # a link takes each setting from its end with the later fault
         ("reach_rank", "i4"),
+        ("number", "i4"),
         ("side", "i4"),  # of the partitions
         ("cannot_send", "i1"),  # a reason, or CLEAR
         ("cannot_hear", "i1"),
@@ -66,6 +69,7 @@ RULES = np.dtype(
         ("duty_cycle", "f8"),
         ("bin_cells", "i8"),
         ("margin", "i8"),
+        ("pair_stride", "i8"),  # with a link model, the table goes by sender times this plus receiver; else 0
         ("rayleigh", "?"),
         ("star", "?"),
         ("common_medium", "?"),
@@ -74,6 +78,7 @@ RULES = np.dtype(
         ("dropped", "i8", len(DROP_REASONS)),
         ("ticks_in_contact", "i8"),
         ("ticks_live", "i8"),
+        ("in_contact", "i8"),
     ],
     align=True,
 )
@@ -88,11 +93,12 @@ def _wall(walls: Bytes, x: int, y: int) -> int:
 @register_jitable
 def _walls_between(a: Record, b: Record, walls: Bytes, margin: int, enough: int) -> int:
     """The no-fly cells on the line between two cells' middles. A corner counts only if both cells beside it do."""
-    x, y, east, north = a.x + margin, a.y + margin, abs(b.x - a.x), abs(b.y - a.y)
-    step_x, step_y = (1 if b.x > a.x else -1), (1 if b.y > a.y else -1)
+    from_x, from_y, to_x, to_y = round(a.x) + margin, round(a.y) + margin, round(b.x) + margin, round(b.y) + margin
+    x, y, east, north = from_x, from_y, abs(to_x - from_x), abs(to_y - from_y)
+    step_x, step_y = (1 if to_x > x else -1), (1 if to_y > y else -1)
     count, ahead = 0, east - north
-    while (x != b.x + margin or y != b.y + margin) and count < enough:
-        if x != a.x + margin or y != a.y + margin:
+    while (x != to_x or y != to_y) and count < enough:
+        if x != from_x or y != from_y:
             count += _wall(walls, x, y)
         if ahead == 0:
             count += _wall(walls, x, y + step_y) & _wall(walls, x + step_x, y)
@@ -151,6 +157,8 @@ def _strength(rules: Record, a: Record, b: Record, table: Floats, walls: Bytes) 
         crossed = _walls_between(a, b, walls, rules.margin, 1 if blocking else walls.size)
         if crossed and blocking:
             return -1.0
+    if rules.pair_stride:
+        return _measured(table, float(a.number * rules.pair_stride + b.number))
     metres = rules.cell_m * math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2)
     if not rules.near_per_decade:
         return _measured(table, metres) if len(table) else 1.0
@@ -190,31 +198,33 @@ def _fate(rules: Record, a: Record, b: Record, tick: int, frame: Key, strength: 
 
 
 @register_jitable
-def binned(rules: Record, nodes: Records, places: Ints) -> tuple[int, Ints, Ints]:
-    """Put the nodes at their places. Returns the bins along a side, where each bin starts, and its members' rows."""
+def binned(rules: Record, nodes: Records, positions: Floats) -> tuple[int, Ints, Floats]:
+    """Put the nodes at their positions. Returns the bins along a side, where each starts, and its members' rows."""
     vehicles, side = len(nodes) - 1, 4
     while side * side < vehicles:
         side *= 2
-    starts, members = np.empty(side * side + 1, np.int32), np.empty((vehicles, 4), np.int32)
+    starts, members = np.empty(side * side + 1, np.int32), np.empty((vehicles, 4))
     for each in range(len(starts)):
         starts[each] = 0
+    scale = CELL_PARTS / rules.cell_m
     for n in range(vehicles + 1):
-        nodes[n].x, nodes[n].y = places[n, 0], places[n, 1]
+        nodes[n].x = math.floor(positions[n, 0] * scale + 0.5) / CELL_PARTS
+        nodes[n].y = math.floor(positions[n, 1] * scale + 0.5) / CELL_PARTS
     for n in range(vehicles):
-        column, row = nodes[n].x // rules.bin_cells & side - 1, nodes[n].y // rules.bin_cells & side - 1
-        members[n, 3] = row * side + column
-        starts[members[n, 3]] += 1
+        column, row = math.floor(nodes[n].x / rules.bin_cells), math.floor(nodes[n].y / rules.bin_cells)
+        members[n, 3] = own = (row & side - 1) * side + (column & side - 1)
+        starts[own] += 1
     for each in range(1, len(starts)):
         starts[each] += starts[each - 1]
     for n in range(vehicles):
-        starts[members[n, 3]] -= 1
-        slot = starts[members[n, 3]]
+        starts[int(members[n, 3])] -= 1
+        slot = starts[int(members[n, 3])]
         members[slot, 0], members[slot, 1], members[slot, 2] = n, nodes[n].x, nodes[n].y
     return side, starts, members
 
 
 @register_jitable
-def around(rules: Record, a: Record, everyone: bool, side: int, starts: Ints, members: Ints, found: Ints) -> int:
+def around(rules: Record, a: Record, everyone: bool, side: int, starts: Ints, members: Floats, found: Ints) -> int:
     """Fill `found` with the nodes that may be within a's reach, a among them, and return how many."""
     count, width = 0, rules.bin_cells
     if everyone:
@@ -222,11 +232,12 @@ def around(rules: Record, a: Record, everyone: bool, side: int, starts: Ints, me
             found[count] = count
         return len(found)
     x, y = a.x, a.y
-    for row in range(y // width - 1, y // width + 2):
-        for column in range(x // width - 1, x // width + 2):
+    own_row, own_column = math.floor(y / width), math.floor(x / width)
+    for row in range(own_row - 1, own_row + 2):
+        for column in range(own_column - 1, own_column + 2):
             each = (row & side - 1) * side + (column & side - 1)
             for slot in range(starts[each], starts[each + 1]):
-                found[count] = members[slot, 0]
+                found[count] = int(members[slot, 0])
                 count += (members[slot, 1] - x) ** 2 + (members[slot, 2] - y) ** 2 <= width * width
     found[count] = len(found) - 1
     return count + 1
@@ -234,9 +245,12 @@ def around(rules: Record, a: Record, everyone: bool, side: int, starts: Ints, me
 
 @register_jitable
 def _count_contact(
-    rules: Record, nodes: Records, table: Floats, walls: Bytes, side: int, starts: Ints, members: Ints, found: Ints
-) -> None:
-    """Search outwards from the ground station for the live vehicles whose frames could be relayed to it."""
+    rules: Record, nodes: Records, table: Floats, walls: Bytes, side: int, starts: Ints, members: Floats, found: Ints
+) -> int:
+    """Search outwards from the ground station for the live vehicles whose frames could be relayed to it.
+
+    Returns how many vehicles are live.
+    """
     hub, live, head, tail = len(nodes) - 1, 0, 0, 1
     queue, waiting = np.empty(len(nodes), np.int32), np.empty(len(nodes), np.int32)
     for n in range(hub):
@@ -251,8 +265,8 @@ def _count_contact(
             if waiting[n] and _loss(nodes[n], b) < 1 and is_usable(rules, nodes[n], b, table, walls):
                 queue[tail], waiting[n] = n, False
                 tail += 1
-    rules.ticks_in_contact += tail - 1
-    rules.ticks_live += live
+    rules.in_contact = tail - 1
+    return live
 
 
 @register_jitable
@@ -289,16 +303,26 @@ def _sorted_out(rules: Record, fates: Ints, used: int, origins: Ints, node_count
 
 @njit(cache=True)
 def spread(
-    tick: int, sent: Ints, places: Ints, settings: Records, nodes: Records, table: Floats, walls: Bytes, trace: Bytes
+    tick: int,
+    sent: Ints,
+    positions: Floats,
+    settings: Records,
+    nodes: Records,
+    table: Floats,
+    walls: Bytes,
+    trace: Bytes,
 ) -> tuple[Ints, Ints, Ints, Ints]:
     """The origins, starts and picks of a tick's `Arrivals`, and its drops.
 
     `sent` is every frame's sender, in order, then every frame's addressee, then every frame's serial number.
     """
     rules, frames, hub = settings[0], len(sent) // 3, nodes[len(nodes) - 1]
-    side, starts, members = binned(rules, nodes, places)
+    side, starts, members = binned(rules, nodes, positions)
     found, uneven = np.empty(len(nodes), np.int32), _uneven(rules, table)
-    _count_contact(rules, nodes, table, walls, side, starts, members, found)
+    live = _count_contact(rules, nodes, table, walls, side, starts, members, found)
+    if tick:
+        rules.ticks_in_contact += rules.in_contact
+        rules.ticks_live += live
     origins, fates = np.empty((frames, 3), np.int32), np.empty((16 * frames, 3), np.int32)
     used = number = 0
     for frame in range(frames):
@@ -338,6 +362,25 @@ def spread(
                 used += 1
     inbox_starts, picks, drops = _sorted_out(rules, fates, used, origins, len(nodes))
     return origins, inbox_starts, picks, drops
+
+
+@njit(cache=True)
+def open_pairs(positions: Floats, settings: Records, nodes: Records, most: int) -> Ints:
+    """Rows that begin with a sender and a receiver that nothing but chance keeps apart. It gives up past `most`."""
+    rules, found = settings[0], np.empty(len(nodes), np.int32)
+    side, starts, members = binned(rules, nodes, positions)
+    pairs, used = np.empty((0, 3), np.int32), 0
+    for n in range(len(nodes)):
+        count = around(rules, nodes[n], nodes[n].ground == 1, side, starts, members, found)
+        if used + count > len(pairs):
+            pairs = with_room(pairs, used, count)
+        for other in np.sort(found[:count]):
+            if other != n and obstacle(rules, nodes[n], nodes[other]) == CLEAR:
+                pairs[used, 0], pairs[used, 1] = n, other
+                used += 1
+        if used > most:
+            break
+    return pairs[:used]
 
 
 @register_jitable

@@ -7,16 +7,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from swarmrig.api.faults import Fault
-from swarmrig.api.mission import Mission
+from swarmrig.api.link_model import GuardedLinkModel
+from swarmrig.api.mission import GROUND, Mission
 from swarmrig.broker.radio import kernel
 from swarmrig.broker.radio.kernel import CLEAR
-from swarmrig.broker.radio.settings import PATH_LOSS_MODELS, Radio
-from swarmrig.broker.radio.traffic import REASON, Ints
+from swarmrig.broker.radio.settings import PATH_LOSS_MODELS, GroupRadio, Radio
+from swarmrig.broker.radio.traffic import REASON, Positions
+from swarmrig.errors import RigFailure
 from swarmrig.streams import derive
 
 # Draws stop where the mean signal is this far below the sensitivity: fewer than 1 frame in 10,000 would get through.
 FADING_HEADROOM_DB = 10
 SHADOWING_HEADROOM_SIGMAS = 4
+_MOST_PAIRS = 10_000_000  # about a gigabyte
 
 # For each fault that silences a node: the reason counted, and whether it stops sending and hearing. Later rows win.
 _SILENCES = {
@@ -38,12 +41,31 @@ def faded_m(radio: Radio, with_ground: bool, fading_db: float = FADING_HEADROOM_
     return radio.margin(with_ground).distance_m(-headroom)
 
 
+def _own_radios(radio: Radio, mission: Mission, groups: Sequence[GroupRadio | None]) -> list[Fault]:
+    """The groups' settings as faults that were there before any other, with the worst last so that it wins."""
+    own = {vehicle.name: table for vehicle in mission.fleet if groups and (table := groups[vehicle.group])}
+    ranges = {name: table.range_m for name, table in own.items() if table.range_m is not None}
+    losses = {name: table.loss for name, table in own.items() if table.loss is not None}
+    if ranges and radio.ground_range_m is not None:
+        ranges[GROUND] = radio.ground_range_m
+    by_range = (
+        Fault("degrade", 0, node=name, range_m=ranges[name]) for name in sorted(ranges, key=ranges.__getitem__)[::-1]
+    )
+    return [
+        *by_range,
+        *(Fault("degrade", 0, node=name, loss=losses[name]) for name in sorted(losses, key=losses.__getitem__)),
+    ]
+
+
 class Links:
-    def __init__(self, radio: Radio, mission: Mission, seed: int) -> None:
+    """Who could hear whom, before chance has its say."""
+
+    def __init__(self, radio: Radio, mission: Mission, seed: int, groups: Sequence[GroupRadio | None]) -> None:
         self._radio, self._mission = radio, mission
+        self._own = _own_radios(radio, mission, groups)
         self.nodes = np.zeros(len(mission.nodes), kernel.NODE)
         self.nodes["key"] = [int.from_bytes(derive(seed, "radio", name)) for name in mission.nodes]
-        self.nodes["ground"][-1] = 1
+        self.nodes["ground"][-1], self.nodes["number"] = 1, range(len(self.nodes))
         self.settings = self._settings(seed)
         self.table = np.array(radio.delivery_table or (), np.float64).reshape(-1, 2)
         runs = np.array(radio.loss_trace or (), np.int64).ravel()
@@ -64,7 +86,7 @@ class Links:
                 if hearing:
                     nodes["cannot_hear"][struck] = REASON[reason]
         nodes["live"] = nodes["cannot_hear"] != REASON["dead"]
-        for rank, fault in enumerate(faults, 1):
+        for rank, fault in enumerate((*self._own, *faults), 1):
             self._alter(fault, rank)
         self.blackouts = [fault.region for fault in faults if fault.kind == "blackout" and fault.region]
         self.broker_down = any(fault.kind == "broker" for fault in faults)
@@ -74,8 +96,16 @@ class Links:
         reach2 = nodes["reach2"][nodes["reach_rank"] > 0].max(initial=rules["reach2"][0])
         rules["bin_cells"] = math.ceil(math.sqrt(max(1, min(reach2, rules["faded2"][0], 2.0**40))))
 
-    def black_out(self, places: Ints) -> None:
-        x, y = places.T
+    def ask(self, model: GuardedLinkModel, tick: int, positions: Positions) -> None:
+        """Fill the table with the model's chance for each pair in range."""
+        senders, receivers, _ = kernel.open_pairs(positions, self.settings, self.nodes, _MOST_PAIRS).T
+        if len(senders) > _MOST_PAIRS:
+            raise RigFailure(f"a link model is asked about {_MOST_PAIRS:,} links a tick at most; lower radio.range_m")
+        chances = model.delivery(positions[senders], positions[receivers], tick) if len(senders) else ()
+        self.table = np.column_stack([senders * float(len(self.nodes)) + receivers, chances])
+
+    def black_out(self, positions: Positions) -> None:
+        x, y = np.round(positions[:, :2] / self._mission.cell_m).T
         inside = [
             (west <= x) & (x <= east) & (south <= y) & (y <= north) for west, south, east, north in self.blackouts
         ]
@@ -120,6 +150,7 @@ class Links:
         rules["faded2"] = [self._cells2(faded_m(radio, with_ground)) for with_ground in (False, True)]
         rules["usable2"] = [self._cells2(faded_m(radio, with_ground, fading_db=0)) for with_ground in (False, True)]
         rules["duty_cycle"], rules["listens"] = radio.duty_cycle or 1, radio.medium == "shared"
+        rules["pair_stride"] = len(self.nodes) * bool(radio.own_model)
         rules["common_medium"] = radio.medium != "private"
         rules["cell_m"], rules["margin"] = self._mission.cell_m, self._mission.margin
         rules["burst_ticks"], rules["star"] = radio.burst_ticks or 0, radio.topology == "star"

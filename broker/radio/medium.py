@@ -99,7 +99,7 @@ def take_turns(
     offered: Floats,
     modems: Records,
     lengths: Floats,
-    places: Ints,
+    positions: Floats,
     settings: Records,
     nodes: Records,
     table: Floats,
@@ -112,7 +112,7 @@ def take_turns(
     """
     rules, hub = settings[0], nodes[len(nodes) - 1]
     _enqueue(tick, senders, offered, rules, nodes, modems, lengths)
-    side, starts, members = binned(rules, nodes, places)
+    side, starts, members = binned(rules, nodes, positions)
     found, rows, used, finished = np.empty(len(nodes), np.int32), np.empty((0, 3), np.int32), 0, 0
     events = [(tick + 1 + _SLACK, _TRY, -1)]
     for n in range(len(modems)):

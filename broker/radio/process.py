@@ -9,20 +9,25 @@ import numpy as np
 
 from swarmrig.api.briefing import Briefing
 from swarmrig.api.faults import Fault
+from swarmrig.api.watchdog import Watchdog
 from swarmrig.broker.radio.channel import Channel, warm_up
-from swarmrig.broker.radio.settings import Radio
+from swarmrig.broker.radio.settings import GroupRadio, Radio
 from swarmrig.broker.radio.traffic import EVERYONE, Offers
+from swarmrig.files.plain import pack, unpack
 from swarmrig.node.control_client import ControlClient
 from swarmrig.node.mailbox import Mailbox
 from swarmrig.node.mqtt_client import BrokerAccess, MqttClient, Undelivered
-from swarmrig.node.wire import RADIO, fingerprint, pack, unpack
+from swarmrig.node.wire import RADIO, fingerprint
 
 
 def main(address: str, route: bytes, access: Sequence[Any]) -> None:
-    asyncio.run(RadioProcess(BrokerAccess(*access)).serve(ControlClient(address, route)))
+    with Watchdog():
+        asyncio.run(RadioProcess(BrokerAccess(*access)).serve(ControlClient(address, route)))
 
 
 class RadioProcess:
+    """The channel as a process, which does as the sim says."""
+
     def __init__(self, access: BrokerAccess) -> None:
         self._access = access
         self._mqtt: MqttClient | None = None
@@ -34,11 +39,19 @@ class RadioProcess:
         await control.serve({verb: getattr(self, verb) for verb in verbs})
 
     async def brief(
-        self, radio: Mapping[str, Any], briefing: str, seed: int, strict: Sequence[str], wait_s: float
+        self,
+        radio: Mapping[str, Any],
+        groups: Sequence[Mapping[str, Any] | None],
+        briefing: str,
+        seed: int,
+        step_timeout_s: float,
+        strict: Sequence[str],
+        wait_s: float,
     ) -> dict[str, Any]:
+        own = [GroupRadio(**keys) if keys else None for keys in groups]
         told = Briefing.from_plain(json.loads(briefing))
         self._mission, self._mailbox, self._wait_s = told.mission, Mailbox(frozenset(strict)), wait_s
-        self._channel = Channel(Radio(**radio), told.mission, seed, told.tick_s)
+        self._channel = Channel(Radio(**radio), told.mission, seed, told.tick_s, own, told.params, step_timeout_s)
         warm_up()  # or loading the kernels would be taken for a slow first tick
         return self._channel.figures()
 
@@ -64,16 +77,16 @@ class RadioProcess:
         await self._publish(name)
 
     async def transmit(
-        self, tick: int, posted: Sequence[tuple[str, bytes]], unposted: Sequence[Any] | None, places: bytes
-    ) -> tuple[bytes, dict[str, Any]]:
+        self, tick: int, posted: Sequence[tuple[str, bytes]], unposted: Sequence[Any] | None, positions: bytes
+    ) -> tuple[bytes, int, dict[str, Any]]:
         """While the broker is down, the sim hands over the `unposted` frames, for the channel to count as dropped."""
         if self._publishing:
             await self._publishing
         if self._mqtt and unposted:
             await self._mqtt.close()
         offers = Offers(*map(list, unposted)) if unposted else await self._offers(posted)
-        drops = self._channel.transmit(tick, offers, np.frombuffer(bytearray(places), np.int32).reshape(-1, 2))
-        return drops.tobytes(), self._channel.figures()
+        drops = self._channel.transmit(tick, offers, np.frombuffer(bytearray(positions)).reshape(-1, 3))
+        return drops.tobytes(), self._channel.in_contact, self._channel.figures()
 
     async def _publish(self, *names: str) -> None:
         assert self._mqtt

@@ -4,8 +4,9 @@ import asyncio
 from collections.abc import Iterator, Sequence
 
 from swarmrig.api.mission import GROUND
+from swarmrig.files.plain import pack, unpack
 from swarmrig.node.mqtt_client import BrokerAccess, MqttClient, Undelivered
-from swarmrig.node.wire import RADIO, pack, unpack
+from swarmrig.node.wire import RADIO
 
 _WAIT_S = 5.0
 

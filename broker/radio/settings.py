@@ -17,6 +17,7 @@ Profile = Literal["wifi", "esp-now", "sik", "lora"]
 Model = Literal["range", "friis", "log-distance", "two-ray", "table"]
 PATH_LOSS_MODELS = ("friis", "log-distance", "two-ray")
 
+_OwnModel = Annotated[str, Field(pattern=r"^(.+\.py|[\w.]+):\w+$")]
 Decibels = Annotated[Number, Field(ge=-300, le=300)]
 
 BACKOFF_SHARE = 0.05
@@ -24,9 +25,20 @@ BACKOFF_SHARE = 0.05
 _ALOHA_CAPACITY = 0.18  # 1 / 2e, the most that unslotted ALOHA carries
 
 
+class GroupRadio(Table):
+    """What a group's radios have of their own. It holds on their links both ways; of two groups, the worse counts."""
+
+    range_m: Metres | None = None
+    loss: Share | None = None
+
+
 class Radio(Table):
+    """The radio that every node has, and the model of its channel."""
+
     profile: Profile | None = None
-    model: Model = Field(default="range", description=f"{', '.join(get_args(Model))}; for bursts, set burst_ticks")
+    model: Model | _OwnModel = Field(
+        default="range", description=f"{', '.join(get_args(Model))}, or file.py:Class; for bursts, set burst_ticks"
+    )
     range_m: Metres = 240.0
     ground_range_m: Metres | None = None
     loss: Share = 0.2
@@ -92,6 +104,11 @@ class Radio(Table):
         radio = self.model_validate(dict(type(self)()) | keys)  # defaults are spelt out, in case one ever changes
         _check_bursts(radio.burst_ticks, radio.loss)
         return radio
+
+    @property
+    def own_model(self) -> str | None:
+        """The reference to the user's `LinkModel`, if that is the model."""
+        return self.model if ":" in self.model else None
 
     @property
     def hard_range_m(self) -> float:

@@ -15,6 +15,8 @@ from swarmrig.api.agent import Frame
 from swarmrig.api.faults import Fault
 
 Ints = NDArray[np.int32]
+Positions = NDArray[np.float64]
+"""A row for each node: east, north and up, in metres."""
 
 EVERYONE = -1
 """As an addressee, a broadcast. As the receiver of a drop, a frame that never left its sender."""
@@ -67,7 +69,7 @@ class Arrivals(NamedTuple):
 
 
 class ChannelInterface(Protocol):
-    """A channel, in this process or in the radio's. Each tick calls `deliver` and then `transmit`."""
+    """A channel, here or in the radio's process. Each tick but tick 0 calls `deliver`, and then each `transmit`."""
 
     def set_faults(self, faults: Sequence[Fault]) -> None:
         """All faults in force from now on, oldest first. Called before `deliver`, and only when they change.
@@ -77,11 +79,15 @@ class ChannelInterface(Protocol):
 
     def deliver(self, tick: int) -> Arrivals: ...
 
-    def transmit(self, tick: int, offers: Offers, places: Ints) -> Ints:
-        """Send from `places`, a row of x and y for each node, and return the drops decided now.
+    def transmit(self, tick: int, offers: Offers, positions: Positions) -> Ints:
+        """Send from these positions, and return the drops decided now.
 
         Those who were out of a broadcast's range are counted but not listed.
         """
+
+    @property
+    def in_contact(self) -> int:
+        """How many live vehicles had a path to the ground station at the last `transmit`."""
 
     def figures(self) -> dict[str, Any]:
         """The radio's part of the summary so far: `frames_dropped` by reason, and `ground_contact`."""

@@ -22,6 +22,8 @@ def main(hosting: Hosting, _folder: Path) -> None:
 
 
 class Accounts(BaseAuthPlugin):  # type: ignore[misc]
+    """Admits only the run's own users."""
+
     @dataclass
     class Config:
         passwords: dict[str, str]
@@ -34,6 +36,8 @@ class Accounts(BaseAuthPlugin):  # type: ignore[misc]
 
 
 class OwnTopics(BaseTopicPlugin):  # type: ignore[misc]
+    """Keeps each user to its own two topics."""
+
     async def topic_filtering(self, *, session: Any, topic: str, action: Any) -> bool:
         allowed = topics_of(session.username, PREFIX)[action == Action.PUBLISH]
         return allowed in (topic, topic.rpartition("/")[0] + "/+")

@@ -16,6 +16,8 @@ _DEPARTURES = _FLIPPED[list(TURNS["fixed-wing"])]
 
 
 class LegMeasurer:
+    """Measures the legs between places on one map."""
+
     def __init__(self, airspace: Airspace) -> None:
         routes = airspace.routes
         self.airspace, self._width = airspace, airspace.width

@@ -34,6 +34,8 @@ _WORTHWHILE = 0.01  # the share that a replan must gain to change the routes
 
 
 class Solution(NamedTuple):
+    """The best routes that a search has found."""
+
     rank: tuple[int, int, int]
     """Areas left, the makespan if that is the objective, and the total length."""
     left: list[int]

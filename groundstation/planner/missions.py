@@ -91,7 +91,7 @@ def _vehicles(
     if unknown := sorted({*starts, *batteries, *homes}.difference(names)):
         raise BadInput(f"{unknown[0]} is no vehicle of this mission; {suggest(unknown[0], names)}")
     vehicles = []
-    for name, motion, endurance in mission.fleet:
+    for name, motion, endurance, *_ in (vehicle for vehicle in mission.fleet if not vehicle.stationary):
         if name in starts:
             start, battery = State(*starts[name]), batteries.get(name, endurance)
             home = homes.get(name, start.cell) if mission.return_home else None

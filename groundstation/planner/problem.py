@@ -29,6 +29,8 @@ class LegTable:
 
 @dataclass(frozen=True)
 class Problem:
+    """A routing problem: its sites, its vehicles and the table of legs between them."""
+
     table: LegTable
     kinds: Ints
     """Each vehicle's part of the table."""

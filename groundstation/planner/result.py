@@ -13,6 +13,8 @@ from swarmrig.navigation.navigator import Navigator
 
 @dataclass(frozen=True)
 class Plan:
+    """Each vehicle's route and path on a map."""
+
     routes: dict[str, tuple[State, ...]]
     """Each vehicle's areas in order, with the heading to arrive on. The way home is not listed."""
     distance: float
@@ -46,6 +48,8 @@ class Plan:
 
 @dataclass(frozen=True)
 class MatrixPlan:
+    """Each vehicle's route through a matrix of distances."""
+
     routes: list[list[int]]
     """Each vehicle's places from its start on, and its start again if it leaves and returns."""
     lengths: list[float]

@@ -15,6 +15,8 @@ NO_ROUTE = "no vehicle can fly to it and finish its route"
 
 
 class PlannedVehicle(NamedTuple):
+    """One vehicle as the planner takes it: its start, its battery and its home."""
+
     name: str
     motion: Motion
     start: State
@@ -26,6 +28,8 @@ class PlannedVehicle(NamedTuple):
 
 @dataclass(frozen=True)
 class Task:
+    """The areas to share out on a map, and the vehicles to share them among."""
+
     airspace: Airspace
     areas: Sequence[Cell]
     """In the airspace, and under no start."""
@@ -34,6 +38,8 @@ class Task:
 
 
 class TaskSolution(NamedTuple):
+    """A planner's routes for a task, with their lengths."""
+
     routes: list[list[tuple[int, int]]]
     """For each flyer, the numbers of its areas and of their arrival headings."""
     totals: list[int]

@@ -1,63 +1,109 @@
-"""The score of a survey: what has been visited, what the ground station knows of it, and whether that is enough."""
+"""A survey: every area is to be visited once, and the ground station may have to know of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence, Set
 from statistics import fmean
 from typing import Any
 
+from swarmrig.api.agent import Decision
+from swarmrig.api.drawing import DELIVERED, LINKED, LIVE, Measure, Shape, area_shape
+from swarmrig.api.mission import GROUND, mission_cost
+from swarmrig.api.rules import MissionRules, Needs, Verdict
+from swarmrig.api.world import Event, TrueVehicle
 from swarmrig.navigation.grid import Cell
-from swarmrig.recording.record import Event
-from swarmrig.sim.world import VehicleState, World
+
+_VISITED = Measure("Areas visited", "Dashed: known to the ground", "areas_visited", "areas_total", "areas_reported")
 
 
-class Survey:
-    def __init__(self, world: World) -> None:
-        self._world = world
-        self.visited_at: dict[Cell, int] = {}
-        self.reported: set[Cell] = set()
+class SurveyRules(MissionRules):
+    """Counts visits and reports. A survey with no areas at all flies until `max_ticks`."""
+
+    def needs(self) -> Needs:
+        return Needs(radio=self.mission.complete_when == "reported", extra_time=bool(self.mission.areas))
+
+    def measures(self) -> Sequence[Measure]:
+        return _VISITED if self.mission.areas else LIVE, DELIVERED, LINKED
+
+    def facts(self) -> Mapping[str, Any]:
+        needs_more = self.mission.complete_when == "reported" or self.mission.return_home
+        return {"ends_on_last_visit": bool(self.mission.areas) and not needs_more}
+
+    def start(self) -> None:
+        self._visits: dict[Cell, tuple[str, int]] = {}
+        self._visits_by = dict.fromkeys(self.mission.nodes, 0)
+        self._reported: set[Cell] = set()
         self._report_delays: dict[Cell, int] = {}
         self._duplicate_visits = 0
+        self._shapes: dict[Cell, Shape] = {}
+        self._picture: tuple[Shape, ...] = ()
+        self._changed = list(self.mission.areas)
+        """The areas whose shapes are out of date."""
+        self._note_presence(self.world.live)
 
-    def note_arrivals(self, tick: int, arrived: Iterable[VehicleState]) -> list[Event]:
-        events = []
-        for vehicle in arrived:
-            self._duplicate_visits += vehicle.cell in self.visited_at
-            events += self.note_presence(tick, [vehicle])
-        return events
+    def after_faults(self, events: Sequence[Event]) -> None:
+        if Event("killed", GROUND) in events:
+            self._reported.clear()
+        self._changed += (event.cell for event in events if event.kind == "new_area" and event.cell)
+        self._note_presence(self.world.live)  # one may have come back on an area, or an area appeared under it
 
-    def note_presence(self, tick: int, vehicles: Iterable[VehicleState]) -> list[Event]:
-        """Count the areas under these vehicles, which may have started or come back on one."""
-        events = []
-        for vehicle in vehicles:
-            if vehicle.cell in self._world.areas and vehicle.cell not in self.visited_at:
-                self.visited_at[vehicle.cell] = tick
-                events.append(Event("visited", vehicle.name, vehicle.cell))
-        return events
-
-    def note_reports(self, tick: int, cells: Iterable[Cell]) -> list[Event]:
+    def hear(self, node: str, decision: Decision) -> None:
         """A report of a visit that never happened counts for nothing."""
-        news = [cell for cell in dict.fromkeys(cells) if cell in self.visited_at and cell not in self.reported]
-        for cell in news:
-            self.reported.add(cell)
-            self._report_delays.setdefault(cell, tick - self.visited_at[cell])
-        return [Event("reported", cell=cell) for cell in news]
+        for cell in decision.reported if node == GROUND else ():
+            if cell in self._visits and cell not in self._reported:
+                self._reported.add(cell)
+                self._report_delays.setdefault(cell, self.world.tick - self._visits[cell][1])
+                self.world.note("reported", cell=cell, words=f"ground learnt of the visit to {cell}")
 
-    def still_needed(self) -> set[Cell]:
-        """The cells that vehicles may yet have to fly to."""
-        world, mission = self._world, self._world.mission
-        areas = world.areas if mission.complete_when == "reported" else world.areas - self.visited_at.keys()
-        return areas | {vehicle.home for vehicle in world.fleet if mission.return_home}
+    def update(self) -> None:
+        for vehicle in self.world.arrived:
+            self._duplicate_visits += vehicle.cell in self._visits
+            self._note_presence([vehicle])
 
-    def is_done(self) -> bool:
-        world, mission = self._world, self._world.mission
-        if len(self.reported if mission.complete_when == "reported" else self.visited_at) < len(world.areas):
+    def outcome(self) -> Verdict | None:
+        world = self.world
+        if not world.areas:
+            return "complete" if world.has_lasted and not world.areas_pending else None
+        return "complete" if self.is_surveyed() else None
+
+    def is_surveyed(self) -> bool:
+        world, mission = self.world, self.mission
+        known = self._reported if mission.complete_when == "reported" else self._visits
+        if len(known) < len(world.areas) or world.areas_pending:
             return False
-        return not mission.return_home or (
-            bool(world.live) and all(vehicle.cell == vehicle.home for vehicle in world.live)
-        )
+        if not mission.return_home:
+            return True
+        survivors = [vehicle for vehicle in world.live if not vehicle.stationary]
+        return bool(survivors) and all(each.cell == each.home for each in survivors if each.must_return)
 
-    def figures(self) -> dict[str, Any]:
-        delays = self._report_delays.values()
+    def progress(self) -> Mapping[str, float]:
+        world = self.world
         return {
-            "duplicate_visits": self._duplicate_visits,
-            "report_delay": round(fmean(delays), 3) if delays else None,
+            "cost": round(mission_cost(world.distance, len(self._visits), world.no_fly_entries), 6),
+            "areas_total": len(world.areas),
+            "areas_visited": len(self._visits),
+            "areas_reported": len(self._reported),
         }
+
+    def shapes(self) -> Iterable[Shape]:
+        if self._changed:
+            self._shapes |= {cell: area_shape(self.mission, cell, self._visits.get(cell)) for cell in self._changed}
+            self._picture, self._changed = tuple(self._shapes.values()), []
+        return self._picture
+
+    def places_needed(self) -> Set[Cell]:
+        return self.world.areas if self.mission.complete_when == "reported" else self.world.areas - self._visits.keys()
+
+    def reward(self, vehicle: TrueVehicle) -> float:
+        return -mission_cost(vehicle.distance, self._visits_by[vehicle.name], vehicle.no_fly_entries)
+
+    def figures(self) -> Mapping[str, float | None]:
+        delays = self._report_delays.values()
+        delay = round(fmean(delays), 3) if delays else None
+        return {**self.progress(), "duplicate_visits": self._duplicate_visits, "report_delay": delay}
+
+    def _note_presence(self, vehicles: Iterable[TrueVehicle]) -> None:
+        for vehicle in vehicles:
+            if vehicle.cell in self.world.areas and vehicle.cell not in self._visits:
+                self._visits[vehicle.cell] = vehicle.name, self.world.tick
+                self._visits_by[vehicle.name] += 1
+                self._changed.append(vehicle.cell)
+                self.world.note("visited", vehicle.name, vehicle.cell)

@@ -1,1 +1,1 @@
-"""The modes with a process for each node: the supervisor, the sim's end of every link, and the two crews."""
+"""The modes with a process for each node: the supervisor, the sim's end of every link, and the two modes."""

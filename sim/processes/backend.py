@@ -48,7 +48,7 @@ def process_backend(
     external: ExternalAccess | None,
 ) -> Iterator[Backend]:
     """`period_s` is a tick's length in `realtime`, and None in `lockstep`."""
-    local = [node for node in setup.mission.nodes if node not in setup.scenario.fleet.external]
+    local = [node for node in setup.mission.nodes if node not in setup.scenario.fleet.all_external]
     with ExitStack() as stack:
         supervisor = stack.enter_context(Supervisor())
         server = stack.enter_context(ControlServer(supervisor, setup.scenario.step_timeout_s))

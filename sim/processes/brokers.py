@@ -16,6 +16,8 @@ _PROBE_S = 0.01
 
 
 class OwnBroker:
+    """A broker that the run starts and stops."""
+
     def __init__(self, server: BrokerProgram, hosting: Hosting, supervisor: Supervisor) -> None:
         self._server, self._hosting, self._supervisor = server, hosting, supervisor
         self.name, self.access = server.name, hosting.access
@@ -37,6 +39,8 @@ class OwnBroker:
 
 
 class OutsideBroker:
+    """A broker that somebody else runs."""
+
     def __init__(self, access: BrokerAccess) -> None:
         self._access, self.name = access, repr(access)
 

@@ -1,4 +1,4 @@
-"""The sim's ZeroMQ end. Every process has a seat, and a seat has at most one order outstanding, with a deadline.
+"""The sim's ZeroMQ end. Every process has a slot, and a slot has at most one order outstanding, with a deadline.
 
 All waiting happens in `pump`, so whatever the sim is waiting for, it also hears of a death, a failure or a greeting.
 """
@@ -15,8 +15,9 @@ from typing import Any, Self
 import zmq
 
 from swarmrig.errors import AgentFailure, BadInput, RigFailure
+from swarmrig.files.plain import pack, unpack
 from swarmrig.node.control_client import REPEAT_S, has_message
-from swarmrig.node.wire import PROTOCOL, pack, unpack
+from swarmrig.node.wire import PROTOCOL
 from swarmrig.sim.processes.supervisor import Supervisor
 
 START_S = 900.0
@@ -27,6 +28,8 @@ _MORE = int(zmq.SNDMORE)  # arithmetic on flags is slow
 
 @dataclass(slots=True)
 class Request:
+    """An order that was sent to a process and has not been answered."""
+
     number: int
     message: bytes
     on_reply: Callable[[Any], None]
@@ -36,7 +39,7 @@ class Request:
 
 
 class ClientSlot:
-    """One process, or the place for one."""
+    """One process as the control server knows it, or the place for one."""
 
     def __init__(self, name: str, is_remote: bool = False) -> None:
         self.name, self.is_remote = name, is_remote
@@ -57,6 +60,8 @@ class ClientSlot:
 
 
 class ControlServer:
+    """Sends orders to every process, and waits for their replies."""
+
     def __init__(self, supervisor: Supervisor, stopped_s: float) -> None:
         """`stopped_s` is how long a process that someone else has stopped is waited for."""
         self._supervisor, self._stopped_s = supervisor, stopped_s
@@ -117,7 +122,7 @@ class ControlServer:
             self._send(slot, pack((0, "dismiss", None)))
 
     def see_off(self, slots: Sequence[ClientSlot], wait_s: float) -> None:
-        """Dismiss remote seats and wait for their answers. Hanging up at once can lose an unread message."""
+        """Dismiss remote slots and wait for their answers. Hanging up at once can lose an unread message."""
         for slot in slots:
             self.ask(slot, ("dismiss", None), lambda _: None, math.inf)
         with suppress(BadInput, RigFailure):  # the run is over, and may have ended on just this
@@ -199,7 +204,7 @@ class ControlServer:
             if status == "done":
                 order.on_reply(result)
             elif status == "agent_failure":
-                raise AgentFailure(slot.name, *result)
+                raise AgentFailure(slot.name if slot.is_remote else result[0], *result[1:])
             else:
                 raise BadInput(result) if status == "bad_input" else self.failure(slot.name, result)
         elif status == "hello" and not slot.is_present:

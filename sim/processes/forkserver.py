@@ -1,4 +1,4 @@
-"""The parent of every process in a run, and the one that clears up.
+"""The parent of every process that Swarmrig starts, and the one that clears up: nodes, brokers, workers and views.
 
 It imports what a vehicle needs once and forks, so that a hundred start in a second and share their memory. It is a
 program of its own, so the user's script is never imported again. When the launcher goes, however it goes, this process
@@ -17,9 +17,11 @@ from contextlib import suppress
 from functools import partial
 from importlib import import_module
 from multiprocessing.connection import Connection
-from pathlib import Path
+from multiprocessing.reduction import recv_handle
 from pkgutil import resolve_name
 from typing import Any
+
+from setproctitle import setproctitle, setthreadtitle
 
 _PR_SET_PDEATHSIG = 1  # from linux/prctl.h
 
@@ -64,10 +66,15 @@ class _Server:
     def call(self, target: str, arguments: Sequence[Any]) -> None:
         resolve_name(target)(*arguments)
 
-    def start(self, name: str, title: str, target: str, arguments: Sequence[Any]) -> Callable[[], None] | None:
+    def start(
+        self, name: str, title: str, target: str, arguments: Sequence[Any], handles: int
+    ) -> Callable[[], None] | None:
+        descriptors = [recv_handle(self._launcher) for _ in range(handles)]
         gc.freeze()  # or each child's first collection would write to, and so copy, every page
         if pid := os.fork():
             self._names[pid] = name
+            for descriptor in descriptors:
+                os.close(descriptor)
             return None
         signal.set_wakeup_fd(-1)
         for number in (signal.SIGCHLD, *_ENDING):
@@ -75,12 +82,16 @@ class _Server:
         self._launcher.close()
         for end in self._alarm:
             os.close(end)
-        if sys.platform == "linux":
-            ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-            if os.getppid() != self._pid:
-                os._exit(1)
-        _retitle(name, title)
-        return partial(self.call, target, arguments)
+        _end_with_parent(signal.SIGKILL)
+        if os.getppid() != self._pid:
+            os._exit(1)
+        setproctitle(title)
+        setthreadtitle(name)  # what `top` shows
+        return partial(self.call, target, (*descriptors, *arguments))
+
+    def end_with_launcher(self) -> None:
+        """At once, even in the middle of a long first compilation."""
+        _end_with_parent(signal.SIGTERM)
 
     def send_signal(self, name: str, number: int) -> None:
         for pid in (pid for pid, own in self._names.items() if own == name):
@@ -110,13 +121,9 @@ class _Server:
 _ENDING = signal.SIGTERM, signal.SIGINT, signal.SIGHUP
 
 
-def _retitle(name: str, title: str) -> None:
-    """What `ps` and `top` show. On Linux, a process's command line is a stretch of its own memory."""
-    with suppress(OSError):
-        Path("/proc/self/comm").write_text(name)
-        start, end = map(int, Path("/proc/self/stat").read_text().rpartition(")")[2].split()[45:47])
-        if size := end - start:
-            ctypes.memmove(start, title.encode().replace(b" ", b"\0")[: size - 1].ljust(size, b"\0"), size)
+def _end_with_parent(number: signal.Signals) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, number)
 
 
 if __name__ == "__main__":

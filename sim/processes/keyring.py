@@ -76,6 +76,8 @@ class Listen(NamedTuple):
 
 
 class Keyring:
+    """A folder of keys and join files."""
+
     def __init__(self, folder: Path, listen: Listen, nodes: Iterable[str]) -> None:
         """Makes whatever is missing, and points the nodes' join files at `listen`."""
         self._folder, self._listen = folder.absolute(), listen

@@ -1,4 +1,4 @@
-"""The crew of `lockstep`: a process for each node, real signals for its faults, and a barrier in every tick."""
+"""The nodes of `lockstep`: a process for each node, real signals for its faults, and a barrier in every tick."""
 
 import json
 import signal
@@ -8,7 +8,8 @@ from typing import Any
 
 from swarmrig.api.agent import Belief, Decision
 from swarmrig.api.mission import GROUND, Mission
-from swarmrig.api.strategies import SILENT
+from swarmrig.api.registry import SILENT
+from swarmrig.api.user_code import is_built_in
 from swarmrig.navigation.distance_fields import LAYERS
 from swarmrig.node.wire import RADIO
 from swarmrig.scenario.setup import Setup
@@ -27,6 +28,8 @@ _SHARED_SEARCH_STATES = 30_000_000  # 240 MB of distances
 
 
 class LockstepNodes:
+    """The nodes as processes, with a barrier in every tick."""
+
     def __init__(
         self,
         setup: Setup,
@@ -57,7 +60,7 @@ class LockstepNodes:
         arguments = server.address, server.reserve(self._channel), self._broker.access(RADIO)
         supervisor.start(RADIO, "swarmrig radio", "swarmrig.broker.radio.process:main", *arguments)
         self._start(ground)
-        if (reference := self._setup.agent_reference(vehicles[0].name)).startswith("swarmrig."):
+        for reference in filter(is_built_in, {self._setup.agent_reference(proxy.name) for proxy in vehicles}):
             supervisor.preload(reference.partition(":")[0])
         if len(vehicles) > 2 and 0 < _search_states(self._setup.mission) <= _SHARED_SEARCH_STATES:
             supervisor.prepare(f"{_NODE}:learn_the_map", json.dumps(self._setup.briefing(vehicles[0].name).to_plain()))
@@ -112,7 +115,7 @@ class LockstepNodes:
         leaving = [
             proxy
             for proxy in self.proxies
-            if not proxy.is_remote and not self._setup.agent_reference(proxy.name).startswith("swarmrig.")
+            if not proxy.is_remote and not is_built_in(self._setup.agent_reference(proxy.name))
         ]
         for proxy in leaving:
             self._server.dismiss(proxy)

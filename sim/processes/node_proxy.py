@@ -4,13 +4,13 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from swarmrig.api.agent import Belief, Decision, Observation, Packet
+from swarmrig.api.agent import Belief, Decision, Observation
 from swarmrig.api.watchdog import overdue
 from swarmrig.errors import BadInput
+from swarmrig.files.plain import unpack
 from swarmrig.node.agent_code import differing_files
 from swarmrig.node.control_client import REPEAT_S
 from swarmrig.node.main_loop import NodeOptions, NodeReply
-from swarmrig.node.wire import unpack
 from swarmrig.scenario.setup import Setup
 from swarmrig.sim.processes.control_server import ClientSlot, ControlServer
 from swarmrig.sim.processes.remote_channel import RemoteChannel
@@ -19,7 +19,7 @@ _GRACE_S = 3.0  # a node's own deadlines say more than the sim's can, so they ge
 
 
 class NodePolicy(NamedTuple):
-    """What holds for every node of a run."""
+    """The settings that hold for every node of a run."""
 
     lockstep: bool
     with_beliefs: bool
@@ -28,10 +28,12 @@ class NodePolicy(NamedTuple):
 
 
 class NodeProxy(ClientSlot):
+    """The sim's stand-in for one node's process."""
+
     def __init__(
         self, name: str, setup: Setup, server: ControlServer, channel: RemoteChannel, rules: NodePolicy
     ) -> None:
-        super().__init__(name, is_remote=name in setup.scenario.fleet.external)
+        super().__init__(name, is_remote=name in setup.scenario.fleet.all_external)
         self._setup, self._server, self._channel, self._rules = setup, server, channel, rules
         self._patience_s = setup.patience_s(name)
         self._slack_s = rules.away_s if self.is_remote else _GRACE_S
@@ -95,13 +97,14 @@ class NodeProxy(ClientSlot):
     def take_decision(self) -> Decision:
         """From its answer. Its batch is noted for the radio."""
         assert self.answer
-        (move, packets, metrics, reported, leader, _, missed, posted), self.answer = self.answer, None
+        (plain, _, missed, posted), self.answer = self.answer, None
+        decision = Decision.from_plain(plain)
         self.batches_missed += missed
         if posted and self._may_have_posted:
             self._channel.posted.append((self.name, posted))
-        elif packets and self._channel.broker_up:
-            self.batches_missed, packets = self.batches_missed + 1, ()
-        return Decision(move, [Packet(payload, to) for to, payload in packets], metrics, reported, leader)
+        elif decision.send and self._channel.broker_up:
+            self.batches_missed, decision.send = self.batches_missed + 1, ()
+        return decision
 
     def _on_briefed(self, marks: Mapping[str, str]) -> None:
         if files := differing_files(self._setup.agent_reference(self.name), marks):

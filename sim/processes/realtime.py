@@ -1,4 +1,4 @@
-"""The crew of `realtime`: ticks follow the wall clock, and nobody is waited for.
+"""The nodes of `realtime`: ticks follow the wall clock, and nobody is waited for.
 
 A node that has not answered when its tick ends holds, and gets no new turn until it has. Its move is then stale and is
 dropped, but its frames are sent, and its next turn brings all the mail and notices that it missed. So lateness is
@@ -23,6 +23,8 @@ _NOTICEABLE_LATE_SHARE = 0.01
 
 
 class RealtimeNodes(LockstepNodes):
+    """The nodes as processes, on the wall clock."""
+
     def __init__(self, *parts: Any, period_s: float) -> None:
         super().__init__(*parts)
         self._period_s, self._tick_ends = period_s, 0.0

@@ -1,4 +1,4 @@
-"""The `Air` of the process modes: the channel is in the radio's process, and frames reach it through the broker."""
+"""The channel of the process modes, which is in the radio's process, and frames reach it through the broker."""
 
 import json
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ import numpy as np
 from swarmrig.api.agent import Frame
 from swarmrig.api.faults import Fault
 from swarmrig.api.mission import GROUND
-from swarmrig.broker.radio.traffic import Arrivals, Ints, Offers
+from swarmrig.broker.radio.traffic import Arrivals, Ints, Offers, Positions
 from swarmrig.node.wire import RADIO
 from swarmrig.scenario.setup import Setup
 from swarmrig.sim.processes.control_server import START_S, ClientSlot, ControlServer
@@ -22,17 +22,21 @@ _CROWD = 100  # each this many nodes add as much again to those two
 
 
 class RemoteChannel(ClientSlot):
+    """The sim's stand-in for the channel in the radio's process."""
+
     def __init__(self, setup: Setup, server: ControlServer, strict: Sequence[str]) -> None:
         """A stray batch from one of the `strict` nodes ends the run."""
         super().__init__(RADIO)
         self._setup, self._server, self._strict = setup, server, strict
         crowding = 1 + len(setup.mission.nodes) // _CROWD
         self.transit_s, self.connect_s = TRANSIT_S * crowding, CONNECT_S * crowding
-        self.broker_up = False
+        self.broker_up, self.in_contact = False, 0
+        own_model = setup.scenario.radio.own_model
+        self._patience_s = setup.scenario.step_timeout_s + 2 * self.transit_s if own_model else START_S
         self.due: dict[str, bytes] = {}
         """The fingerprint of each batch that the radio published in this tick."""
         self.posted: list[tuple[str, bytes]] = []
-        """Likewise for the nodes, in their order. The crew fills it."""
+        """Likewise for the nodes, in their order. `LockstepNodes` fills it."""
         self._faults: list[dict[str, Any]] | None = None
         self._figures: dict[str, Any] = {}
 
@@ -40,7 +44,8 @@ class RemoteChannel(ClientSlot):
         scenario = self._setup.scenario
         radio = scenario.radio.model_dump(exclude_unset=True)
         briefing = json.dumps(self._setup.briefing(GROUND).to_plain())
-        order = "brief", radio, briefing, scenario.seed, self._strict, self.transit_s
+        groups = [group.radio and group.radio.model_dump() for group in scenario.fleet.groups]
+        order = "brief", radio, groups, briefing, scenario.seed, scenario.step_timeout_s, self._strict, self.transit_s
         self._server.ask(self, order, self._figures.update, START_S)
 
     def connect(self) -> None:
@@ -58,9 +63,9 @@ class RemoteChannel(ClientSlot):
         self.due, frames, origins, starts, picks, drops = self._server.call(self, ("deliver", tick, faults), START_S)
         return Arrivals(list(map(Frame._make, frames)), _rows(origins), _ints(starts), _ints(picks), _rows(drops))
 
-    def transmit(self, tick: int, offers: Offers, places: Ints) -> Ints:
-        order = "transmit", tick, self.posted, None if self.broker_up else offers, places.tobytes()
-        drops, self._figures = self._server.call(self, order, START_S)
+    def transmit(self, tick: int, offers: Offers, positions: Positions) -> Ints:
+        order = "transmit", tick, self.posted, None if self.broker_up else offers, positions.tobytes()
+        drops, self.in_contact, self._figures = self._server.call(self, order, self._patience_s if tick else START_S)
         return _rows(drops)
 
     def figures(self) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The sim's socket for nodes on other hosts: CURVE, open to the keys of this run's external seats and to no others."""
+"""The sim's socket for nodes on other hosts: CURVE, open to the keys of this run's external nodes and to no others."""
 
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager

@@ -7,24 +7,27 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from multiprocessing import Pipe
+from multiprocessing.reduction import send_handle
 from pathlib import Path
 from typing import Any, Self
 
 from swarmrig.errors import RigFailure
 
+_DEFAULTS = {"OPENBLAS_NUM_THREADS": "1", "SPT_NOENV": "1"}  # the second keeps a title from overwriting /proc's environ
 _CLEAR_UP_S = 10.0
 _DESCRIPTORS = 4096  # the sim and the broker each hold one for every node, and many systems allow 256 or 1,024
 _LONGEST_FOLDER = 70  # a Unix socket's path has room for about 100 bytes
 
 
 class Supervisor:
-    """A context manager. No process and no file outlives it, even if this process is killed."""
+    """Starts and signals child processes. It is a context manager: no process or file outlives it, however we end."""
 
-    def __init__(self) -> None:
+    def __init__(self, environment: Mapping[str, str] = {}) -> None:
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         if 0 <= soft < _DESCRIPTORS:
             resource.setrlimit(resource.RLIMIT_NOFILE, (min(_DESCRIPTORS, hard) if hard > 0 else _DESCRIPTORS, hard))
@@ -39,10 +42,12 @@ class Supervisor:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", f"{__package__}.forkserver", str(theirs.fileno()), self.folder],
                 stdin=subprocess.DEVNULL,
-                env={"OPENBLAS_NUM_THREADS": "1", **os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+                env={**_DEFAULTS, **os.environ, **environment, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
                 pass_fds=[theirs.fileno()],
                 process_group=0,  # Ctrl-C is for the launcher alone
             )
+        if threading.current_thread() is threading.main_thread():  # Linux takes the end of this thread for ours
+            self._send("end_with_launcher")
 
     def __enter__(self) -> Self:
         return self
@@ -50,6 +55,7 @@ class Supervisor:
     def __exit__(self, *_: object) -> None:
         try:
             with suppress(EOFError, OSError):
+                self.interrupt()
                 self._server.send(("finish",))
                 while self._server.poll(_CLEAR_UP_S):
                     self._server.recv()
@@ -59,6 +65,10 @@ class Supervisor:
             self._process.wait()
             self._server.close()
             shutil.rmtree(self.folder, ignore_errors=True)
+
+    def interrupt(self) -> None:
+        """End every process, whatever the fork server is busy with. Any thread may call this."""
+        os.kill(self._process.pid, signal.SIGTERM)
 
     def fileno(self) -> int:
         """Readable when `ended` may have news."""
@@ -72,10 +82,16 @@ class Supervisor:
         """Call `module:function` once, for all that start after this."""
         self._send("call", target, arguments)
 
-    def start(self, name: str, title: str, target: str, *arguments: Any) -> None:
-        """Call `module:function` in a new process, which `ps` shows as `title`."""
+    def start(self, name: str, title: str, target: str, *arguments: Any, handles: Sequence[int] = ()) -> None:
+        """Call `module:function` in a new process, which `ps` shows as `title`.
+
+        It gets its own copies of the file descriptors `handles`, in front of its other arguments.
+        """
         self.running.add(name)
-        self._send("start", name, title, target, arguments)
+        self._send("start", name, title, target, arguments, len(handles))
+        with suppress(OSError):  # the fork server's death is reported by the next call
+            for handle in handles:
+                send_handle(self._server, handle, self._process.pid)
 
     def send_signal(self, name: str, number: signal.Signals) -> None:
         self._send("send_signal", name, int(number))

@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:  # for editors and type checkers
     from swarmrig.api.agent import Agent, Belief, Decision, Frame, Notice, Observation, Packet
     from swarmrig.api.briefing import Briefing
+    from swarmrig.api.drawing import Measure, Shape
+    from swarmrig.api.link_model import LinkModel
     from swarmrig.api.mission import Mission, Vehicle
+    from swarmrig.api.rules import MissionRules, Needs
     from swarmrig.errors import AgentFailure, BadInput, RigFailure
     from swarmrig.geo.importing import ImportOptions, import_site
     from swarmrig.groundstation.planner import MatrixPlan, Plan, ThesisSettings, plan, plan_matrix
@@ -33,6 +36,9 @@ _HOMES = {
     "errors": ["AgentFailure", "BadInput", "RigFailure"],
     "messaging.gossip": ["Gossip"],
     "navigation.grid": ["HEADINGS", "STEPS", "State"],
+    "api.drawing": ["Measure", "Shape"],
+    "api.link_model": ["LinkModel"],
+    "api.rules": ["MissionRules", "Needs"],
     "api.mission": ["Mission", "Vehicle"],
     "navigation.navigator": ["Navigator"],
     "messaging.tag": ["seal", "unseal"],

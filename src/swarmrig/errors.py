@@ -13,7 +13,7 @@ class RigFailure(RuntimeError):
 
 
 class AgentFailure(RigFailure):
-    """An agent raised, hung or returned something that is no decision."""
+    """An agent, a mission, a link model or a watcher raised, hung or returned something unusable."""
 
     def __init__(self, node: str, tick: int, problem: str) -> None:
         super().__init__(node, tick, problem)

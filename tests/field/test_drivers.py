@@ -9,12 +9,12 @@ import pytest
 from swarmrig import load_scenario
 from swarmrig.api.agent import Observation
 from swarmrig.errors import AgentFailure
+from swarmrig.files.plain import pack, unpack
 from swarmrig.groundstation import field as ground
 from swarmrig.navigation.grid import State
 from swarmrig.node import field_node
 from swarmrig.node.field_node import FieldNode, VehicleReport
 from swarmrig.node.onboard_log import LogEntry, OnboardLog
-from swarmrig.node.wire import pack, unpack
 from swarmrig.sim.field import FieldFlight, FieldOptions
 from swarmrig.sim.rehearsal import free_listen
 
@@ -57,7 +57,7 @@ def fly(monkeypatch):
             if len(said) >= batches:
                 raise asyncio.CancelledError
 
-        monkeypatch.setattr(field_node, "Post", Post)
+        monkeypatch.setattr(field_node, "MqttClient", Post)
         return flight.station(None).run(check), said
 
     return fly

@@ -7,11 +7,11 @@ import pytest
 from swarmrig import load_run, load_scenario
 from swarmrig.broker.radio.relay import relayed
 from swarmrig.errors import BadInput
+from swarmrig.files.plain import pack, unpack
 from swarmrig.groundstation.field import FleetClock
 from swarmrig.navigation.grid import State
 from swarmrig.node.field_node import VehicleReport
 from swarmrig.node.onboard_log import LogEntry, OnboardLog
-from swarmrig.node.wire import pack, unpack
 from swarmrig.sim.field import FieldFlight, FieldOptions
 from swarmrig.sim.rehearsal import free_listen
 from swarmrig.vehicle.join import join
@@ -64,7 +64,7 @@ def test_a_flight_has_one_epoch_and_keys_of_its_own_which_resuming_keeps(tmp_pat
 def test_a_board_refuses_a_join_file_that_it_cannot_trust(tmp_path, change, words):
     path = begin(tmp_path).keyring.path_of("uav1")
     plain = json.loads(path.read_text())
-    path.write_text(json.dumps(plain | {"sortie": plain["sortie"] | change}))
+    path.write_text(json.dumps(plain | {"field_config": plain["field_config"] | change}))
     with pytest.raises(BadInput, match=words):
         join(path)
 

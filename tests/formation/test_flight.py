@@ -27,7 +27,7 @@ def cells(record, only=None):
 
 
 def leaders(record):
-    return {remark.leader for remark in record.remarks}
+    return {decision.leader for decision in record.extras.values()}
 
 
 def is_regular(corners):

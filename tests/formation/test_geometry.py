@@ -8,19 +8,26 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
 from swarmrig.navigation.airspace import Airspace
-from swarmrig.navigation.grid import STEPS
+from swarmrig.navigation.grid import STEPS, moves_between
+from swarmrig.sim.missions.formation.figures import Figure, offsets, radius_for
+from swarmrig.sim.missions.formation.slots import slots_at, track_through
 from swarmrig.vehicle.formation.assignment import cheapest
 from swarmrig.vehicle.formation.avoidance import may_enter
 from swarmrig.vehicle.formation.course import Course
-from swarmrig.vehicle.formation.shapes import Figure, moves_between, offsets, radius_for
 
 AROUND = list(STEPS.values())
 
 
-def course(no_fly=(), **table):
-    return Course.of(
-        {"centre": (10, 10), "waypoints": (), **table}, 4, Airspace((21, 21), 0, "strict", frozenset(no_fly))
-    )
+def course(no_fly, radius, waypoints=()):
+    airspace = Airspace((21, 21), 0, "strict", frozenset(no_fly))
+    by_count = tuple(offsets(Figure(4, radius), count) if count else () for count in range(5))
+    return Course(by_count, track_through(airspace, ((10, 10), *waypoints)), airspace)
+
+
+@given(st.sets(st.tuples(st.integers(4, 16), st.integers(4, 16)), max_size=120), st.integers(1, 12))
+def test_the_judge_and_the_vehicles_place_the_slots_alike(no_fly, radius):
+    own = course(no_fly, radius)
+    assert slots_at(own.airspace, own.offsets[4], (10, 10)) == set(own.slots(4, 0))
 
 
 @given(st.integers(1, 40), st.integers(1, 1000), st.integers(0, 2**32))

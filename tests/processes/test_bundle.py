@@ -65,7 +65,8 @@ def test_a_bundle_flies_a_users_agent_with_nothing_but_the_light_dependencies(tm
         *("agent/my code/mine.py", "agent/my code/helper.py", "agent/data/word.txt"),
     }
     assert {name.split("/")[1] for name in packed if name.startswith("swarmrig/")} == {
-        *("__init__.py", "core", "link", "vehicle", "configs")
+        *("__init__.py", "caches.py", "errors.py", "streams.py", "tuples.py"),
+        *("api", "configs", "core", "files", "messaging", "navigation", "node", "vehicle"),
     }
     wanted = [line.split("<")[0].split(">")[0] for line in (bundle / "requirements.txt").read_text().split()]
     assert wanted == ["aiomqtt", "msgpack", "numpy", "pyzmq", "pyserial"]

@@ -19,7 +19,7 @@ def test_a_late_move_is_a_counted_hold_and_no_frame_is_lost_to_it(caplog):
     assert (summary.batches_missed, set(summary.frames_dropped) - {"range"}) == (0, set())
     # A node's last answer says how much it has heard: all that the radio delivered, up to the turn that it answered.
     for node in range(3):
-        heard = max(r.metrics["heard"] for record in log.records for r in record.remarks if r.node == node)
+        heard = max(record.extras[node].metrics["heard"] for record in log.records if node in record.extras)
         inboxes = [len(record.arrivals.inboxes()[node]) for record in log.records[1:]]
         assert heard in [sum(inboxes[:tick]) for tick in range(8, 21)]
 

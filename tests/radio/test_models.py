@@ -8,7 +8,6 @@ import pytest
 from airwaves import Bench
 
 from swarmrig.api.faults import Fault
-from swarmrig.broker.radio import physics
 from swarmrig.broker.radio.delivery_curve import delivery
 from swarmrig.broker.radio.settings import Radio
 
@@ -130,6 +129,6 @@ def test_a_profile_reaches_as_far_as_its_sources_say(profile, step_m, measured):
 
 
 def test_the_wifi_profile_gives_the_measured_signal_within_its_spread():
-    line = physics.margin(Radio(profile="wifi", tx_dbm=20, sensitivity_dbm=0).resolved(Path()), with_ground=False)
+    line = Radio(profile="wifi", tx_dbm=20, sensitivity_dbm=0).resolved(Path()).margin(with_ground=False)
     for metres, median_dbm, spread_db in ((5, -49, 8.5), (10, -53, 3.4), (15, -56, 3.3), (20, -63, 3.0)):
         assert line.distance_m(median_dbm + spread_db) < metres < line.distance_m(median_dbm - spread_db)

@@ -5,6 +5,8 @@ from typing import Self
 
 
 class Background:
+    """A thread that runs for the length of a `with` block."""
+
     def __init__(self) -> None:
         self.failure: Exception | None = None
         """What ended the job early, if anything did."""

@@ -42,6 +42,8 @@ def fly(field_config: FieldConfig, access: BrokerAccess, folder: Path, own_copy:
 
 
 class Board:
+    """A vehicle's main loop in the field."""
+
     def __init__(
         self, field_config: FieldConfig, node: FieldNode, autopilot_thread: AutopilotThread, mark: Path
     ) -> None:
@@ -113,6 +115,8 @@ class Board:
             _log.warning("%s holds: %s from %s is no legal move", self._vehicle.name, move, state.cell)
 
     def _observe(self, tick: int, state: State) -> Observation:
-        airspace, (_, motion, endurance) = self._mission.airspace, self._vehicle
+        airspace, (_, motion, endurance, *_) = self._mission.airspace, self._vehicle
         moves = airspace.legal_moves(state, motion), airspace.safe_moves(state, motion)
-        return Observation(tick, *state, *moves, state.cell in self._area_numbers, endurance and endurance - tick + 1)
+        on_area, battery = state.cell in self._area_numbers, endurance and endurance - tick + 1
+        position_m = self._mission.position_m(state.cell, self._mission.altitude_m)
+        return Observation(tick, *state, *moves, on_area, battery, position_m=position_m)

@@ -20,6 +20,8 @@ _STRAY_CELLS = 0.75
 
 
 class Phase(StrEnum):
+    """What the guidance is doing, in the words that the operator is told."""
+
     NO_AUTOPILOT = "no heartbeat from its autopilot"
     UNSUPPORTED = "not commanding: this is no multirotor or helicopter under ArduPilot or PX4"
     WAITING = "waiting for the pilot to take off and choose Guided or Offboard"
@@ -33,6 +35,8 @@ class Phase(StrEnum):
 
 
 class Guidance:
+    """Decides whether the aircraft may be commanded, and where to."""
+
     def __init__(
         self, earth: EarthGrid, airspace: Airspace, motion: Motion, heading: Heading, limits: FlightLimits
     ) -> None:

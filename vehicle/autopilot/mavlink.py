@@ -39,6 +39,8 @@ _INTERVALS_S = {
 
 
 class Point(NamedTuple):
+    """A position on the Earth, with a height."""
+
     place: LatLon
     altitude_m: float
     """Above home."""

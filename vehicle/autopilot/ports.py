@@ -15,6 +15,8 @@ _READ_BYTES = 65_535
 
 
 class UdpPort:
+    """A UDP link to an autopilot."""
+
     def __init__(self, address: AutopilotAddress) -> None:
         family, kind, _, _, end = socket.getaddrinfo(address.where, address.number, type=socket.SOCK_DGRAM)[0]
         self._socket = socket.socket(family, kind)
@@ -49,6 +51,8 @@ class UdpPort:
 
 
 class SerialPort:
+    """A serial link to an autopilot."""
+
     def __init__(self, address: AutopilotAddress) -> None:
         if (speed := getattr(termios, f"B{address.number}", None)) is None:
             raise OSError(0, f"{address.number} is no baud rate of this system")

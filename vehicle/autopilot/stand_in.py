@@ -35,6 +35,8 @@ _STEPS_BETWEEN = {
 
 
 class StandInSettings(NamedTuple):
+    """How a stand-in autopilot behaves."""
+
     firmware: Firmware
     system: int
     home: LatLon

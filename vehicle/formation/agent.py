@@ -1,26 +1,31 @@
 """The formation vehicle. Each tick it listens, follows or gives an order, flies to its slot and passes on news."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from swarmrig.api.agent import Agent, Belief, Decision, Frame, Observation, Packet
 from swarmrig.api.briefing import Briefing
 from swarmrig.errors import BadInput
-from swarmrig.messaging.tag import unseal
-from swarmrig.navigation.grid import Cell, after, octile
-from swarmrig.vehicle.formation import wire
+from swarmrig.messaging.gossip import Gossip
+from swarmrig.messaging.messages import decode
+from swarmrig.messaging.tag import TAG_BYTES
+from swarmrig.navigation.grid import Cell, Heading, after, moves_between, octile
 from swarmrig.vehicle.formation.assignment import cheapest, travel_costs
-from swarmrig.vehicle.formation.beacons import Transmitter
 from swarmrig.vehicle.formation.course import Course
 from swarmrig.vehicle.formation.leading import Leadership
-from swarmrig.vehicle.formation.orders import ABSENT, Order, Timetable
+from swarmrig.vehicle.formation.orders import ABSENT, ORDER_HEAD_BYTES, Order, Timetable, read_order
 from swarmrig.vehicle.formation.pilot import Pilot
 from swarmrig.vehicle.formation.roster import Roster
-from swarmrig.vehicle.formation.shapes import extent, moves_between
 
+_GREETING = b"\0"
+"""All that a vehicle says while it hears nobody."""
+_LEAST_FRAME_BYTES = 52  # and a byte for each vehicle: the tag, an order and the sender's own sighting
 _STAND_OFF_CELLS = 3  # clear of every cell that a vehicle on its slot could want next
 
 
 class Formation(Agent):
+    """A rotor that takes its slot, follows the leader, and leads when it is the best ranked of those present."""
+
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)
         mission = briefing.mission
@@ -30,14 +35,17 @@ class Formation(Agent):
             key = "world.areas" if mission.areas else "fleet.return_home"
             raise BadInput(f"{key} is for surveys; a formation flies to formation.waypoints, so leave it out")
         self._number, self._speed = mission.node_number[briefing.name], table["speed"]
-        self._course = Course.of(table, len(mission.fleet), mission.airspace)
-        self._transmitter = Transmitter(briefing)
-        self._silence_ticks = table["silence_ticks"] * self._transmitter.cycle_ticks
+        self._course = Course(table["offsets"], table["track"], mission.airspace)
+        if briefing.mtu_bytes < (least := _LEAST_FRAME_BYTES + len(mission.fleet)):
+            raise BadInput(
+                f"radio.mtu_bytes is {briefing.mtu_bytes}; a formation of {len(mission.fleet)} needs {least} or more"
+            )
+        self._gossip = Gossip(briefing, whole_fleet=True, aside_bytes=ORDER_HEAD_BYTES + len(mission.fleet))
+        self._silence_ticks = table["silence_ticks"] * self._gossip.cycle_ticks
         self.pilot = Pilot(briefing.rng, table["tables"], table["centre"], briefing.home)
         self._roster = self._new_roster(born=0)
         self._leadership: Leadership | None = None
         self._order: Order | None = None
-        self._new_no_fly: list[Cell] = []
         self._tick = 0
         self._slot: Cell | None = None
         self._guess: Cell | None = None
@@ -58,7 +66,7 @@ class Formation(Agent):
         cell = after(cell, move) if move else cell
         if cell == self._slot:
             self.pilot.paper_axes = None
-        send = self._speak(cell)
+        send = self._speak(observation, move)
         return Decision(move, send, leader=None if leader is None else self.briefing.mission.nodes[leader])
 
     def belief(self) -> Belief:
@@ -73,14 +81,12 @@ class Formation(Agent):
 
     def describe(self, payload: bytes) -> str | None:
         names = self.briefing.mission.nodes
-        body = next(filter(None, (unseal(self.briefing.key, Frame(name, payload)) for name in names)), None)
-        if not (beacon := self._decoded(body)):
-            return None
-        if not beacon.sightings:
-            return "hears nobody"
-        parts = [f"at {list(beacon.sightings[0][2])}", f"teammates mentioned: {len(beacon.sightings) - 1}"]
-        parts += [f"new no-fly cell {list(cell)}" for cell in beacon.no_fly]
-        if order := beacon.order:
+        message = decode(payload[:-TAG_BYTES], len(names))
+        if not message.sightings:
+            return "hears nobody" if message.asides else None
+        parts = [f"at {list(message.sightings[0].cell)}", f"teammates mentioned: {len(message.sightings) - 1}"]
+        parts += [f"{block.bits.bit_count()} new no-fly cells" for block in message.no_fly]
+        for order in filter(None, (self._order_in(aside.data) for aside in message.asides)):
             parts.append(f"{names[order.leader]}'s order of tick {order.issued}: {self._in_words(order)}")
         return "; ".join(parts)
 
@@ -88,24 +94,19 @@ class Formation(Agent):
         round_trip = 2 * self.briefing.latency_ticks
         return Roster(self._number, self.briefing.mission.fleet, self._silence_ticks, round_trip, born)
 
-    def _decoded(self, body: bytes | None) -> wire.Beacon | None:
-        return wire.decode(body, self._course.shape.fleet, self._course.last_step) if body else None
+    def _order_in(self, data: bytes) -> Order | None:
+        return read_order(data, self._course.fleet, self._course.last_step)
 
     def _listen(self, observation: Observation, inbox: Sequence[Frame]) -> list[Order]:
         """Take in the news, and return the orders that came with it."""
         orders = []
-        no_fly = {notice.cell for notice in observation.notices if notice.kind == "new_no_fly"}
-        for frame in inbox:
-            beacon = self._decoded(unseal(self.briefing.key, frame))
-            if beacon and beacon.tick <= self._tick + self._silence_ticks:
-                self._roster.hear(self._tick, beacon.sightings)
-                no_fly.update(beacon.no_fly)
-                if beacon.order:
-                    orders.append(beacon.order)
-        airspace = self._course.airspace
-        if new := sorted(cell for cell in no_fly if cell in airspace and cell not in airspace.no_fly):
-            self._course = self._course.avoiding(new)
-            self._new_no_fly += new
+        for _, message in self._gossip.listen(observation, inbox):
+            self._roster.hear(self._tick, message.sightings)
+            for aside in message.asides:
+                if (order := self._order_in(aside.data)) and order.issued <= self._tick:
+                    orders.append(order)
+        if (airspace := self._gossip.chart.navigator.airspace) is not self._course.airspace:
+            self._course = replace(self._course, airspace=airspace)
         return orders
 
     def _lead(self, cell: Cell, orders: Sequence[Order]) -> None:
@@ -129,7 +130,7 @@ class Formation(Agent):
         """For a leader that has heard no order. One that was restarted under way takes up the track where it is."""
         course = self._course
         could_have_reached = course.track[: int((self._tick - 1) * self._speed) + 1]
-        reach = extent(course.shape, course.shape.fleet) + 1
+        reach = course.extent(course.fleet) + 1
         near = (step for step, centre in enumerate(could_have_reached) if moves_between(cell, centre) <= reach)
         step = next(near, 0) if self._tick > 2 * self._silence_ticks else 0
         return Timetable(0, step, step)
@@ -151,7 +152,7 @@ class Formation(Agent):
     def _first_guess(self, cell: Cell) -> Cell:
         """At take-off, the slot that the first order is likely to give it."""
         course, members = self._course, self._roster.members
-        slots = course.slots(course.shape.fleet, 0)
+        slots = course.slots(course.fleet, 0)
         if len(members) < len(slots):
             return min(slots, key=lambda slot: octile(cell, slot))
         if not self._guess:
@@ -159,10 +160,13 @@ class Formation(Agent):
             self._guess = slots[cheapest(travel_costs(course.airspace, cells, slots))[members.index(self._number)]]
         return self._guess
 
-    def _speak(self, cell: Cell) -> list[Packet]:
-        if self._roster.hears_nobody:
-            return self._transmitter.greeting(self._tick)
-        return self._transmitter.news(self._tick, self._order, cell, self._roster.sightings(), self._new_no_fly)
+    def _speak(self, observation: Observation, move: Heading | None) -> list[Packet]:
+        """It repeats the order that it follows, and passes on news only of those that it takes for present."""
+        gossip, is_alone = self._gossip, self._roster.hears_nobody
+        gossip.shares_position = not is_alone
+        gossip.relay_only(self._roster.members)
+        said = iter([_GREETING if is_alone else self._order.to_bytes() if self._order else None])
+        return gossip.speak(observation, move, aside=lambda: next(said, None))
 
     def _in_words(self, order: Order) -> str:
         x, y = self._course.track[order.timetable.limit]

@@ -10,8 +10,6 @@ from collections.abc import Sequence
 
 from swarmrig.navigation.grid import Cell
 
-SENSING_CELLS = 2
-
 
 def may_enter(cell: Cell, own: Cell, nearby: Sequence[Cell], tick: int) -> bool:
     """`cell` is beside `own`."""

@@ -7,12 +7,11 @@ straggler and halts by itself when its leader is lost.
 import math
 from collections.abc import Iterable
 
-from swarmrig.navigation.grid import STEPS, Cell
+from swarmrig.navigation.grid import STEPS, Cell, moves_between
 from swarmrig.vehicle.formation.assignment import cheapest, travel_costs
 from swarmrig.vehicle.formation.course import NO_SHIFT, Course
 from swarmrig.vehicle.formation.orders import ABSENT, Order, Timetable
 from swarmrig.vehicle.formation.roster import Roster
-from swarmrig.vehicle.formation.shapes import extent, moves_between
 
 _KEEPING_UP_CELLS = 2
 _STALL_TICKS = 16  # time for a jammed pilot to try a detour and come back
@@ -58,9 +57,9 @@ class Leadership:
         if self._timetable.step_at(tick, self._speed) < course.last_step:
             if self._timetable.limit or self._has_mustered(tick, course):
                 self._pace(tick, max(lags), delay, course.last_step)
-        elif len(roster.members) < course.shape.fleet:
+        elif len(roster.members) < course.fleet:
             self._look_out(tick, max(lags), delay, course)
-        slots = bytes(self._slot_of.get(number, ABSENT) for number in range(course.shape.fleet))
+        slots = bytes(self._slot_of.get(number, ABSENT) for number in range(course.fleet))
         return Order(roster.own, tick, self._timetable, self._shift, slots)
 
     def _slots(self, tick: int, course: Course) -> tuple[Cell, ...]:
@@ -90,7 +89,7 @@ class Leadership:
         """Whether everyone has been heard of, or has had the time to fly in from the furthest corner."""
         airspace, (x, y) = course.airspace, course.track[0]
         furthest = max(x, y, airspace.size[0] - x, airspace.size[1] - y) + airspace.margin
-        return len(self._roster.cells) == course.shape.fleet or tick > _DETOUR * furthest + _STALL_TICKS
+        return len(self._roster.cells) == course.fleet or tick > _DETOUR * furthest + _STALL_TICKS
 
     def _pace(self, tick: int, lag: int, delay: int, last_step: int) -> None:
         step = self._timetable.step_at(tick, self._speed)
@@ -112,8 +111,7 @@ class Leadership:
             if not lag or self._has_stalled(tick, delay):
                 self._shift, self._least_lag = NO_SHIFT, math.inf
         elif tick - self._gained_at > _LOOK_OUT_AFTER_TICKS + 2 * delay:
-            shape = course.shape
-            reach = max(extent(shape, shape.fleet) - extent(shape, len(self._slot_of)), 1)
+            reach = max(course.extent(course.fleet) - course.extent(len(self._slot_of)), 1)
             east, north = _LOOK_OUT_WAYS[self._look_outs % len(_LOOK_OUT_WAYS)]
             self._shift, self._least_lag = (east * reach, north * reach), math.inf
             self._look_outs += 1

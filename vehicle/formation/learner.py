@@ -19,6 +19,8 @@ _REHEARSALS = 12  # each halves what is left to learn
 
 
 class QTable:
+    """The value of each action in each state."""
+
     def __init__(self, actions: Sequence[int]) -> None:
         self.values = defaultdict[int, dict[int, float]](lambda: dict.fromkeys(actions, 0.0))
 

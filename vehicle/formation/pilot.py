@@ -15,6 +15,8 @@ _MOVE_FOR = {step: move for move, step in STEPS.items()}
 
 
 class Pilot:
+    """Chooses the move towards a slot."""
+
     def __init__(self, rng: Random, tables: str, centre: Cell, home: Cell) -> None:
         self._rng, self._centre, self._home = rng, centre, home
         self.x, self.y = Axis(), Axis()

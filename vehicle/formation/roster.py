@@ -12,13 +12,15 @@ from collections.abc import Iterable, Sequence
 from math import inf
 
 from swarmrig.api.mission import Vehicle
+from swarmrig.messaging.messages import Sighting
 from swarmrig.navigation.grid import Cell
-from swarmrig.vehicle.formation.wire import Sighting
 
 _MOST_PATIENCE = 3  # times the silence that the scenario allows
 
 
 class Roster:
+    """One vehicle's list of the teammates that are present."""
+
     def __init__(self, own: int, fleet: Sequence[Vehicle], silence_ticks: int, round_trip: int, born: int) -> None:
         self.own = own
         # Every battery runs down by one a tick, so the briefing's figures rank them for the whole flight.
@@ -40,8 +42,9 @@ class Roster:
     def hear(self, tick: int, sightings: Iterable[Sighting]) -> None:
         self._contact_at = tick
         heard = self._heard
-        for number, news_tick, cell in sightings:
-            if news_tick <= heard[number]:
+        for sighting in sightings:
+            number, news_tick = sighting[0], sighting[1]
+            if number >= len(heard) or not heard[number] < news_tick <= tick:
                 continue
             heard[number] = news_tick
             if number == self.own:
@@ -49,7 +52,7 @@ class Roster:
                 continue
             if number not in self._renewed_at and tick - self._dropped_at.get(number, -inf) <= self._silence:
                 self._grow_patience()
-            self.news_ticks[number], self.cells[number], self._renewed_at[number] = news_tick, cell, tick
+            self.news_ticks[number], self.cells[number], self._renewed_at[number] = news_tick, sighting.cell, tick
 
     def update(self, tick: int, cell: Cell) -> None:
         """Call it once a tick, after the inbox."""
@@ -67,10 +70,6 @@ class Roster:
         first = self.members[0]
         has_listened = len(self.members) == len(self._ranking) or tick - self._born >= self._silence + self._round_trip
         return first if has_listened or (first != self.own and first == self._ranking[0]) else None
-
-    def sightings(self) -> list[Sighting]:
-        """The news of the teammates that are present."""
-        return [(number, self.news_ticks[number], self.cells[number]) for number in sorted(self._renewed_at)]
 
     def _grow_patience(self) -> None:
         """A teammate was given up too soon, so the radio is worse than was allowed for. One lapse counts once."""

@@ -24,6 +24,8 @@ _PRICE_STEPS = 4  # to a cell, which keeps most bids within one byte
 
 
 class Cbba(Surveyor):
+    """A vehicle that bids for a bundle of areas, and flies those that it wins."""
+
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)
         self._bundle_size = _whole_param(briefing, "bundle_size", _BUNDLE_SIZE, least=1)

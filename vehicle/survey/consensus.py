@@ -18,6 +18,8 @@ _HEAD_START_FRAMES = 8  # of a changed bid over the rest
 
 
 class Bid(NamedTuple):
+    """A node's price for an area."""
+
     price: int
     node: int
 
@@ -56,7 +58,7 @@ def resolve(
 
 
 class Consensus:
-    """Areas go by their numbers."""
+    """One node's table of the best bid for each area, by the area's number."""
 
     def __init__(self, gossip: Gossip) -> None:
         self._gossip, self._peers = gossip, gossip.peers

@@ -25,7 +25,7 @@ _SHORTLIST = 6
 
 
 class FeatureQ(Greedy):
-    """Weights can lead in circles. A vehicle that has flown across the world and back for nothing flies as greedy."""
+    """A vehicle that values each move by learnt weights. If those lead it in circles, it flies as greedy."""
 
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)

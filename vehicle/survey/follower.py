@@ -8,7 +8,7 @@ from swarmrig.vehicle.survey.surveyor import Surveyor
 
 
 class Follower(Surveyor):
-    """Holds without a route."""
+    """A vehicle that flies the ground station's routes, and holds without one."""
 
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)

@@ -9,7 +9,7 @@ from swarmrig.vehicle.survey.surveyor import Surveyor
 
 
 class Greedy(Surveyor):
-    """Vehicles share visits and nothing else, so those that meet fly on as a train."""
+    """A vehicle that flies to the nearest open area. They share only visits, so those that meet fly on as a train."""
 
     shares_position = False
 

@@ -17,6 +17,8 @@ _NONE: Cell = (0, 0)
 
 
 class Locator:
+    """Works out a vehicle's true cell from a fix that may have drifted."""
+
     def __init__(self, briefing: Briefing, chart: Chart) -> None:
         self._briefing, self._chart = briefing, chart
         self._errors: list[Cell] = []

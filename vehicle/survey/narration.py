@@ -6,7 +6,6 @@ from swarmrig.api.briefing import Briefing
 from swarmrig.messaging.chart import Chart
 from swarmrig.messaging.messages import NO_AREA, Message, Piece, decode, unpacked
 from swarmrig.messaging.tag import TAG_BYTES
-from swarmrig.navigation.grid import HEADINGS
 from swarmrig.vehicle.survey.routes import ROUTES
 
 
@@ -19,7 +18,7 @@ def describe(briefing: Briefing, payload: bytes) -> str | None:
 def _phrases(message: Message, names: tuple[str, ...], chart: Chart) -> Iterator[str]:
     for seen in message.sightings:
         bound = "" if seen.goal == NO_AREA else f", bound for {_area(chart, seen.goal)}"
-        yield f"{names[seen.node]} at {seen.cell} {HEADINGS[seen.heading]} in tick {seen.tick}{bound}"
+        yield f"{names[seen.node]} at {seen.cell} {seen.heading} in tick {seen.tick}{bound}"
     if message.visited:
         yield f"{sum(block.bits.bit_count() for block in message.visited)} visited"
     if message.no_fly:

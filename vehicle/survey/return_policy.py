@@ -12,9 +12,10 @@ _NEARBY_CELLS = 12  # how far from a ground station in a no-fly zone a place to 
 
 
 class ReturnPolicy:
-    """A vehicle is in contact while it has fresh news of the ground station, first hand or relayed.
+    """Decides when a survey vehicle flies to the ground station or home.
 
-    Each node on such a path both hears and speaks, so its own news gets back the same way.
+    A vehicle is in contact while it has fresh news of the ground station, first hand or relayed. Each node on such a
+    path both hears and speaks, so its own news gets back the same way.
     """
 
     def __init__(self, briefing: Briefing, gossip: Gossip) -> None:

@@ -14,6 +14,8 @@ _MUSTER_SPACINGS = 3  # on the standard world, the flight from a corner into the
 
 
 class Route(NamedTuple):
+    """The stops that the ground station has given one vehicle."""
+
     issued: int = 0
     due: int = 0
     stops: tuple[State, ...] = ()
@@ -25,6 +27,8 @@ class Route(NamedTuple):
 
 
 class Orders:
+    """Every vehicle's latest route, as far as this node has heard."""
+
     def __init__(self, gossip: Gossip) -> None:
         self._gossip, self._bulletins = gossip, gossip.bulletins(ROUTES)
         self._read: dict[int, tuple[tuple[int, int, int], Route]] = {}

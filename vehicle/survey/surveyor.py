@@ -15,6 +15,8 @@ _STALL_SPACINGS = 6  # few legs of a plan are longer
 
 
 class Surveyor(Agent):
+    """The base of the survey vehicles: it gossips, reports and gets home, and leaves `steer` to a subclass."""
+
     shares_position = True
 
     def __init__(self, briefing: Briefing) -> None:
@@ -48,7 +50,7 @@ class Surveyor(Agent):
         return None
 
     def may_idle_away(self) -> bool:
-        """Whether it runs its errands when it has no work."""
+        """Whether it reports or goes home when it has no work."""
         return True
 
     def step(self, observation: Observation, inbox: Sequence[Frame]) -> Decision:

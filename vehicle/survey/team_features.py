@@ -36,6 +36,8 @@ _AROUND = sorted(
 
 
 class Mate(NamedTuple):
+    """What a vehicle believes of one teammate."""
+
     sighting: Sighting
     motion: Motion
     stops: list[Cell]
@@ -48,6 +50,8 @@ class Mate(NamedTuple):
 
 
 class Situation:
+    """The areas and teammates around a vehicle when it chooses."""
+
     def __init__(self, briefing: Briefing, gossip: Gossip, here: Observation, areas: Sequence[Cell]) -> None:
         """`areas` are the nearest that this vehicle may take."""
         self._briefing, self._chart, self._peers, self._here = briefing, gossip.chart, gossip.peers, here
@@ -120,7 +124,7 @@ class Situation:
                 continue
             flown, motion = here.tick - seen.tick - 1, fleet[seen.node].motion
             if stops:
-                theirs = open_sky(motion, seen[2:4], seen.heading, stops[0]) - flown * _MEAN_MOVE
+                theirs = open_sky(motion, seen[2:4], seen.heading_number, stops[0]) - flown * _MEAN_MOVE
                 mine = open_sky(self._briefing.motion, here.cell, self._heading, stops[0])
                 if (theirs, seen.node) < (mine, peers.me):
                     self._claimed.add(stops[0])
@@ -140,7 +144,7 @@ class Situation:
             root = mate.stops[0] if mate.stops and mate.stops[0] in self._claimed else None
             for area, link in links.items():
                 if (length := dist(root or mate.cell, area)) <= link[0]:
-                    length = length if root else open_sky(mate.motion, mate.cell, seen.heading, area)
+                    length = length if root else open_sky(mate.motion, mate.cell, seen.heading_number, area)
                     links[area] = min(link, (length, seen.node))
         mates, owners = {mate.sighting.node: mate for mate in self.mates}, {}
         while links:

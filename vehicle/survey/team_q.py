@@ -27,6 +27,8 @@ _WIDENING = 0.2  # cells a tick: far slower than flight, so that nearer vehicles
 
 
 class TeamQ(Surveyor):
+    """A vehicle that chooses its next area by a weighted sum of team features."""
+
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)
         weights = iter(weights_for(briefing, "team-q", FEATURES))

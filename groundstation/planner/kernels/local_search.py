@@ -34,6 +34,8 @@ _REJOIN_SLACK = 1.5  # in typical legs
 
 
 class Nearby(NamedTuple):
+    """For each site, the sites that are nearest to it."""
+
     areas: Array
     """Each area's candidate list: the other areas, nearest first."""
     starts: Array

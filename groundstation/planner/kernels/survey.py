@@ -1,4 +1,4 @@
-"""Leg lengths, read off core's search. It runs backwards, so on a map with every move flipped it runs forwards."""
+"""Leg lengths, read off the path search. It runs backwards, so on a map with every move flipped it runs forwards."""
 
 import math
 

@@ -67,6 +67,8 @@ TALLY = np.dtype(
 
 
 class Tours(NamedTuple):
+    """A fleet's routes, as the arrays that the kernels change."""
+
     stops: Array
     saved: Array
     """Each touched stop as it was before the trial."""

@@ -1,11 +1,12 @@
 """The agent API. An agent is handed its inputs and returns its outputs: it opens no socket and reads no clock."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypedDict
+from dataclasses import dataclass, fields
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from swarmrig.api.briefing import Briefing
-from swarmrig.navigation.grid import Cell, Heading
+from swarmrig.navigation.grid import Cell, Heading, Vector
 
 
 class Notice(NamedTuple):
@@ -16,6 +17,8 @@ class Notice(NamedTuple):
 
 
 class Observation(NamedTuple):
+    """What one node knows of itself and its surroundings at the start of a tick."""
+
     tick: int
     cell: Cell
     heading: Heading
@@ -26,8 +29,18 @@ class Observation(NamedTuple):
     battery_ticks: int | None = None
     """How many ticks of flight are left, this one included. None without a battery limit."""
     nearby: tuple[Cell, ...] = ()
-    """In formation, the cells of the other vehicles within two cells."""
+    """The cells of the other vehicles within the mission's `sensing_cells`."""
     notices: tuple[Notice, ...] = ()
+    position_m: Vector = (0.0, 0.0, 0.0)
+    velocity_mps: Vector = (0.0, 0.0, 0.0)
+    sensed: Any = None
+    """What the mission's rules let this node sense."""
+
+    @classmethod
+    def from_plain(cls, plain: Sequence[Any]) -> "Observation":
+        """From its fields as MessagePack gives them back."""
+        seen = cls(*plain)
+        return seen._replace(notices=tuple(map(Notice._make, seen.notices))) if seen.notices else seen
 
 
 class Frame(NamedTuple):
@@ -47,6 +60,8 @@ class Packet:
 
 @dataclass(slots=True)
 class Decision:
+    """What an agent returns from a step: how to move, what to send, and what to tell the mission."""
+
     move: Heading | None = None
     """None holds."""
     send: Sequence[Packet] = ()
@@ -55,7 +70,26 @@ class Decision:
     reported: Sequence[Cell] = ()
     """From the ground station: the areas that it has just learnt were visited."""
     leader: str | None = None
-    """In formation: whom this vehicle takes for the leader."""
+    """Whom this vehicle takes for the leader."""
+    report: Any = None
+    """For the mission's rules: any value that MessagePack can carry. It does not use the radio."""
+
+    def to_plain(self) -> tuple[Any, ...]:
+        """The fields in order, for another process or a file. New fields go at the end, so older files still read."""
+        return self.move, [(packet.to, packet.payload) for packet in self.send], *_after_send(self)
+
+    @classmethod
+    def from_plain(cls, plain: Sequence[Any]) -> "Decision":
+        move, packets, *rest = plain
+        return cls(move, [Packet(payload, to) for to, payload in packets], *rest)
+
+    @property
+    def has_extras(self) -> bool:
+        """Whether it holds more than a move and frames."""
+        return bool(self.metrics or self.reported or self.leader or self.report is not None)
+
+
+_after_send = attrgetter(*(each.name for each in fields(Decision)[2:]))
 
 
 class Belief(TypedDict, total=False):

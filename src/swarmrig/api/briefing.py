@@ -14,6 +14,8 @@ from swarmrig.navigation.navigator import Navigator, navigator_for
 
 @dataclass(frozen=True)
 class Briefing:
+    """All that one node is told before the flight."""
+
     name: str
     mission: Mission
     home: Cell
@@ -34,6 +36,8 @@ class Briefing:
     """What all nodes within earshot can send together. None where they do not get in each other's way."""
     fix_can_drift: bool = True
     """False in the field, where `on_area` comes from the same fix as `cell`."""
+    task: Mapping[str, Any] = field(default_factory=dict)
+    """What the mission's rules tell this node alone. What they tell everyone is `mission.task`."""
 
     @cached_property
     def rng(self) -> Random:

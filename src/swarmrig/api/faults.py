@@ -25,7 +25,7 @@ FaultKind = Literal[
 
 @dataclass(frozen=True)
 class Fault:
-    """In force from the start of tick `at` until the start of tick `until`."""
+    """One fault, in force from the start of tick `at` until the start of tick `until`."""
 
     kind: FaultKind
     at: int

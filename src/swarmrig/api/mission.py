@@ -1,12 +1,12 @@
 """What every node is told before the flight. It holds no vehicle's position, no fault and no seed."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from swarmrig.navigation.airspace import Airspace
-from swarmrig.navigation.grid import Cell, Motion, Rules
+from swarmrig.navigation.grid import DX, DY, Cell, Motion, Rules, Vector
 
 GROUND = "ground"
 NO_FLY_COST = 0.1
@@ -15,14 +15,29 @@ Objective = Literal["distance", "makespan"]
 Completion = Literal["visited", "reported"]
 
 
+def vehicle_name(number: int) -> str:
+    """The name of the vehicle at this place in the fleet, from 0."""
+    return f"uav{number + 1}"
+
+
 class Vehicle(NamedTuple):
+    """One member of the fleet, as every node is told of it."""
+
     name: str
     motion: Motion
     endurance_ticks: int | None = None
+    stationary: bool = False
+    """It stands on the ground and never moves, as a sensor or a relay does."""
+    stays_out: bool = False
+    """Its group is exempt from the mission's `return_home`."""
+    group: int = 0
+    """Its place among the scenario's `[[fleet.groups]]`."""
 
 
 @dataclass(frozen=True)
 class Mission:
+    """The site, the fleet and the task, as every node is told of them."""
+
     size: tuple[int, int]
     margin: int
     rules: Rules
@@ -34,8 +49,18 @@ class Mission:
     complete_when: Completion = "visited"
     return_home: bool = False
     objective: Objective = "distance"
-    formation: Mapping[str, Any] | None = None
-    """The scenario's `[formation]` table."""
+    altitude_m: float = 50.0
+    name: str = "survey"
+    """Of the mission's rules, and of their table in the scenario."""
+    task: Mapping[str, Any] = field(default_factory=dict)
+    """What those rules tell every node."""
+    recharges: bool = False
+    """Whether a vehicle can outlast its `endurance_ticks`."""
+
+    @property
+    def formation(self) -> Mapping[str, Any] | None:
+        """The scenario's `[formation]` table, in a formation."""
+        return self.task if self.name == "formation" else None
 
     @cached_property
     def airspace(self) -> Airspace:
@@ -49,6 +74,23 @@ class Mission:
     @cached_property
     def node_number(self) -> Mapping[str, int]:
         return {name: number for number, name in enumerate(self.nodes)}
+
+    @cached_property
+    def stationary_numbers(self) -> frozenset[int]:
+        return frozenset(number for number, vehicle in enumerate(self.fleet) if vehicle.stationary)
+
+    def height_m(self, node: int) -> float:
+        """How high a node on the grid counts as being."""
+        return 0.0 if node == len(self.fleet) or self.fleet[node].stationary else self.altitude_m
+
+    def position_m(self, cell: Cell, up_m: float = 0.0) -> Vector:
+        """The middle of a cell, to the millimetre."""
+        return round(cell[0] * self.cell_m, 3), round(cell[1] * self.cell_m, 3), up_m
+
+    def grid_velocities(self, tick_s: float) -> list[Vector]:
+        """By heading number, the velocity of a vehicle that steps one cell a tick."""
+        speed = self.cell_m / tick_s
+        return [(round(dx * speed, 3), round(dy * speed, 3), 0.0) for dx, dy in zip(DX, DY, strict=True)]
 
 
 def mission_cost(distance: float, areas_visited: int, no_fly_entries: int = 0) -> float:

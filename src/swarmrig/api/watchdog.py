@@ -1,43 +1,63 @@
-"""Finds an agent's call that never returns, and says where it is."""
+"""Finds a guarded call that never returns, and says where it is.
+
+Twice a second an alarm looks at the stack. If the same call is still there after its guard's patience, it has hung.
+That costs a call nothing, and time spent frozen by a fault is not held against it.
+"""
 
 import signal
+import threading
 import traceback
 from collections.abc import Callable
 from pathlib import Path
 from types import FrameType
-from typing import Self
+from typing import NoReturn, Self
 
-from swarmrig.api import harness
+from swarmrig.api.guard import BUILT_IN_PATIENCE_S, Guard, Hung
+from swarmrig.api.harness import Harness
+from swarmrig.api.heartbeat import HEARTBEAT
 
 _CHECK_S = 0.5
-
-
-class Watchdog:
-    """A context manager round each call. It counts its own alarms, so that time spent frozen is not held against it."""
-
-    def __init__(self, patience_s: float, on_hang: Callable[[str], None]) -> None:
-        self._patience_s, self._on_hang, self._waited_s = patience_s, on_hang, 0.0
-        signal.signal(signal.SIGALRM, self._check)
-
-    def __enter__(self) -> Self:
-        self._waited_s = 0.0
-        signal.setitimer(signal.ITIMER_REAL, _CHECK_S, _CHECK_S)
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-
-    def _check(self, _signal: int, frame: FrameType | None) -> None:
-        self._waited_s += _CHECK_S
-        if self._waited_s < self._patience_s:
-            return
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        stack = traceback.extract_stack(frame)
-        files = [Path(each.filename) for each in stack]
-        edge = max((depth for depth, file in enumerate(files) if file == Path(harness.__file__)), default=0)
-        where = "".join(traceback.format_list(stack[edge + 1 :])).rstrip()
-        self._on_hang(f"{overdue(self._patience_s)}, and was at\n{where}")
+_GUARDED = Guard.call.__code__, Harness.step.__code__
 
 
 def overdue(patience_s: float) -> str:
     return f"it did not return within {patience_s:g} s (step_timeout_s)"
+
+
+def interrupt(problem: str) -> NoReturn:
+    raise Hung(problem)
+
+
+class Watchdog:
+    """Watches guarded calls for the length of a `with` block. Python gives signals to the main thread alone."""
+
+    def __init__(self, on_hang: Callable[[str], None] = interrupt) -> None:
+        """`on_hang` is called inside the call that hangs."""
+        self._on_hang, self._waited_s = on_hang, 0.0
+        self._call: FrameType | None = None
+
+    def __enter__(self) -> Self:
+        if threading.current_thread() is threading.main_thread():
+            self._handler = signal.signal(signal.SIGALRM, self._check)
+            self._timer = signal.setitimer(signal.ITIMER_REAL, _CHECK_S, _CHECK_S)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._call = None
+        if threading.current_thread() is threading.main_thread():
+            signal.setitimer(signal.ITIMER_REAL, *self._timer)
+            signal.signal(signal.SIGALRM, self._handler)
+
+    def _check(self, _signal: int, innermost: FrameType | None) -> None:
+        call = innermost
+        while call and call.f_code not in _GUARDED:
+            call = call.f_back
+        self._waited_s = self._waited_s + _CHECK_S if call is self._call else 0.0
+        self._call = call
+        guard: Guard | None = call.f_locals["self"] if call else None
+        if HEARTBEAT.is_shared and not (guard and guard.beats):
+            HEARTBEAT.beat(BUILT_IN_PATIENCE_S)
+        if call and guard and self._waited_s >= guard.patience_s:
+            inside = traceback.extract_stack(innermost)[len(traceback.extract_stack(call)) :]
+            own = [frame for frame in inside if Path(frame.filename).parent != Path(__file__).parent]
+            self._on_hang(f"{overdue(guard.patience_s)}, and was at\n" + "".join(traceback.format_list(own)).rstrip())

@@ -15,7 +15,7 @@ import typer
 
 import swarmrig
 from swarmrig.api.harness import agent_class
-from swarmrig.api.strategies import agent_file
+from swarmrig.api.user_code import file_of
 from swarmrig.cli.options import ScenarioArgument, SetOption, scenario_from
 from swarmrig.errors import BadInput, RigFailure
 from swarmrig.files.text import read_text
@@ -29,7 +29,7 @@ from swarmrig.study.sources import code_of, files_in, module_home
 _PACKAGE = Path(swarmrig.__file__).parent
 _TEMPLATES = Path(__file__).with_name("board")
 _FLYING_PARTS = (
-    *("__init__.py", "caches.py", "errors.py", "streams.py", "configs/__init__.py", "configs/weights"),
+    *("__init__.py", "caches.py", "errors.py", "streams.py", "tuples.py", "configs/__init__.py", "configs/weights"),
     *("api", "core", "files", "messaging", "navigation", "node", "vehicle"),
 )
 _LEFT_BEHIND = (
@@ -47,6 +47,8 @@ _GLIBC = "manylinux2014", "manylinux_2_28"  # Raspberry Pi OS has had 2.28 or la
 
 
 class Machine(StrEnum):
+    """A board's processor."""
+
     aarch64 = "aarch64"
     x86_64 = "x86_64"
 
@@ -65,8 +67,9 @@ def command(
     if not re.fullmatch(r"3\.(1[1-9]|[2-9]\d)", python):
         raise BadInput(f"--python is {python}; accepted: 3.11 or later, such as 3.13")
     setup = prepare(scenario_from(source, settings))
-    reference = setup.agent_reference(setup.mission.nodes[0])
-    agent_class(reference, setup.mission.nodes[0])  # a mistake in it is better found here than on the board
+    node = next(iter(setup.scenario.fleet.all_external), setup.mission.nodes[0])
+    reference = setup.agent_reference(node)
+    agent_class(reference, node)  # a mistake in it is better found here than on the board
     contents = dict(_contents(setup, reference))
     claim_folder(out)
     try:
@@ -109,7 +112,7 @@ def _write(out: Path, contents: dict[Path, Path], reference: str, field: bool) -
         shutil.copyfile(template, out / template.name)
     (out / "requirements.txt").write_text(_requirements(reference, field), encoding="utf-8")
     places = {file: place for place, file in contents.items()}
-    named, home = agent_file(reference), module_home(reference)
+    named, home = file_of(reference), module_home(reference)
     if named:
         choice = f"agent={shlex.quote(str(places[Path(os.path.normpath(named))]))}"
     elif home:
@@ -126,7 +129,7 @@ def _write(out: Path, contents: dict[Path, Path], reference: str, field: bool) -
 def _requirements(reference: str, field: bool) -> str:
     """Our four and the field's one, then those in a requirements.txt beside the user's agent."""
     lines = read_text(_TEMPLATES / "requirements.txt").splitlines() + [_PYMAVLINK] * field
-    home = agent_file(reference) or module_home(reference)
+    home = file_of(reference) or module_home(reference)
     if home and (theirs := home.with_name("requirements.txt")).is_file():
         # The bundle holds Swarmrig already, and pip would add everything that the emulator needs.
         lines += [line for line in read_text(theirs).splitlines() if not re.match(r"(?i)\s*swarmrig\b(?![-.]\w)", line)]

@@ -22,8 +22,8 @@ def command(
 ) -> None:
     """Make a join file for each vehicle of fleet.external, and print their paths. Keys that exist are kept."""
     scenario = prepare(scenario_from(source, settings)).scenario
-    if not scenario.fleet.external:
+    if not scenario.fleet.all_external:
         raise BadInput(f'{scenario.source} leaves no seat for another host; set fleet.external, such as ["uav2"]')
-    keyring = Keyring(keys, Listen.parse(listen), scenario.fleet.external)
+    keyring = Keyring(keys, Listen.parse(listen), scenario.fleet.all_external)
     for node in keyring.join_files:
         print(keyring.path_of(node))

@@ -26,7 +26,7 @@ COMMANDS = {
     "import": "Make a scenario from mission, zone and point files.",
     "compile": "Compile the Numba kernels now, so that no run has to.",
     "keys": "Make the join files for vehicles on other hosts.",
-    "join": "Take a seat in a run on another host.",
+    "join": "Join a run on another host.",
     "rehearse": "Fly a field mission against stand-in autopilots.",
     "field": "Run the ground's side of a flight with real aircraft.",
     "bundle": "Pack what a board needs to fly an agent.",

@@ -24,7 +24,7 @@ FaultOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
 
-EXIT_STATUS = {"complete": 0, "timeout": 1, "lost": 1, "error": 3, "interrupted": 130}
+EXIT_STATUS = {"complete": 0, "timeout": 1, "lost": 1, "failed": 1, "error": 3, "interrupted": 130}
 
 
 def scenario_from(source: str, settings: list[str] | None, faults: list[str] | None = None) -> Scenario:

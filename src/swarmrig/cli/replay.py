@@ -8,7 +8,7 @@ import typer
 
 from swarmrig.api.agent import Decision, Frame, Observation
 from swarmrig.api.harness import Harness
-from swarmrig.api.strategies import agent_file
+from swarmrig.api.user_code import class_name, file_of, is_reference
 from swarmrig.cli.recorded import RecordingArgument, warn_if_cut_off
 from swarmrig.errors import AgentFailure, BadInput
 from swarmrig.recording.loading import load_run
@@ -51,9 +51,8 @@ def command(
 
 
 def _check_reference(reference: str) -> None:
-    source, _, name = reference.rpartition(":")
-    path = agent_file(reference)
-    if not name.isidentifier() or not (path or all(map(str.isidentifier, source.split(".")))):
+    path, name = file_of(reference), class_name(reference)
+    if not is_reference(reference):
         raise BadInput(f"--agent {reference}: write file.py:Class or package.module:Class")
     if path and not path.is_file():
         raise BadInput(f"there is no file {path}; say where the agent is with --agent file.py:{name}")

@@ -10,13 +10,17 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from swarmrig.api.drawing import Measure, Shape
+from swarmrig.api.world import Event
 from swarmrig.navigation.grid import Cell
-from swarmrig.recording.record import Event, Status, Summary, TickRecord, Watcher
+from swarmrig.recording.record import Status, Summary, TickRecord, Watcher
 from swarmrig.scenario.setup import Setup
 from swarmrig.scenario.site import FLAT_GROUND
 
 _ARROWS = "↑↗→↘↓↙←↖"
 _COLOURS = ("cyan", "magenta", "blue", "bright_cyan", "bright_magenta", "bright_blue")
+_GLYPHS = {"dot": "● ", "check": "○ ", "cross": "+ ", "flag": "⚑ "}
+_TONES = {"open": "yellow", "done": "green", "alert": "red", "plain": "white"}
 _EVENTS_SHOWN = 3
 _ROWS_BELOW_MAP = 4 + _EVENTS_SHOWN
 
@@ -31,6 +35,9 @@ class _Throttled(Watcher):
     def __init__(self, console: Console, every_s: float) -> None:
         self._console, self._every_s, self._due = console, every_s, 0.0
 
+    def start(self, setup: Setup) -> None:
+        self._measure = setup.profile.measures[0]
+
     def _is_due(self) -> bool:
         if (now := time.monotonic()) < self._due:
             return False
@@ -39,25 +46,30 @@ class _Throttled(Watcher):
 
 
 class ProgressLines(_Throttled):
+    """A line now and then, for a log."""
+
     def __init__(self, console: Console) -> None:
         super().__init__(console, every_s=2.0)
 
     def watch(self, record: TickRecord) -> None:
         if self._is_due():
-            self._console.print(_progress(record), soft_wrap=True)
+            self._console.print(_progress(record, self._measure), soft_wrap=True)
 
 
 class LiveMap(_Throttled):
+    """The map in characters, redrawn in place."""
+
     def __init__(self, console: Console) -> None:
         super().__init__(console, every_s=0.1)
         self._live = Live(console=console, auto_refresh=False)
         self._recent: deque[str] = deque(maxlen=_EVENTS_SHOWN)
 
     def start(self, setup: Setup) -> None:
+        super().start(setup)
         self._mission, self._airspace = setup.mission, setup.mission.airspace
         columns, rows = self._console.width // 2, max(self._console.height - _ROWS_BELOW_MAP, 8)
         self._scale = math.ceil(max(self._airspace.width / columns, self._airspace.height / rows))
-        self._open, self._visited = set(setup.mission.areas), set[Cell]()
+        self._shapes: dict[Shape, None] = {}
         self._blocked = dict[Cell, int]()
         for cell in setup.mission.no_fly:
             self._block(cell)
@@ -65,6 +77,9 @@ class LiveMap(_Throttled):
 
     def watch(self, record: TickRecord) -> None:
         self._last = record
+        for shape in record.erased:
+            del self._shapes[shape]
+        self._shapes |= dict.fromkeys(record.drawn)
         for event in record.events:
             self._note(record.tick, event)
         if self._is_due():
@@ -75,12 +90,7 @@ class LiveMap(_Throttled):
         self._live.stop()
 
     def _note(self, tick: int, event: Event) -> None:
-        if event.cell and event.kind == "visited":
-            self._open.discard(event.cell)
-            self._visited.add(event.cell)
-        elif event.cell and event.kind == "new_area":
-            self._open.add(event.cell)
-        elif event.cell and event.kind == "new_no_fly":
+        if event.cell and event.kind == "new_no_fly":
             self._block(event.cell)
         if event.kind not in ("fault", "fault_over", "reported"):
             words = (event.node, event.kind.replace("_", " "), event.cell and str(list(event.cell)))
@@ -95,10 +105,13 @@ class LiveMap(_Throttled):
         self._blocked[spot] = self._blocked.get(spot, 0) + 1
 
     def _draw(self) -> None:
-        record, totals = self._last, self._last.totals
+        record, keys = self._last, {}
         marks = {spot: ("██" if 2 * n >= self._scale**2 else "░░", "grey42") for spot, n in self._blocked.items()}
-        marks |= {self._spot(cell): ("○ ", "green") for cell in self._visited}
-        marks |= {self._spot(cell): ("● ", "yellow") for cell in self._open}
+        for shape in self._shapes:
+            if shape.kind in _GLYPHS:
+                x, y = (round(metres / self._mission.cell_m) for metres in shape.points_m[0])
+                marks[self._spot((x, y))] = _GLYPHS[shape.kind], _TONES[shape.tone]
+                keys[shape.name.lower()] = marks[self._spot((x, y))]
         marks[self._spot(self._mission.ground)] = ("⌂ ", "bold")
         for node, (x, y) in enumerate(record.cells().tolist()[:-1]):
             glyph = "x" if record.statuses[node] == Status.DEAD else _ARROWS[record.headings[node]]
@@ -108,18 +121,25 @@ class LiveMap(_Throttled):
             for x in range(math.ceil(self._airspace.width / self._scale)):
                 picture.append(*marks.get((x, y), ("· ", "grey30")))
             picture.append("\n")
-        picture.append("● to visit  ○ visited  █ no-fly  ⌂ ground  ↑ vehicle  x dead", "dim")
-        bar = [ProgressBar(totals.areas_total, totals.areas_visited, width=60)] * (totals.areas_total > 0)
-        parts = Group(picture, *bar, Text(""), _progress(record), Text("\n".join(self._recent), "dim"))
+        for name in filter(None, keys):
+            picture.append(*keys[name]).append(f"{name}  ", "dim")
+        picture.append("█ no-fly  ⌂ ground  ↑ vehicle  x dead", "dim")
+        part, whole = _share(record, self._measure)
+        bar = [ProgressBar(whole, part, width=60)] * (whole > 0)
+        parts = Group(picture, *bar, Text(""), _progress(record, self._measure), Text("\n".join(self._recent), "dim"))
         self._live.update(parts, refresh=True)
 
 
-def _progress(record: TickRecord) -> Text:
-    totals = record.totals
+def _share(record: TickRecord, measure: Measure) -> tuple[float, float]:
+    return record.progress.get(measure.part) or 0, record.progress.get(measure.whole) or 0
+
+
+def _progress(record: TickRecord, measure: Measure) -> Text:
+    totals, (part, whole) = record.totals, _share(record, measure)
     live = sum(status != Status.DEAD for status in record.statuses[:-1])
-    areas = f"{totals.areas_visited}/{totals.areas_total} areas, " if totals.areas_total else ""
+    share = f"{part:g}/{whole:g} {measure.name.lower()}, " if whole else ""
     frames = f"frames {totals.frames_sent} sent, {totals.frames_delivered} heard"
-    return Text(f"tick {record.tick}: {areas}{live} flying, distance {totals.distance:.0f}, {frames}")
+    return Text(f"tick {record.tick}: {share}{live} flying, distance {totals.distance:.0f}, {frames}")
 
 
 def print_summary(summary: Summary, setup: Setup) -> None:
@@ -137,13 +157,9 @@ def print_summary(summary: Summary, setup: Setup) -> None:
 
 
 def _rows(summary: Summary, setup: Setup) -> dict[str, str]:
-    scenario, rows = setup.scenario, {}
-    if summary.areas_total:
-        rows["areas"] = (
-            f"{summary.areas_visited} of {summary.areas_total} visited, {summary.duplicate_visits} repeat visits, "
-            f"{summary.areas_reported} known to the ground station"
-        )
-        rows["cost"] = f"{summary.cost:.1f}"
+    scenario, rows = setup.scenario, dict[str, str]()
+    if has_areas := summary.keys() >= _OF_AREAS:
+        rows |= _area_rows(summary)
     kilometres = summary.distance * scenario.world.cell_m / 1000
     minutes = scenario.minutes(summary.ticks, summary.longest_flight)
     rows["flown"] = (
@@ -157,14 +173,22 @@ def _rows(summary: Summary, setup: Setup) -> dict[str, str]:
     rows["dropped"] = ", ".join(f"{n} {reason}" for reason, n in summary.frames_dropped.items() if n) or "none"
     rows["ground contact"] = f"{summary.ground_contact:.0%} of the time"
     rows |= {
-        key.replace("_", " "): str(value) for key, value in summary.items() if key not in _TOLD_ABOVE and value != {}
+        key.replace("_", " "): str(value)
+        for key, value in summary.items()
+        if key not in _TOLD_ABOVE and value != {} and not (has_areas and key in _OF_AREAS)
     }
     return rows | {name: f"{value:g}" for name, value in summary.metrics.items() if name not in rows}
 
 
+def _area_rows(summary: Summary) -> dict[str, str]:
+    visits = f"{summary.areas_visited} of {summary.areas_total} visited, {summary.duplicate_visits} repeat visits"
+    rows = {"areas": f"{visits}, {summary.areas_reported} known to the ground station", "cost": f"{summary.cost:.1f}"}
+    return rows if summary.areas_total else {}
+
+
+_OF_AREAS = {"cost", "areas_total", "areas_visited", "areas_reported", "duplicate_visits", "report_delay"}
 _TOLD_ABOVE = {
-    *("outcome", "error", "ticks", "cost", "distance", "longest_flight", "no_fly_entries", "refused_moves"),
-    *("areas_total", "areas_visited", "areas_reported", "duplicate_visits", "report_delay", "metrics"),
+    *("outcome", "error", "ticks", "distance", "longest_flight", "no_fly_entries", "refused_moves", "metrics"),
     *("frames_sent", "frames_delivered", "frames_dropped", "bytes_sent", "bytes_per_node", "ground_contact"),
     "loop_seconds",
 }

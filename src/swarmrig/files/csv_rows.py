@@ -22,6 +22,8 @@ _DECIMAL = re.compile(r"[-+]?\d*([.,])\d+")
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """One row of a CSV file, with its line number for messages."""
+
     path: Path
     line: int
     cells: dict[str, str]

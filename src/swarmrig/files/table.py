@@ -13,6 +13,6 @@ Point = tuple[Whole, Whole]
 
 
 class Table(BaseModel):
-    """A field's `description` says what it accepts, and is shown to whoever gives it something else."""
+    """One table of a TOML file. A field's `description` is shown to whoever gives it a value that it refuses."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)

@@ -54,8 +54,8 @@ def parse_setting(text: str, option: str = "--set") -> tuple[str, Any]:
     return key.strip(), parse_value(value)
 
 
-def validated(model: type[Model], data: Mapping[str, Any], blame: Callable[[str], str]) -> Model:
-    """`blame` names the file or option that a dotted key came from."""
+def validated(model: type[Model], data: Mapping[str, Any], blame: Callable[[str], str], inside: str = "") -> Model:
+    """`blame` names the file or option that a dotted key came from. `inside` is the table's own key, if it has one."""
     try:
         return model.model_validate(data)
     except ValidationError as failure:
@@ -65,6 +65,7 @@ def validated(model: type[Model], data: Mapping[str, Any], blame: Callable[[str]
         rivals = [error for error in errors if _locate(model, error["loc"])[0].partition("[")[0] == first_key]
         error = max(rivals, key=lambda error: len(error["loc"]))
     key, table, field = _locate(model, error["loc"])
+    key = f"{inside}.{key}".strip(".")
     if error["type"] == "extra_forbidden":
         problem = f"{key} is not a key; {_likely_key(model, table, key)}"
     elif error["type"] == "value_error":
@@ -78,7 +79,7 @@ def validated(model: type[Model], data: Mapping[str, Any], blame: Callable[[str]
         elif field and _table_in(field.annotation) and error["type"] == "tuple_type":
             hint = f"it should be a list of tables, each written [[{key}]]"
         problem = f"{key} has {error['input']!r:.80}; {hint}"
-    raise BadInput(f"{blame(key)}: {problem}")
+    raise BadInput(f"{blame(key)}: {problem}".removeprefix(": "))
 
 
 def _locate(model: type[BaseModel], place: tuple[int | str, ...]) -> tuple[str, type[BaseModel], FieldInfo | None]:
@@ -88,6 +89,9 @@ def _locate(model: type[BaseModel], place: tuple[int | str, ...]) -> tuple[str, 
     for part in place:
         if isinstance(part, int):
             key += "" if key.endswith("]") else f"[{part + 1}]"
+        elif inner is not None and (hidden := inner.model_fields.get(part)) and hidden.exclude:
+            key = f"{key}.{place[-1]}"  # such a field holds tables that a file has one level up
+            break
         elif inner is not None:
             key, table, field = f"{key}.{part}", inner, inner.model_fields.get(part)
             inner = _table_in(field.annotation) if field else None
@@ -121,7 +125,7 @@ def _likely_key(model: type[BaseModel], table: type[BaseModel], key: str) -> str
     elsewhere = [dotted for dotted in _dotted_keys(model) if dotted.rpartition(".")[2] == word]
     if elsewhere and not get_close_matches(word, table.model_fields, cutoff=0.8):
         return f"did you mean {elsewhere[0]}?" + " It goes above the first [table]" * ("." not in elsewhere[0])
-    return suggest(word, table.model_fields)
+    return suggest(word, [name for name, field in table.model_fields.items() if not field.exclude])
 
 
 def _dotted_keys(model: type[BaseModel]) -> Iterator[str]:

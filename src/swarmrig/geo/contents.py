@@ -31,11 +31,15 @@ _MOST_FEATURES, _MOST_CORNERS = 200_000, 20_000_000  # a circle is up to 2,048 c
 
 
 class Waypoint(NamedTuple):
+    """A place that a file says to visit."""
+
     name: str
     place: LatLon
 
 
 class Outline(NamedTuple):
+    """A polygon or a circle from a file, with what it is for."""
+
     name: str
     role: Role
     geometry: Geometry
@@ -46,6 +50,8 @@ class Outline(NamedTuple):
 
 @dataclass
 class Contents:
+    """All that was read from one file."""
+
     meaning: Role | None = None
     """What the user said that the file's bare shapes are."""
     waypoints: list[Waypoint] = field(default_factory=list)

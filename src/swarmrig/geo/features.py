@@ -73,7 +73,7 @@ def run_geojson(recording: Recording) -> str:
         for name, (x, y), status in zip(mission.nodes[:-1], record.cells().tolist(), record.statuses, strict=False):
             if status != Status.DEAD:
                 _extend(tracks[name], (x, y))
-        for kind, node, cell, _ in record.events:
+        for kind, node, cell, *_ in record.events:
             if cell and kind == "new_area":
                 areas[cell] = {"visited": False}
             elif cell and kind == "visited":

@@ -25,6 +25,8 @@ _CLIMB_PITCH_DEGREES = 15.0  # QGroundControl's default for a fixed-wing's take-
 
 @dataclass(frozen=True)
 class FlightPlan:
+    """One vehicle's waypoints on the Earth, ready to export."""
+
     name: str
     motion: Motion
     home: LatLon

@@ -20,6 +20,8 @@ _LEAST_CUT_M = 500.0
 
 @dataclass(frozen=True)
 class Site:
+    """What all the imported files say together."""
+
     home: LatLon
     home_is_assumed: bool
     waypoints: list[Waypoint]

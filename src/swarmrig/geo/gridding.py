@@ -29,6 +29,8 @@ _KEPT_BEYOND_M = 2000.0  # zones this near the grid are kept too, for the autopi
 
 @dataclass(frozen=True)
 class Gridded:
+    """A site with a grid laid over it."""
+
     grid: EarthGrid
     size: tuple[int, int]
     zones: tuple[ZoneTable, ...]

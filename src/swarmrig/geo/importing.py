@@ -19,7 +19,8 @@ from swarmrig.navigation.earth import EarthGrid, Floats, LatLon
 from swarmrig.navigation.grid import Motion
 from swarmrig.scenario import geometry as shapes
 from swarmrig.scenario.limits import MAX_AREAS, MAX_TICKS
-from swarmrig.scenario.schema import SCENARIO_FORMAT, Scenario
+from swarmrig.scenario.migration import SCENARIO_FORMAT
+from swarmrig.scenario.schema import Scenario
 from swarmrig.scenario.site import FLAT_GROUND, SiteTable
 from swarmrig.scenario.spelling import respelt
 
@@ -59,6 +60,8 @@ class ImportOptions:
 
 
 class Imported(NamedTuple):
+    """The scenario that an import made, and its report."""
+
     tables: dict[str, Any]
     """The scenario, for `load_scenario`."""
     report: list[str]

@@ -11,6 +11,8 @@ _KINDS: dict[type, str] = {dict: "an object", list: "a list"}
 
 
 class JsonNode(NamedTuple):
+    """A value in a JSON file, with its path for messages."""
+
     value: Any
     where: str = ""
 

@@ -45,6 +45,8 @@ _VISITS = {*MavCommand} - {*_TAKEOFFS, *_LANDINGS, *_CORNERS, *_CIRCLES}
 
 
 class Item(NamedTuple):
+    """One item of a MAVLink mission."""
+
     command: int
     frame: int
     position: LatLon = (0.0, 0.0)

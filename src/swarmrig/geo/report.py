@@ -11,6 +11,8 @@ _ROLES = {"survey": "polygon{} to survey", "fence": "fence{}", "no-fly": "no-fly
 
 
 class ImportReport:
+    """What an import kept, changed and left out, in words."""
+
     def __init__(self) -> None:
         self._taken: list[str] = []
         self._left_out: defaultdict[str, list[str]] = defaultdict(list)

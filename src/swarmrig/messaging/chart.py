@@ -1,4 +1,4 @@
-"""One node's picture of the survey: which areas there are, which are still open, and where it may fly."""
+"""One node's picture of the site: which areas there are, which are ticked off, and where it may fly."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -43,7 +43,7 @@ def _briefed(areas: tuple[Cell, ...]) -> tuple[_AreaIndex, float]:
 
 
 class Chart:
-    """Knowledge here only grows, so two charts merge in any order."""
+    """What one node knows of the areas and no-fly cells. That only grows, so two charts merge in any order."""
 
     def __init__(self, briefing: Briefing) -> None:
         self._index, self.spacing = _briefed(briefing.mission.areas)

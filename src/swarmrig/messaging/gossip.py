@@ -5,7 +5,7 @@ gives way to one from a later tick, so any frame that gets through does some goo
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 from swarmrig.api.agent import Belief, Frame, Observation, Packet
@@ -19,20 +19,32 @@ from swarmrig.messaging.transfer import Assembly, Bulletin, split
 from swarmrig.navigation.grid import HEADING_NUMBER, Cell, Heading, after
 
 _SIGHTING_BYTES = 28  # at the limits of fleet, grid and ticks
+_USUAL_SIGHTING_BYTES = 12
+_ASIDE_HEAD_BYTES = 4
 _ROOMY_BYTES = 64
 """With less room in a frame, a node's own sighting goes first only every other time, or nothing long would ever fit."""
 _NEAR_CELLS = 8
 
 
 class Gossip:
-    """Call `listen` at the start of each step and `speak` at its end."""
+    """One node's part in the gossip. Call `listen` at the start of each step and `speak` at its end."""
 
-    def __init__(self, briefing: Briefing, *, positions: bool = True) -> None:
-        """Without `positions`, this node keeps to itself where it is."""
-        self._briefing, self._positions = briefing, positions
-        self._pacer = Pacer(briefing)
+    def __init__(
+        self, briefing: Briefing, *, positions: bool = True, whole_fleet: bool = False, aside_bytes: int = 0
+    ) -> None:
+        """Without `positions`, this node keeps to itself where it is.
+
+        With `whole_fleet` it passes on every teammate's position as often as the radio allows, however far off or many
+        they are. `aside_bytes` is the length of an aside that must fit beside that.
+        """
+        self._briefing, self.shares_position, self._whole_fleet = briefing, positions, whole_fleet
+        beside = _USUAL_SIGHTING_BYTES + (aside_bytes and aside_bytes + _ASIDE_HEAD_BYTES)
+        self._pacer = Pacer(briefing, beside + 2 * _USUAL_SIGHTING_BYTES, yields_in_a_crowd=not whole_fleet)
         self.chart = Chart(briefing)
-        self.peers = Peers(briefing, self._pacer.period)
+        self.peers = Peers(briefing, self._pacer.period, keeps_all=whole_fleet)
+        self._frames_wanted, self._aside_every, self.cycle_ticks = self._cycle(beside) if whole_fleet else (1, 1, 1)
+        """With `whole_fleet`, `cycle_ticks` is how long it takes to mention every teammate."""
+        self._turns = 0
         self._bulletins: dict[int, dict[int, Bulletin]] = {}
         self._assemblies: dict[tuple[int, int], Assembly] = {}
         self._visits, self._changes, self._pieces = SendQueue(), SendQueue(), SendQueue()
@@ -97,14 +109,22 @@ class Gossip:
         for record in self.chart.unsaid:
             (self._visits if type(record) is Visited else self._changes).put((type(record).__name__, record[0]), record)
         self.chart.unsaid.clear()
-        own = encode(self._sighting(observation, move, goals, orders)) if self._positions else b""
+        own = encode(self._sighting(observation, move, goals, orders)) if self.shares_position else b""
         packets: list[Packet] = []
+        self._turns += 1
+        aside = None if self._turns % self._aside_every else aside
         while body := self._body(own, aside):
             packets.append(Packet(seal(briefing.key, briefing.name, body)))
             pacer.spend(tick, len(packets[-1].payload), self.peers.neighbours())
-            if len(packets) == briefing.frames_per_tick or not (self._has_backlog() and pacer.may_speak(tick)):
+            has_more = len(packets) < self._frames_wanted or self._has_backlog()
+            if len(packets) == briefing.frames_per_tick or not (has_more and pacer.may_speak(tick)):
                 break
         return packets
+
+    def relay_only(self, nodes: Collection[int]) -> None:
+        """Stop passing on the positions of all other nodes, until there is newer news of them."""
+        for node in self._sightings.records.keys() - nodes:
+            self._sightings.drop(node)
 
     def belief(self) -> Belief:
         """What the gossip has taught this node, in the form of `Agent.belief`."""
@@ -112,12 +132,25 @@ class Gossip:
         peers = {names[node]: (seen.x, seen.y, seen.tick) for node, seen in self.peers.latest.items()}
         return Belief(open_areas=self.chart.open_areas(), peers=peers)
 
+    def _cycle(self, beside: int) -> tuple[int, int, int]:
+        """The frames to send in a tick, the turns between two asides, and the ticks to mention the whole fleet."""
+        room, others = self._pacer.room, max(len(self._briefing.mission.fleet) - 1, 1)
+        first, further = (max(room - used, 0) // _USUAL_SIGHTING_BYTES for used in (beside, _USUAL_SIGHTING_BYTES))
+        further, period = max(further, 1), math.ceil(self._pacer.period)
+        frames = min(
+            1 + math.ceil(max(others - first, 0) / further), self._briefing.frames_per_tick if period == 1 else 1
+        )
+        if mentioned := first + (frames - 1) * further:
+            return frames, 1, period * math.ceil(others / mentioned)
+        return 1, 2, 2 * period * math.ceil(others / further)
+
     def _body(self, own: bytes, aside: Callable[[], bytes | None] | None) -> bytes:
         room, turn = self._pacer.room, self._frames_sent
         self._frames_sent += 1
-        data = aside() if aside and (room >= _ROOMY_BYTES or turn % 4 == 1) else None
+        is_roomy = room >= _ROOMY_BYTES or self._whole_fleet
+        data = aside() if aside and (is_roomy or turn % 4 == 1) else None
         extra = encode(Aside(data)) if data else b""
-        if room >= _ROOMY_BYTES:
+        if is_roomy:
             return own + extra + fill(room - len(own) - len(extra), self._queues)
         first = (own, extra, own, b"")[turn % 4]
         body = first if len(first) <= room else b""
@@ -150,6 +183,6 @@ class Gossip:
 
     def _rest(self, sighting: Record) -> float:
         """Near teammates are passed on more often than far ones, and the ground station always."""
-        if sighting[0] == self.peers.ground:
+        if sighting[0] == self.peers.ground or self._whole_fleet:
             return 0
         return 1 + math.dist(sighting[2:4], self.peers.here) / _NEAR_CELLS

@@ -11,7 +11,7 @@ import msgpack
 from swarmrig.api.agent import Frame
 from swarmrig.caches import memo
 from swarmrig.messaging.tag import unseal
-from swarmrig.navigation.grid import HEADINGS, Cell, State
+from swarmrig.navigation.grid import HEADINGS, Cell, Heading, State
 
 BLOCK_BITS = 64
 NO_AREA = -1
@@ -26,7 +26,7 @@ class Sighting(NamedTuple):
     tick: int
     x: int
     y: int
-    heading: int
+    heading_number: int
     goal: int = NO_AREA
     then: int = NO_AREA
     orders: int = 0
@@ -37,8 +37,12 @@ class Sighting(NamedTuple):
         return self.x, self.y
 
     @property
+    def heading(self) -> Heading:
+        return HEADINGS[self.heading_number]
+
+    @property
     def state(self) -> State:
-        return State(self.cell, HEADINGS[self.heading])
+        return State(self.cell, self.heading)
 
 
 class Visited(NamedTuple):
@@ -56,6 +60,8 @@ class NoFly(NamedTuple):
 
 
 class NewArea(NamedTuple):
+    """An area that was added after the briefing, with its number."""
+
     number: int
     x: int
     y: int
@@ -114,7 +120,7 @@ def decode(body: bytes, nodes: int) -> Message:
     for items in unpacked(body):
         if type(items) is tuple and items and type(number := items[0]) is int:
             kind = _SHAPES.get((number, *map(type, items)))
-            if kind and _is_sound(record := tuple.__new__(kind, items[1:]), nodes):
+            if kind and _is_sound(record := kind._make(items[1:]), nodes):
                 kinds[number].append(record)
     return Message(*map(tuple, kinds))
 
@@ -138,7 +144,7 @@ def numbers_in(block: int, bits: int) -> Iterator[int]:
 
 def _is_sound(record: Record, nodes: int) -> bool:
     if type(record) is Sighting:
-        return 0 <= record.node < nodes and 0 <= record.heading < 8
+        return 0 <= record.node < nodes and 0 <= record.heading_number < 8
     if isinstance(record, Visited | NoFly):
         return 0 <= record.block < _LARGEST_INDEX and record.bits > 0
     if isinstance(record, Piece):

@@ -27,9 +27,9 @@ class Guess(NamedTuple):
 
 
 class Peers:
-    """Nodes go by their numbers, which are their places in `mission.nodes`."""
+    """The latest news of each teammate. Nodes go by their numbers, which are their places in `mission.nodes`."""
 
-    def __init__(self, briefing: Briefing, gap_ticks: float) -> None:
+    def __init__(self, briefing: Briefing, gap_ticks: float, keeps_all: bool = False) -> None:
         mission = briefing.mission
         self.me, self.ground = mission.node_number[briefing.name], len(mission.fleet)
         self.latest: dict[int, Sighting] = {}
@@ -39,10 +39,12 @@ class Peers:
         self.gap_ticks = gap_ticks
         """The running mean of the time between two frames from one neighbour. Loss and scarce airtime both raise it."""
         self._fleet, self._latency = mission.fleet, briefing.latency_ticks
+        self._recharges = mission.recharges
+        self._stationary = mission.stationary_numbers
         self._heard_at: dict[int, int] = {}
         self._given_up: dict[int, int] = {}
         self._horizon = math.inf
-        if self.me != self.ground and self.ground > _TABLE_SIZE:
+        if self.me != self.ground and self.ground > _TABLE_SIZE and not keeps_all:
             self._horizon = math.sqrt(_TABLE_SIZE * math.prod(mission.size) / self.ground / math.pi)
 
     @property
@@ -58,8 +60,9 @@ class Peers:
         return self.age(node) <= self.timeout
 
     def unheard(self) -> int:
-        """Of how many other vehicles there has never been news."""
-        return self.ground - len(self.latest) + (self.ground in self.latest) - (self.me != self.ground)
+        """Of how many other vehicles that fly there has never been news."""
+        others = self.ground - len(self.latest) + (self.ground in self.latest) - (self.me != self.ground)
+        return others - sum(node != self.me and node not in self.latest for node in self._stationary)
 
     def are_many_unheard(self) -> bool:
         return self.unheard() > _MANY
@@ -110,7 +113,7 @@ class Peers:
 
         That stands until there is newer news of it.
         """
-        if self.now > (self._fleet[node].endurance_ticks or math.inf):
+        if node != self.ground and not self._recharges and self.now > (self._fleet[node].endurance_ticks or math.inf):
             return True
         if (sighting := self.latest.get(node)) is None or self.now - sighting.tick <= self.timeout:
             return False

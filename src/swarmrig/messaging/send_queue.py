@@ -38,7 +38,8 @@ class SendQueue:
             self._due[key] = self._frame + self._rest(record) - 1
 
     def drop(self, key: Hashable) -> None:
-        del self.records[key], self._due[key], self._rests[key]
+        del self.records[key], self._due[key]
+        self._rests.pop(key, None)
         self.unsent.discard(key)
 
     def turns(self) -> Iterator[bytes]:
@@ -56,7 +57,7 @@ class SendQueue:
 
 
 def fill(room: int, queues: Iterable[SendQueue]) -> bytes:
-    """As many records as fit, one from each rota in turn."""
+    """As many records as fit, one from each queue in turn."""
     body, waiting = b"", deque(queue.turns() for queue in queues if queue.records)
     offered = deque(next(turns) for turns in waiting)
     while waiting:
@@ -72,13 +73,14 @@ def fill(room: int, queues: Iterable[SendQueue]) -> bytes:
 class Pacer:
     """Keeps a node within the airtime that its radio allows, so that its frames never wait in a queue."""
 
-    def __init__(self, briefing: Briefing) -> None:
+    def __init__(self, briefing: Briefing, least_room: int, yields_in_a_crowd: bool) -> None:
         self._briefing, self._free_at = briefing, 0.0
+        self._yields = yields_in_a_crowd and briefing.name != GROUND
         self._likely_neighbours = min(len(briefing.mission.fleet), _FRAMES_HEARD)
         frame_bytes, rate = min(briefing.mtu_bytes, _LARGEST_FRAME_BYTES), self._rate(self._likely_neighbours)
         if rate < math.inf:
             affordable = int(rate * _SCARCE_PERIOD_TICKS - briefing.frame_overhead_bytes)
-            frame_bytes = min(frame_bytes, max(affordable, _SCARCE_FRAME_BYTES))
+            frame_bytes = min(frame_bytes, max(affordable, _SCARCE_FRAME_BYTES, least_room + TAG_BYTES))
         self.room = frame_bytes - TAG_BYTES
         """The bytes of records that a frame holds. It is the same at every node, so any record can be relayed."""
         self.period = max(1.0, (frame_bytes + briefing.frame_overhead_bytes) / rate)
@@ -92,7 +94,7 @@ class Pacer:
     def spend(self, tick: int, payload_bytes: int, neighbours: int) -> None:
         briefing = self._briefing
         ticks = (payload_bytes + briefing.frame_overhead_bytes) / self._rate(neighbours or self._likely_neighbours)
-        if neighbours > _FRAMES_HEARD and briefing.name != GROUND:
+        if neighbours > _FRAMES_HEARD and self._yields:
             ticks = max(ticks, neighbours / _FRAMES_HEARD)
         if ticks > 1:
             ticks *= 1 + briefing.rng.random() / 4  # out of step with the others, or their frames would collide

@@ -10,6 +10,8 @@ _LARGEST_PIECE_BYTES = 96  # small enough to share a 250-byte frame with the res
 
 
 class Bulletin(NamedTuple):
+    """A whole value that a node has posted."""
+
     tick: int
     """When it was posted. A later one replaces it."""
     value: Any

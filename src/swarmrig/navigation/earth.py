@@ -24,7 +24,7 @@ _TO_SPHERE = 1 / (_EQUATOR_M * np.array([1, 1, 1 - _FLATTENING]))
 
 @dataclass(frozen=True)
 class EarthGrid:
-    """The array methods take one pair or rows of pairs, and hold for places within some thousand kilometres."""
+    """A grid on the Earth. The array methods take one pair or rows of pairs, within some thousand kilometres."""
 
     origin: LatLon
     """The middle of cell (0, 0), in degrees."""

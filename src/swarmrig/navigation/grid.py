@@ -4,6 +4,8 @@ import math
 from typing import Literal, NamedTuple, Protocol, get_args
 
 Cell = tuple[int, int]
+Vector = tuple[float, float, float]
+"""East, north and up."""
 Heading = Literal["N", "NE", "E", "SE", "S", "SW", "W", "NW"]
 Motion = Literal["fixed-wing", "rotor"]
 Rules = Literal["strict", "thesis"]
@@ -38,6 +40,8 @@ class Pose(Protocol):
 
 
 class State(NamedTuple):
+    """A cell, and the heading on which a vehicle is in it."""
+
     cell: Cell
     heading: Heading
 
@@ -45,6 +49,11 @@ class State(NamedTuple):
 def after(cell: Cell, move: Heading) -> Cell:
     dx, dy = STEPS[move]
     return cell[0] + dx, cell[1] + dy
+
+
+def moves_between(a: Cell, b: Cell) -> int:
+    """The ticks that a rotor needs in open sky."""
+    return max(abs(a[0] - b[0]), abs(a[1] - b[1]))
 
 
 def octile(a: Cell, b: Cell) -> float:

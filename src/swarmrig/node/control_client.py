@@ -14,9 +14,10 @@ import zmq
 from zmq.utils.monitor import recv_monitor_message
 
 from swarmrig.errors import AgentFailure, BadInput, RigFailure
+from swarmrig.files.plain import pack, unpack
 from swarmrig.node.curve import CurveKeys
 from swarmrig.node.mqtt_client import Undelivered
-from swarmrig.node.wire import PROTOCOL, pack, unpack
+from swarmrig.node.wire import PROTOCOL
 
 REPEAT_S = 1.0
 """How often an unanswered order or greeting is repeated over a link."""
@@ -41,12 +42,12 @@ def set_heartbeats(socket: "zmq.Socket[bytes]") -> None:
 
 
 class ControlClient:
-    """To a sim on this host."""
+    """A ZeroMQ connection to a sim on this host."""
 
     is_remote = False
 
     def __init__(self, address: str, route: bytes) -> None:
-        """`route` tells this process from any other that has had its seat."""
+        """`route` tells this process from any other that has had its slot."""
         self._context = zmq.Context()
         self._socket = self._context.socket(zmq.DEALER)
         self._socket.routing_id, self._socket.linger = route, 1000
@@ -98,7 +99,7 @@ class ControlClient:
 
     def _failure(self, error: BadInput | RigFailure) -> bytes | None:
         if isinstance(error, AgentFailure):
-            return pack((self._number, "agent_failure", (error.tick, _printable(error.problem))))
+            return pack((self._number, "agent_failure", (error.node, error.tick, _printable(error.problem))))
         status = "bad_input" if isinstance(error, BadInput) else "rig_failure"
         return pack((self._number, status, _printable(str(error))))
 
@@ -114,7 +115,7 @@ class ControlClient:
 
 
 class RemoteControlClient(ControlClient):
-    """To a sim on another host, which may not be there yet, and over a link that may be cut."""
+    """A ZeroMQ connection to a sim on another host, which may not be there yet, over a link that may be cut."""
 
     is_remote = True
 

@@ -1,4 +1,4 @@
-"""A sortie: one flight in the field, as one node is told of it in its join file."""
+"""One flight in the field, as one node is told of it in its join file."""
 
 import math
 import re
@@ -12,8 +12,8 @@ from swarmrig.navigation.earth import EarthGrid
 from swarmrig.navigation.grid import Heading
 from swarmrig.streams import derive
 
-FIELD_PROTOCOL = 1
-"""Raise it with any change to a sortie, or to a batch in the field."""
+FIELD_PROTOCOL = 2
+"""Raise it with any change to a `FieldConfig`, or to a batch in the field."""
 
 DEFAULT_AUTOPILOT = "udpin:127.0.0.1:14540"  # where PX4 sends to a companion computer
 AUTOPILOT_FORMS = "udpin:HOST:PORT to listen, udpout:HOST:PORT to call, or a serial line as /dev/serial0,921600"
@@ -21,6 +21,8 @@ MAX_SYSTEM_ID = 250  # ground stations take the numbers above
 
 
 class AutopilotAddress(NamedTuple):
+    """Where a board reaches its autopilot: a UDP port or a serial line."""
+
     kind: str
     where: str
     number: int
@@ -48,6 +50,8 @@ class FlightLimits(NamedTuple):
 
 
 class AircraftConfig(NamedTuple):
+    """One aircraft's autopilot, and the limits within which it is flown."""
+
     autopilot: str
     system_id: int
     heading: Heading
@@ -55,6 +59,8 @@ class AircraftConfig(NamedTuple):
 
 
 class FieldConfig(NamedTuple):
+    """All that one node needs to fly in the field."""
+
     epoch_s: float
     """The Unix time at which tick 1 begins."""
     period_s: float

@@ -16,21 +16,23 @@ from typing import Any, NamedTuple, NoReturn, Self
 from swarmrig.api.agent import Decision, Frame, Observation
 from swarmrig.api.harness import Harness, agent_class
 from swarmrig.api.mission import GROUND
-from swarmrig.api.watchdog import Watchdog
+from swarmrig.api.watchdog import Watchdog, interrupt
 from swarmrig.caches import release_now_and_then
 from swarmrig.errors import AgentFailure, BadInput
+from swarmrig.files.plain import pack, unpack
 from swarmrig.navigation.grid import HEADINGS, State
 from swarmrig.node.agent_code import differing_files, own_reference
 from swarmrig.node.field_config import FieldConfig, born_in
 from swarmrig.node.mqtt_client import BrokerAccess, MqttClient, Undelivered
 from swarmrig.node.onboard_log import LogEntry, LoggedStep, OnboardLog
-from swarmrig.node.wire import pack, unpack
 
 _MAX_WAITING_FRAMES = 16_384
 _LONGEST_SLEEP_S = 1.0  # a clock can be set while we sleep
 
 
 class VehicleReport(NamedTuple):
+    """What a vehicle's driver tells the ground's in every tick."""
+
     doing: str
     is_flying: bool
     """Whether its agent is in command."""
@@ -63,7 +65,7 @@ async def until_signalled(work: Coroutine[Any, Any, None]) -> None:
 
 
 class FieldNode:
-    """An async context manager. In each of its `ticks`, call `step` or not, and then `close_tick`."""
+    """A node's clock, link and log. In each of its `ticks`, call `step` or not, and then `close_tick`."""
 
     def __init__(
         self, field_config: FieldConfig, access: BrokerAccess, folder: Path, own_copy: Path | None = None
@@ -74,11 +76,11 @@ class FieldNode:
             folder,
             field_config.briefing.name,
         )
-        self._watchdog = Watchdog(field_config.patience_s, self._on_hang)
+        self._watchdog = Watchdog(self._on_hang)
         self._overrun: str | None = None
         with self._watchdog:  # a mistake in the agent is better found on the ground
-            self._kind = agent_class(_checked_reference(field_config, own_copy), self._name)
-            self._harness = Harness(self._kind, field_config.briefing)
+            self._kind = agent_class(_checked_reference(field_config, own_copy), self._name, field_config.patience_s)
+            self._harness = Harness(self._kind, field_config.briefing, 0, field_config.patience_s)
         self._waiting: deque[tuple[int, str, bytes]] = deque(maxlen=_MAX_WAITING_FRAMES)
         self._step: LoggedStep | None = None
         self._belief: Mapping[str, bytes] = {}
@@ -133,7 +135,8 @@ class FieldNode:
         try:
             with self._watchdog:
                 if is_reborn:
-                    self._harness = Harness(self._kind, born_in(self._field_config.briefing, tick), tick)
+                    briefing, patience_s = born_in(self._field_config.briefing, tick), self._field_config.patience_s
+                    self._harness = Harness(self._kind, briefing, tick, patience_s)
                 decision = self._harness.step(observation, [Frame(sender, payload) for _, sender, payload in due])
                 belief = {str(key): pack(part) for key, part in (self._harness.belief(tick) or {}).items()}
             if self._overrun:  # and the agent caught the exception
@@ -142,9 +145,7 @@ class FieldNode:
             problem = error.problem if isinstance(error, AgentFailure) else f"it cannot start or be recorded: {error}"
             self._step = step._replace(problem=problem.encode(errors="replace").decode())
             raise AgentFailure(self._name, tick, problem) from error
-        packets = [(packet.to, packet.payload) for packet in decision.send]
-        plain = decision.move, packets, decision.metrics or None, decision.reported or (), decision.leader or None
-        self._step = step._replace(decision=plain, belief=None if belief == self._belief else belief)
+        self._step = step._replace(decision=decision.to_plain(), belief=None if belief == self._belief else belief)
         self._belief = belief
         return decision
 
@@ -185,7 +186,7 @@ class FieldNode:
 
     def _on_hang(self, problem: str) -> NoReturn:
         self._overrun = problem
-        raise TimeoutError(problem)  # inside the agent's call, so the harness reports it
+        interrupt(problem)
 
 
 def _checked_reference(field_config: FieldConfig, own_copy: Path | None) -> str:

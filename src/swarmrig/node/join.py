@@ -1,4 +1,4 @@
-"""Take a seat in a run on another host."""
+"""Join a run on another host."""
 
 import asyncio
 import logging

@@ -1,4 +1,4 @@
-"""A join file: all that one node on another host needs to take its seat. Whoever can read it can be that node."""
+"""A join file: all that one node on another host needs to join. Whoever can read it can be that node."""
 
 import json
 import os
@@ -15,13 +15,15 @@ JOIN_FORMAT = 1
 
 
 class JoinFile(NamedTuple):
+    """One node's name, keys and addresses."""
+
     node: str
     sim: str
     """Its ZeroMQ address."""
     keys: CurveKeys
     broker: BrokerAccess
     field_config: dict[str, Any] | None = None
-    """For the field, where there is no sim to brief the node: a `Sortie`, as plain data."""
+    """For the field, where there is no sim to brief the node: a `FieldConfig`, as plain data."""
 
     def write(self, path: Path) -> None:
         parts = {"keys": self.keys._asdict(), "broker": self.broker._asdict()}

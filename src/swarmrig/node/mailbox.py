@@ -18,6 +18,8 @@ MAX_BATCHES = 2048
 
 
 class Mailbox:
+    """The batches that have come through the broker and are not yet claimed."""
+
     def __init__(self, strict: Container[str]) -> None:
         """On the topics of the `strict` nodes nothing is ever late or sent twice, so a stray batch was altered."""
         self._strict = strict

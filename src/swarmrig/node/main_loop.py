@@ -7,18 +7,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from swarmrig.api.agent import Decision, Frame, Notice, Observation
+from swarmrig.api.agent import Frame, Observation
 from swarmrig.api.briefing import Briefing
 from swarmrig.api.harness import Harness, agent_class
 from swarmrig.api.watchdog import Watchdog
 from swarmrig.caches import release_now_and_then
 from swarmrig.errors import AgentFailure
-from swarmrig.navigation.grid import Cell, Heading
+from swarmrig.files.plain import pack, unpack
 from swarmrig.node.agent_code import code_marks, own_reference
 from swarmrig.node.control_client import ControlClient
 from swarmrig.node.mailbox import Mailbox
 from swarmrig.node.mqtt_client import BrokerAccess, MqttClient, Undelivered
-from swarmrig.node.wire import fingerprint, pack, unpack
+from swarmrig.node.wire import fingerprint
 
 _log = logging.getLogger("swarmrig")
 
@@ -38,11 +38,8 @@ class NodeOptions(NamedTuple):
 class NodeReply(NamedTuple):
     """A node's reply to a turn."""
 
-    move: Heading | None
-    packets: Sequence[tuple[str | None, bytes]]
-    metrics: dict[str, float] | None
-    reported: Sequence[Cell]
-    leader: str | None
+    decision: Sequence[Any]
+    """As `Decision.to_plain` gives it."""
     belief: bytes | None
     """Packed, and None if it has not changed."""
     missed: int
@@ -52,6 +49,8 @@ class NodeReply(NamedTuple):
 
 
 class Node:
+    """One agent as a process, which does as the sim says."""
+
     def __init__(self, name: str, control: ControlClient, access: BrokerAccess, own_copy: Path | None = None) -> None:
         """`own_copy` stands in for the agent's file on the sim's host."""
         self._name, self._control, self._access, self._own_copy = name, control, access, own_copy
@@ -59,7 +58,8 @@ class Node:
 
     async def serve(self) -> None:
         try:
-            await self._control.serve({"brief": self._brief, "connect": self._connect, "turn": self._turn})
+            with Watchdog(self._on_hang):
+                await self._control.serve({"brief": self._brief, "connect": self._connect, "turn": self._turn})
         finally:
             vars(self).pop("_harness", None)  # left to the cycle collector, an agent's open files can lose their ends
             if self._mqtt:
@@ -71,11 +71,10 @@ class Node:
         self._tick, self._belief = self._options.tick, pack(None)
         self._answer: NodeReply | None = None
         self._mailbox = Mailbox([self._name] if self._options.lockstep and not self._control.is_remote else [])
-        self._watchdog = Watchdog(self._options.patience_s, self._on_hang)
         own = Briefing.from_plain(json.loads(briefing))
         reference = own_reference(self._options.reference, self._name, self._own_copy)
-        with self._watchdog:
-            self._harness = Harness(agent_class(reference, self._name), own, self._tick)
+        patience_s = self._options.patience_s
+        self._harness = Harness(agent_class(reference, self._name, patience_s), own, self._tick, patience_s)
         _log.info("%s joined in tick %d, flying %s", self._name, self._tick, reference)
         return code_marks(reference) if self._control.is_remote else {}
 
@@ -99,13 +98,11 @@ class Node:
             if (missed := len(due) - len(batches)) and options.lockstep:
                 raise Undelivered(f"the radio's batch did not come through the broker within {options.wait_s:g} s")
             inbox = [Frame._make(frame) for batch in batches.values() for frame in unpack(batch)[1]]
-            self._answer = self._step(
-                Observation._make((*fields[:-1], tuple(map(Notice._make, fields[-1])))), inbox, missed
-            )
+            self._answer = self._step(Observation.from_plain(fields), inbox, missed)
         answer = self._answer
-        if not (answer.packets and broker_up and self._mqtt):
+        if not ((packets := answer.decision[1]) and broker_up and self._mqtt):
             return answer
-        batch = pack((self._tick, answer.packets))
+        batch = pack((self._tick, packets))
         try:
             await self._mqtt.publish(batch, options.wait_s, acknowledged=self._control.is_remote)
         except Undelivered:
@@ -117,14 +114,8 @@ class Node:
     def _step(self, observation: Observation, inbox: list[Frame], missed: int) -> NodeReply:
         self._tick = observation.tick
         release_now_and_then(self._tick)
-        with self._watchdog:
-            decision: Decision = self._harness.step(observation, inbox)
-            packets = [(packet.to, packet.payload) for packet in decision.send]
-            belief = self._changed_belief() if self._options.with_beliefs else None
-        metrics = dict(decision.metrics) if decision.metrics else None
-        return NodeReply(
-            decision.move, packets, metrics, decision.reported or (), decision.leader or None, belief, missed
-        )
+        decision = self._harness.step(observation, inbox).to_plain()
+        return NodeReply(decision, self._changed_belief() if self._options.with_beliefs else None, missed)
 
     def _changed_belief(self) -> bytes | None:
         belief = self._harness.belief(self._tick)

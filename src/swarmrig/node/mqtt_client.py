@@ -71,6 +71,8 @@ class _Client(aiomqtt.Client):
 
 
 class MqttClient:
+    """A connection to the broker that comes back by itself."""
+
     def __init__(self, access: BrokerAccess, user: str, on_batch: Callable[[str, bytes], None]) -> None:
         """`user` is a node's name or `RADIO`. `on_batch` is given the node whose topic it came on, and the bytes."""
         self._access, self._user, self._on_batch = access, user, on_batch

@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 from zlib import crc32
 
 from swarmrig.errors import BadInput
+from swarmrig.files.plain import pack
 from swarmrig.node.field_config import FieldConfig
-from swarmrig.node.wire import pack
 
 LOG_FORMAT = 1
 LOG_SUFFIX = ".swarmlog"
@@ -24,19 +24,23 @@ _SYNC_EVERY_S = 2.0  # the most that a power cut loses
 
 
 class LoggedStep(NamedTuple):
+    """What an agent was given in one tick, and what it decided."""
+
     is_first: bool
     """Of a new agent."""
     observation: Sequence[Any]
     inbox: Sequence[tuple[int, str, bytes]]
     """Each frame's sending tick, sender and payload."""
     decision: Sequence[Any] | None = None
-    """Move, packets as addressee and payload, metrics, reported cells and leader. None if the agent failed."""
+    """As `Decision.to_plain` gives it. None if the agent failed."""
     belief: Mapping[str, bytes] | None = None
     """With each part packed. None if it has not changed."""
     problem: str | None = None
 
 
 class LogEntry(NamedTuple):
+    """One tick of an on-board log."""
+
     tick: int
     step: LoggedStep | None
     reports: Mapping[str, Sequence[Any]]
@@ -44,7 +48,7 @@ class LogEntry(NamedTuple):
 
 
 class OnboardLog:
-    """A new file for each start of the process. Once it is open, a full or failing disk does not stop the flight."""
+    """A node's log, new for each start of its process. Once it is open, a failing disk does not stop the flight."""
 
     def __init__(self, folder: Path, field_config: FieldConfig) -> None:
         name = field_config.briefing.name

@@ -5,13 +5,8 @@ A batch is `[tick, [[name, payload], ...]]`. On a `tx` topic the name is the add
 """
 
 from hashlib import blake2b
-from typing import Any
 
-import msgpack
-
-from swarmrig.files.plain import plain
-
-PROTOCOL = 1
+PROTOCOL = 2
 """Raise it with any change to a batch, an order or a reply. A greeting and a dismissal keep their form for ever."""
 
 PREFIX = "swarmrig"
@@ -19,15 +14,6 @@ PREFIX = "swarmrig"
 
 RADIO = "radio"
 """The radio's name on the broker and at the sim. No node can have it."""
-
-
-def pack(value: Any) -> bytes:
-    return msgpack.packb(value, default=plain)
-
-
-def unpack(data: bytes) -> Any:
-    """Lists come back as tuples, as cells and observations are."""
-    return msgpack.unpackb(data, use_list=False, strict_map_key=False)
 
 
 def fingerprint(batch: bytes) -> bytes:

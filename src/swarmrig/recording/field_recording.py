@@ -18,19 +18,22 @@ from zlib import crc32
 import msgpack
 import numpy as np
 
-from swarmrig.api.agent import Belief, Frame, Observation
+from swarmrig.api.agent import Belief, Decision, Frame, Observation
 from swarmrig.api.briefing import Briefing
 from swarmrig.api.mission import GROUND
+from swarmrig.api.world import Event
 from swarmrig.broker.radio.traffic import EVERYONE, Arrivals, Offers
 from swarmrig.errors import BadInput
+from swarmrig.files.plain import unpack
 from swarmrig.files.toml_reading import validated
 from swarmrig.navigation.grid import HEADING_NUMBER, Cell, State
 from swarmrig.node.field_config import born_in, in_the_field
 from swarmrig.node.field_node import VehicleReport
 from swarmrig.node.onboard_log import LOG_FORMAT, LOG_SUFFIX, LogEntry, LoggedStep
-from swarmrig.node.wire import unpack
 from swarmrig.recording.mcap_file import Recording
-from swarmrig.recording.record import NO_DROPS, Event, Remark, Status, Summary, TickRecord, Totals
+from swarmrig.recording.record import NO_DROPS, Status, Summary, TickRecord, Totals
+from swarmrig.recording.visits import visit_progress, with_area_shapes
+from swarmrig.scenario.preparing import stored_setup
 from swarmrig.scenario.schema import Scenario
 from swarmrig.scenario.setup import Setup
 
@@ -39,6 +42,8 @@ _NO_SERIAL = -1
 
 @dataclass(frozen=True)
 class FieldSetup(Setup):
+    """A flight's setup, whose briefings have the flight's own key."""
+
     key: bytes
 
     def briefing(self, node: str, born: int = 0) -> Briefing:
@@ -89,6 +94,8 @@ class _Log:
 
 
 class FieldRecording(Recording):
+    """On-board logs, read as one recording."""
+
     def __init__(self, path: Path) -> None:
         self.path, files = path, sorted(path.glob(f"*{LOG_SUFFIX}"), key=_in_order) if path.is_dir() else [path]
         self._logs = [log for log in map(_Log, files) if log.head]
@@ -101,7 +108,9 @@ class FieldRecording(Recording):
                 raise BadInput(f"{first.path} and {log.path} are of different flights; give each flight a folder")
         scenario = validated(Scenario, head["scenario"], lambda _: str(first.path))
         lossless = scenario.radio.model_copy(update={"loss": 0.0, "range_m": math.inf, "ground_range_m": None})
-        self.setup = FieldSetup(scenario.model_copy(update={"radio": lossless}), head["key"])
+        self.setup = FieldSetup(
+            scenario.model_copy(update={"radio": lossless}), stored_setup(scenario).profile, head["key"]
+        )
 
     def ticks(self, packed_beliefs: bool = False) -> Iterator[TickRecord]:
         builder, last = _RecordBuilder(self.setup, packed_beliefs), 0
@@ -127,7 +136,7 @@ class FieldRecording(Recording):
     def summary(self) -> Summary:
         """The outcome is the ground's last word, as far as these logs have it."""
         for record in self.ticks(packed_beliefs=True):
-            figures = {"ticks": record.tick, **record.totals.figures()}
+            figures = record.figures()
         told = sorted(self._logs, key=lambda log: (log.path.name.startswith(GROUND), log.outcome != "interrupted"))
         summary = Summary(
             outcome=next((log.outcome for log in reversed(told) if log.outcome), "interrupted"), **figures
@@ -169,15 +178,22 @@ class _RecordBuilder:
 
     def standing(self, tick: int, events: Sequence[Event]) -> TickRecord:
         areas = len(self._mission.areas), self._visited.bit_count(), len(self._reported)
-        return TickRecord(
+        mission, cells = self._mission, [state.cell for state in self._states]
+        record = TickRecord(
             tick,
-            np.array([state.cell for state in self._states], "<i4").tobytes(),
+            np.array(
+                [mission.position_m(cell, mission.height_m(node)) for node, cell in enumerate(cells)], "<f8"
+            ).tobytes(),
+            np.array(cells, "<i4").tobytes(),
             bytes(HEADING_NUMBER[state.heading] for state in self._states),
             bytes(self._statuses),
-            Totals(self._distance, *areas, 0, self._sent, self._delivered),
+            Totals(self._distance, 0, self._sent, self._delivered),
+            sum(status != Status.DEAD for status in self._statuses[:-1]),
             events,
             (),
+            visit_progress(self._distance, *areas),
         )
+        return with_area_shapes(record, mission)
 
     def record(self, tick: int, entries: Mapping[str, LogEntry]) -> TickRecord:
         number, events = self._mission.node_number, list[Event]()
@@ -187,23 +203,27 @@ class _RecordBuilder:
         for name, report in reports.items():
             events += self._follow(name, report)
         steps = {number[name]: entry.step for name, entry in entries.items() if entry.step and entry.step.decision}
-        offers, moves, remarks = Offers([], [], []), [], []
+        offers, moves, extras = Offers([], [], []), [], {}
         for node, step in sorted(steps.items()):
-            move, packets, metrics, reported, leader = cast(Sequence[Any], step.decision)
-            moves.append(move)
-            remarks += [Remark(node, metrics, reported, leader)] * bool(metrics or reported or leader)
-            for to, payload in packets:
-                for column, value in zip(offers, (node, EVERYONE if to is None else number[to], payload), strict=True):
-                    cast(list[Any], column).append(value)
+            decision = Decision.from_plain(step.decision or ())
+            moves.append(decision.move)
+            if decision.has_extras:
+                extras[node] = decision
+            for packet in decision.send:
+                offers.senders.append(node)
+                offers.addressees.append(EVERYONE if packet.to is None else number[packet.to])
+                offers.payloads.append(packet.payload)
             if step.belief is not None or step.is_first:
                 self._beliefs[node] = cast(Belief, {key: self._part(part) for key, part in (step.belief or {}).items()})
-            news = [cell for cell in reported if cell not in self._reported and cell in self._mission.areas]
+            news = [
+                cell for cell in decision.reported or () if cell not in self._reported and cell in self._mission.areas
+            ]
             events += [Event("reported", cell=cell) for cell in news]
             self._reported.update(news)
-            self._sent, self._delivered = self._sent + len(packets), self._delivered + len(step.inbox)
+            self._sent, self._delivered = self._sent + len(decision.send), self._delivered + len(step.inbox)
         beliefs = {node: self._beliefs[node] for node in steps if self._beliefs.get(node)}
         record = self.with_inputs(self.standing(tick, events), steps)
-        return record._replace(moves=moves, remarks=remarks, offers=offers, beliefs=beliefs)
+        return record._replace(moves=moves, extras=extras, offers=offers, beliefs=beliefs)
 
     def with_inputs(self, record: TickRecord, steps: Mapping[int, LoggedStep]) -> TickRecord:
         names, number, awake = self._mission.nodes, self._mission.node_number, sorted(steps)
@@ -220,7 +240,7 @@ class _RecordBuilder:
             events=[*record.events, *(Event("restarted", names[node]) for node in awake if steps[node].is_first)],
             arrivals=arrivals,
             awake=awake,
-            observations=[Observation(*steps[node].observation) for node in awake],
+            observations=[Observation.from_plain(steps[node].observation) for node in awake],
         )
 
     def _follow(self, name: str, report: VehicleReport) -> Iterator[Event]:

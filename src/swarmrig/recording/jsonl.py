@@ -24,9 +24,10 @@ def _mission(setup: Setup) -> dict[str, Any]:
     """The areas include those that faults add. The no-fly cells are those at the start; each tick lists new ones."""
     mission, radio = setup.mission, setup.scenario.radio
     new_areas = [fault.cell for fault in setup.faults if fault.kind == "new_area"]
-    reach = max([radio.hard_range_m, *(fault.range_m or 0 for fault in setup.faults)])
+    own = [group.radio.range_m for group in setup.scenario.fleet.groups if group.radio]
+    reach = max(radio.hard_range_m, *(metres or 0 for metres in (0, *own, *(fault.range_m for fault in setup.faults))))
     motions = {vehicle.motion for vehicle in mission.fleet}
-    needs_more = mission.complete_when == "reported" or mission.return_home or mission.formation is not None
+    facts = setup.profile.facts
     return {
         "type": "mission",
         "size": mission.size,
@@ -37,7 +38,8 @@ def _mission(setup: Setup) -> dict[str, Any]:
         "range_m": None if math.isinf(reach) else reach,
         "mtu_bytes": radio.mtu_bytes,
         "latency_ticks": radio.latency_ticks,
-        "ends_on_last_visit": bool(mission.areas) and not needs_more and not new_areas,
+        **facts,
+        "ends_on_last_visit": bool(facts.get("ends_on_last_visit")) and not new_areas,
         "ground": mission.ground,
         "areas": [*mission.areas, *new_areas],
         "no_fly": sorted(mission.no_fly),
@@ -59,7 +61,10 @@ def _tick(record: TickRecord, names: Sequence[str]) -> dict[str, Any]:
             for pick in arrivals.picks[start:end].tolist():
                 sender, payload = arrivals.frames[pick]
                 delivered.append([sender, receiver, sent[pick], len(payload)])
-    line = {"type": "tick", "tick": record.tick, "vehicles": vehicles, "delivered": delivered}
+    positions = {
+        name: row for name, row in zip(names, record.positions_m().round(3).tolist(), strict=True) if name in vehicles
+    }
+    line = {"type": "tick", "tick": record.tick, "vehicles": vehicles, "positions_m": positions, "delivered": delivered}
     if record.events:
         line["events"] = [{k: v for k, v in event._asdict().items() if v is not None} for event in record.events]
     return line

@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -22,18 +22,23 @@ from mcap.stream_reader import StreamReader
 from mcap.writer import IndexType, Writer
 from zstandard import ZstdError
 
+from swarmrig.api.rules_guard import MissionProfile
 from swarmrig.errors import BadInput, RigFailure
+from swarmrig.files.plain import unpack
 from swarmrig.files.toml_reading import validated
+from swarmrig.recording.format1 import Format1Decoder
 from swarmrig.recording.record import Summary, TickRecord, Watcher
-from swarmrig.recording.tick_codec import TickDecoder, TickEncoder, progress, unpack_ticks
+from swarmrig.recording.tick_codec import TickDecoder, TickEncoder, unpack_ticks
+from swarmrig.scenario.preparing import stored_setup
 from swarmrig.scenario.schema import Scenario
 from swarmrig.scenario.setup import Setup
 
-RECORDING_FORMAT = 1
+RECORDING_FORMAT = 2
+_DECODERS = {"1": Format1Decoder, "2": TickDecoder}
 RECORDING_FILE, SCENARIO_FILE, SUMMARY_FILE = "run.mcap", "scenario.toml", "summary.json"
 
 _PROFILE = "swarmrig"
-_TOPICS = ("scenario", "ticks", "unfinished", "summary")
+_TOPICS = ("scenario", "mission", "ticks", "unfinished", "summary")
 _WRITE_EVERY_S = 0.2
 _CUT_OFF = (McapError, ZstdError, struct.error, ValueError, OverflowError, MemoryError)
 """The last two come of a damaged length inside a record, which the reader trusts."""
@@ -95,7 +100,7 @@ class SummaryWriter(Watcher):
 
 
 class Recorder(Watcher):
-    """Ticks are encoded as they come. A thread compresses and writes them, also while the run is paused or stuck."""
+    """Writes a run's recording. A thread compresses and writes the ticks, also while the run is paused or stuck."""
 
     wants_beliefs = True
 
@@ -105,7 +110,7 @@ class Recorder(Watcher):
         self._time_ns, self._sequence = 0, count(1)
         self._over = threading.Event()
         self._failure: RigFailure | None = None
-        self._scribe = threading.Thread(target=self._write_now_and_then, name="recorder", daemon=True)
+        self._writer_thread = threading.Thread(target=self._write_now_and_then, name="recorder", daemon=True)
 
     def start(self, setup: Setup) -> None:
         self._tick_ns = round(setup.scenario.tick_s * 1e9)
@@ -116,7 +121,8 @@ class Recorder(Watcher):
             writer.add_metadata(_PROFILE, {"format": str(RECORDING_FORMAT)})
             self._channels = {topic: writer.register_channel(topic, "msgpack", schema_id=0) for topic in _TOPICS}
             self._write("scenario", msgpack.packb(setup.scenario.to_plain()))
-        self._scribe.start()
+            self._write("mission", msgpack.packb(setup.profile))
+        self._writer_thread.start()
 
     def watch(self, record: TickRecord) -> None:
         if self._failure:
@@ -128,7 +134,7 @@ class Recorder(Watcher):
 
     def finish(self, summary: Summary, unfinished: TickRecord | None) -> None:
         self._over.set()
-        self._scribe.join()
+        self._writer_thread.join()
         with _writing(self._folder), self._file:
             if self._failure:
                 raise self._failure
@@ -163,10 +169,15 @@ class Recording:
         self.path = path / RECORDING_FILE if path.is_dir() else path
         if not self.path.is_file():
             raise BadInput(f"{path} holds no recording; give the folder of a run that was not made with --no-record")
-        stored = next((data for topic, data in self._messages() if topic == "scenario"), None)
-        if stored is None:
+        self._decoder = TickDecoder
+        head = dict(takewhile(lambda message: message[0] in ("scenario", "mission"), self._messages()))
+        if "scenario" not in head or ("mission" not in head and self._decoder is TickDecoder):
             raise BadInput(f"{self.path} is no Swarmrig recording, or was cut off before its first tick")
-        self.setup = Setup(validated(Scenario, msgpack.unpackb(stored), lambda _: str(self.path)))
+        scenario = validated(Scenario, msgpack.unpackb(head["scenario"]), lambda _: str(self.path))
+        is_whole = "mission" in head
+        self.setup = (
+            Setup(scenario, MissionProfile.from_plain(unpack(head["mission"]))) if is_whole else stored_setup(scenario)
+        )
         """As the run began. Faults that were added in flight are in each tick's `added_faults`."""
 
     def ticks(self, packed_beliefs: bool = False) -> Iterator[TickRecord]:
@@ -184,19 +195,16 @@ class Recording:
     @cached_property
     def summary(self) -> Summary:
         """For a recording that was cut off: the outcome `interrupted`, and the totals of its last tick."""
-        last_ticks = None
         for topic, data in self._messages():
             if topic == "summary":
                 return Summary(msgpack.unpackb(data))
-            last_ticks = data if topic == "ticks" else last_ticks
         summary = Summary(outcome="interrupted", error="the recording is incomplete: it was cut off", ticks=0)
-        if last_ticks:
-            summary["ticks"], totals = progress(list(unpack_ticks(last_ticks))[-1])
-            summary |= totals.figures()
+        for last in deque(self.ticks(packed_beliefs=True), maxlen=1):
+            summary |= last.figures()
         return summary
 
     def _records(self, wanted: str, packed_beliefs: bool = False) -> Iterator[TickRecord]:
-        decoder = TickDecoder(self.setup.mission.nodes, packed_beliefs)
+        decoder = self._decoder(self.setup, packed_beliefs)
         for topic, data in self._messages():
             if topic in ("ticks", wanted):
                 for record in map(decoder.decode, unpack_ticks(data)):
@@ -214,14 +222,15 @@ class Recording:
             elif isinstance(record, Channel):
                 topics[record.id] = record.topic
             elif isinstance(record, Metadata) and record.name == _PROFILE:  # other tools may add their own
-                self._check_format(record.metadata.get("format"))
+                self._decoder = self._decoder_for(record.metadata.get("format"))
 
-    def _check_format(self, found: str | None) -> None:
-        if found != str(RECORDING_FORMAT):
+    def _decoder_for(self, found: str | None) -> type[TickDecoder]:
+        if found not in _DECODERS:
             raise BadInput(
-                f"{self.path} is in recording format {found}, and this Swarmrig reads format {RECORDING_FORMAT}; "
+                f"{self.path} is in recording format {found}, and this Swarmrig reads formats 1 to {RECORDING_FORMAT}; "
                 "upgrade Swarmrig"
             )
+        return _DECODERS[found]
 
     def _mcap_records(self) -> Iterator[Any]:
         with self.path.open("rb") as file, suppress(*_CUT_OFF):

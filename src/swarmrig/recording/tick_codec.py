@@ -1,11 +1,11 @@
-"""A tick's record as a msgpack message, in recording format 1. docs/recordings.md describes the fields.
+"""A tick's record as a msgpack message, in recording format 2. docs/recordings.md describes the fields.
 
 What the reader already has is left out: the payload of an arriving frame, which was stored when it was sent, and the
-list of awake nodes and each part of a belief while they do not change.
+list of awake nodes and each part of a belief while they do not change, and what follows from a cell on the grid.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 from itertools import repeat
 from operator import itemgetter
 from typing import Any, cast
@@ -13,15 +13,22 @@ from typing import Any, cast
 import msgpack
 import numpy as np
 
-from swarmrig.api.agent import Belief, Frame, Notice, Observation
+from swarmrig.api.agent import Belief, Decision, Frame, Notice, Observation
+from swarmrig.api.drawing import Shape
 from swarmrig.api.faults import Fault
+from swarmrig.api.world import Event
 from swarmrig.broker.radio.traffic import Arrivals, Ints, Offers
-from swarmrig.files.plain import plain
-from swarmrig.navigation.grid import HEADINGS_IN
-from swarmrig.recording.record import Event, Remark, TickRecord, Totals
+from swarmrig.files.plain import plain, unpack
+from swarmrig.navigation.grid import HEADING_NUMBER, HEADINGS_IN
+from swarmrig.recording.record import TickRecord, Totals
+from swarmrig.scenario.setup import Setup
+from swarmrig.tuples import made_from
 
 _WINDOW = 1 << 16
 """How many of the latest payloads an arrival may refer back to."""
+_OPTIONAL = {name: Observation._field_defaults[name] for name in Observation._fields[6:]}
+"""The parts of an observation that are stored only where they say something, by name, so that more can be added."""
+_FROM_CELLS = "position_m", "velocity_mps"
 _PAYLOAD = itemgetter(1)
 _MASK_OF = {moves: mask for mask, moves in enumerate(HEADINGS_IN)}.__getitem__
 
@@ -42,25 +49,30 @@ class _Codec:
 
 
 class TickEncoder(_Codec):
+    """Turns a run's records, in order, into messages."""
+
     def __init__(self) -> None:
         super().__init__()
         self._pack = msgpack.Packer(default=plain).pack
         self._beliefs: dict[int, dict[str, bytes]] = {}
 
     def encode(self, record: TickRecord) -> bytes:
-        faults, arrivals, awake, observations, moves, remarks, offers, drops, beliefs = record[6:]
+        faults, progress, drawn, erased, arrivals, awake, observations, moves, extras, offers, drops, beliefs = record[
+            8:
+        ]
         heard = None
         if arrivals:
             _, origins, starts, picks, lost = arrivals
             heard = self._strangers(arrivals), origins.tobytes(), starts.tobytes(), picks.tobytes(), lost.tobytes()
         message = (
-            record[:6],
+            record[:8],
             [asdict(fault) for fault in faults] if faults else (),
+            (progress, drawn and _plain(drawn), erased and _plain(erased)),
             heard,
             None if awake is self._awake else awake,
             observations and _columns(observations),
             moves,
-            remarks,
+            {node: decision.to_plain()[2:] for node, decision in extras.items()} if extras else extras,
             offers,
             drops.tobytes(),
             beliefs and [(node, self._changes(node, belief)) for node, belief in beliefs.items()],
@@ -92,34 +104,60 @@ class TickEncoder(_Codec):
 
 
 class TickDecoder(_Codec):
-    def __init__(self, names: Sequence[str], packed_beliefs: bool = False) -> None:
+    """Turns a run's messages, in order, back into records."""
+
+    def __init__(self, setup: Setup, packed_beliefs: bool = False) -> None:
         super().__init__()
-        self._names, self._part = names, bytes if packed_beliefs else _unpack
+        self._mission, self._names, self._part = setup.mission, setup.mission.nodes, bytes if packed_beliefs else unpack
+        self._velocities = setup.mission.grid_velocities(setup.scenario.tick_s)
         self._beliefs: dict[int, dict[str, Any]] = {}
+        self._places: list[bytes] = []
+        """Those of the last two ticks."""
 
     def decode(self, message: Any) -> TickRecord:
-        standing, faults, arrivals, awake, observations, moves, remarks, offers, drops, beliefs = message
-        tick, places, headings, statuses, totals, events = standing
+        standing, faults, picture, arrivals, awake, observations, moves, extras, offers, drops, beliefs = message
+        *nodes, totals, in_contact, events = standing
+        (tick, _, places, *_), (progress, drawn, erased) = nodes, picture
         self._awake = self._awake if awake is None else awake
-        record = TickRecord(
-            tick,
-            places,
-            headings,
-            statuses,
+        parts = (
             Totals(*totals),
+            in_contact,
             [Event(*event) for event in events],
             [Fault(**fault) for fault in faults],
+            progress,
+            [Shape(*shape) for shape in drawn],
+            [Shape(*shape) for shape in erased],
             arrivals and self._arrivals(*arrivals),
             self._awake,
-            _observations(tick, *observations) if observations else [],
+            self._observations(tick, *observations) if observations else [],
             moves,
-            [Remark(*remark) for remark in remarks],
+            {node: Decision(None, (), *rest) for node, rest in extras.items()},
             Offers(*map(list, offers)),
             _ints(drops).reshape(-1, 3),
             {node: self._belief(node, changes) for node, changes in beliefs or ()},
         )
+        record = TickRecord._make((*nodes, *parts))
         self._remember(record.offers.payloads)
+        self._places = [*self._places[-1:], places]
         return record
+
+    def _observations(
+        self, tick: int, cells: Any, names: Any, legal: bytes, safe: bytes, on_area: bytes, optional: Any
+    ) -> list[Observation]:
+        mission, headings, stored = self._mission, names.split(), dict(optional)
+        if "notices" in stored:
+            stored["notices"] = [tuple(map(Notice._make, own)) for own in stored["notices"]]
+        stored["position_m"] = map(mission.position_m, cells, map(mission.height_m, self._awake))
+        moved = (_ints(self._places[0]) != _ints(self._places[-1])).reshape(-1, 2).any(axis=1).tolist()
+        stored["velocity_mps"] = [
+            self._velocities[HEADING_NUMBER[heading]] if moved[node] else _OPTIONAL["velocity_mps"]
+            for node, heading in zip(self._awake, headings, strict=True)
+        ]
+        moves = map(HEADINGS_IN.__getitem__, legal), map(HEADINGS_IN.__getitem__, safe)
+        rest = (stored.get(name, repeat(default)) for name, default in _OPTIONAL.items())
+        return made_from(
+            Observation, zip(repeat(tick), cells, headings, *moves, map(bool, on_area), *rest, strict=False)
+        )
 
     def _arrivals(self, strangers: Any, origins: bytes, starts: bytes, picks: bytes, drops: bytes) -> Arrivals:
         rows = _ints(origins).reshape(-1, 3)
@@ -136,30 +174,20 @@ class TickDecoder(_Codec):
         return cast(Belief, self._beliefs[node])
 
 
+def _plain(shapes: Sequence[Shape]) -> list[tuple[Any, ...]]:
+    return [astuple(shape) for shape in shapes]
+
+
 def _columns(observations: Sequence[Observation]) -> tuple[Any, ...]:
-    _, cells, headings, legal, safe, on_area, battery, nearby, notices = zip(*observations, strict=True)
+    _, cells, headings, legal, safe, on_area, *rest = zip(*observations, strict=True)
     legal_masks = bytes(map(_MASK_OF, legal))
     safe_masks = legal_masks if safe == legal else bytes(map(_MASK_OF, safe))
-    rare = any(battery) and battery, any(nearby) and nearby, any(notices) and notices
-    return cells, " ".join(headings), legal_masks, safe_masks, bytes(on_area), rare
-
-
-def _observations(
-    tick: int, cells: Any, headings: str, legal: bytes, safe: bytes, on_area: bytes, rare: Any
-) -> list[Observation]:
-    battery, nearby, notices = rare
-    columns: Any = (
-        repeat(tick),
-        cells,
-        headings.split(),
-        map(HEADINGS_IN.__getitem__, legal),
-        map(HEADINGS_IN.__getitem__, safe),
-        map(bool, on_area),
-        battery or repeat(None),
-        nearby or repeat(()),
-        (tuple(map(Notice._make, own)) for own in notices) if notices else repeat(()),
-    )
-    return list(map(Observation, *columns))
+    optional = {
+        name: column
+        for (name, default), column in zip(_OPTIONAL.items(), rest, strict=True)
+        if name not in _FROM_CELLS and column.count(default) < len(column)
+    }
+    return cells, " ".join(headings), legal_masks, safe_masks, bytes(on_area), optional
 
 
 def unpack_ticks(data: bytes) -> Iterator[Any]:
@@ -167,16 +195,6 @@ def unpack_ticks(data: bytes) -> Iterator[Any]:
     unpacker = msgpack.Unpacker(use_list=False, strict_map_key=False, max_buffer_size=len(data))
     unpacker.feed(data)
     return unpacker
-
-
-def progress(message: Any) -> tuple[int, Totals]:
-    """A message's tick and totals, which need none of the messages before it."""
-    tick, _, _, _, totals, _ = message[0]
-    return tick, Totals(*totals)
-
-
-def _unpack(data: bytes) -> Any:
-    return msgpack.unpackb(data, use_list=False, strict_map_key=False)
 
 
 def _ints(data: bytes) -> Ints:

@@ -55,6 +55,8 @@ KINDS: dict[str, _Keys] = {
 
 
 class FaultTable(Table):
+    """One `[[faults]]` table, which may leave its node and ticks to the seed."""
+
     kind: FaultKind
     at: When
     until: When | None = None

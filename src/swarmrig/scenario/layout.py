@@ -4,13 +4,15 @@ No-fly cells, areas and each start have a stream of their own, so a larger fleet
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
+from swarmrig.api.mission import Vehicle
+from swarmrig.api.rules import MissionRules
 from swarmrig.errors import BadInput
 from swarmrig.navigation.airspace import Airspace, Masks
 from swarmrig.navigation.grid import HEADINGS_IN, Cell, Motion, State
@@ -19,25 +21,28 @@ from swarmrig.scenario.movingai import read_map
 from swarmrig.scenario.schema import Scenario
 from swarmrig.streams import stream
 
-STANDARD_AREAS, STANDARD_NO_FLY, STANDARD_MARGIN = 26, 50, 3
+STANDARD_MARGIN = 3
 _DRAWS_OF_NO_FLY = 50
 
 
 @dataclass(frozen=True)
 class Layout:
+    """Where everything in a world is."""
+
     airspace: Airspace
     areas: tuple[Cell, ...]
     starts: tuple[State, ...]
     ground: Cell
-    motions: tuple[Motion, ...]
+    fleet: tuple[Vehicle, ...]
     return_home: bool = False
 
     @cached_property
     def reachable(self) -> Masks:
         """What some vehicle can reach from its start, and come back from if it must."""
         reached = np.zeros(self.airspace.free.size, np.uint8)
-        for motion in set(self.motions):
-            starts = [start for start, own in zip(self.starts, self.motions, strict=True) if own == motion]
+        mobile = [pair for pair in zip(self.starts, self.fleet, strict=True) if not pair[1].stationary]
+        for motion in {vehicle.motion for _, vehicle in mobile}:
+            starts = [start for start, vehicle in mobile if vehicle.motion == motion]
             onward = reached_from(self.airspace, motion, starts)
             if self.return_home and motion == "fixed-wing":  # a rotor can always go back the way it came
                 homes = {state for start in starts for state in safe_states(self.airspace, motion, start.cell)}
@@ -60,7 +65,7 @@ class Layout:
         return [cell for cell in cells if cell not in taken]
 
 
-def lay_out(scenario: Scenario, motions: Sequence[Motion]) -> Layout:
+def lay_out(scenario: Scenario, fleet: tuple[Vehicle, ...], rules: type[MissionRules]) -> Layout:
     """Raises `BadInput`, with the key and the cell, for a world that cannot be flown."""
     world = scenario.world
     size, blocked = read_map(Path(world.map)) if world.map else (world.size, [])
@@ -69,7 +74,7 @@ def lay_out(scenario: Scenario, motions: Sequence[Motion]) -> Layout:
     if isinstance(world.no_fly, tuple):
         check_on_grid(world.no_fly, size, "world.no_fly", margin)
         blocked += world.no_fly
-    maker = _Maker(scenario, tuple(motions), Airspace(size, margin, world.rules, frozenset(sorted(blocked))))
+    maker = _Maker(scenario, fleet, rules, Airspace(size, margin, world.rules, frozenset(sorted(blocked))))
     maker.check_listed()
     while maker.no_fly_count:
         try:
@@ -96,14 +101,10 @@ def safe_states(airspace: Airspace, motion: Motion, cell: Cell) -> list[State]:
     return [State(cell, heading) for heading in HEADINGS_IN[safe]]
 
 
-def area_count(scenario: Scenario) -> int:
+def area_count(scenario: Scenario, rules: type[MissionRules]) -> int:
     if (areas := scenario.world.areas) is None:
-        return 0 if _in_formation(scenario) else STANDARD_AREAS
+        return rules.areas
     return areas if isinstance(areas, int) else len(set(areas))
-
-
-def _in_formation(scenario: Scenario) -> bool:
-    return scenario.strategy == "formation" or scenario.formation is not None
 
 
 def check_on_grid(cells: Iterable[Cell], size: tuple[int, int], key: str, margin: int = 0) -> None:
@@ -114,28 +115,35 @@ def check_on_grid(cells: Iterable[Cell], size: tuple[int, int], key: str, margin
 
 
 class _Maker:
-    def __init__(self, scenario: Scenario, motions: tuple[Motion, ...], fixed: Airspace) -> None:
-        world, fleet = scenario.world, scenario.fleet
-        self.seed, self.motions, self.fixed = scenario.seed, motions, fixed
+    def __init__(
+        self, scenario: Scenario, fleet: tuple[Vehicle, ...], rules: type[MissionRules], fixed: Airspace
+    ) -> None:
+        world, self.seed, self.fleet, self.fixed = scenario.world, scenario.seed, fleet, fixed
+        motions = {vehicle.motion for vehicle in fleet if not vehicle.stationary}
         self.least_agile: Motion = "fixed-wing" if "fixed-wing" in motions else "rotor"
-        self.in_formation = _in_formation(scenario)
+        self.one_level = rules.one_level
         self.ground = scenario.ground.position or (fixed.size[0] // 2, fixed.size[1] // 2)
-        self.return_home = fleet.return_home
-        self.from_ground = fleet.start == "ground" and isinstance(fleet.vehicles, int)
-        self.starts = [] if isinstance(fleet.vehicles, int) else [State((x, y), h) for x, y, h in fleet.vehicles]
-
-        areas = world.areas if world.areas is not None else area_count(scenario)
+        self.return_home = any(scenario.fleet.each("return_home"))
+        self.listed = scenario.fleet.listed_starts()
+        self.starts = [start for number, start in self.listed.items() if not fleet[number].stationary]
+        """The listed starts of the vehicles that fly."""
+        wanted = enumerate(scenario.fleet.each("start"))
+        self.at_ground = {number for number, start in wanted if start == "ground" and number not in self.listed}
+        self.from_ground = bool(self.at_ground)
+        areas = world.areas if world.areas is not None else rules.areas
         self.areas, self.area_count = ((), areas) if isinstance(areas, int) else (tuple(dict.fromkeys(areas)), 0)
         if world.map or isinstance(world.no_fly, tuple):
             self.no_fly_count = 0
         elif world.no_fly is None:
-            self.no_fly_count = 0 if self.in_formation or scenario.site or isinstance(areas, tuple) else STANDARD_NO_FLY
+            self.no_fly_count = 0 if scenario.site or isinstance(areas, tuple) else rules.no_fly
         else:
             self.no_fly_count = world.no_fly
 
     def check_listed(self) -> None:
         check_on_grid(self.areas, self.fixed.size, "world.areas")
-        check_on_grid([start.cell for start in self.starts], self.fixed.size, "fleet.vehicles", self.fixed.margin)
+        check_on_grid(
+            [start.cell for start in self.listed.values()], self.fixed.size, "fleet.vehicles", self.fixed.margin
+        )
         if self.from_ground:
             check_on_grid([self.ground], self.fixed.size, "ground.position", self.fixed.margin)
         elif max(map(abs, self.ground)) > 100_000:
@@ -165,18 +173,21 @@ class _Maker:
             yield self.fixed.avoiding(sorted(cells[: self.no_fly_count]))
 
     def checked(self, airspace: Airspace) -> Layout:
-        for number, (start, motion) in enumerate(zip(self.starts, self.motions, strict=False), 1):
-            where = f"fleet.vehicles: uav{number} starts at {list(start.cell)}"
+        for number, start in self.listed.items():
+            if (vehicle := self.fleet[number]).stationary:
+                continue
+            where = f"fleet.vehicles: {vehicle.name} starts at {list(start.cell)}"
             if start.cell in airspace.no_fly:
                 raise BadInput(f"{where}, inside a no-fly cell")
-            if not airspace.route_moves(start, motion):
+            if not airspace.route_moves(start, vehicle.motion):
                 raise BadInput(f"{where} heading {start.heading}, where it is trapped: every move leads to a dead end")
-        areas, starts = self.areas, self.starts
-        if self.area_count or not starts:
+        areas, starts = self.areas, self.listed
+        if self.area_count or len(starts) < len(self.fleet):
             region = self._region(airspace)
             areas = areas or self._drawn_areas(airspace, region)
-            starts = starts or self._drawn_starts(airspace, region)
-        layout = Layout(airspace, areas, tuple(starts), self.ground, self.motions, self.return_home)
+            starts = starts if len(starts) == len(self.fleet) else self._with_drawn_starts(airspace, region)
+        ordered = tuple(starts[number] for number in range(len(self.fleet)))
+        layout = Layout(airspace, areas, ordered, self.ground, self.fleet, self.return_home)
         for cell in areas if self.return_home else self.areas:
             layout.check_area(cell, "world.areas")
         return layout
@@ -209,26 +220,33 @@ class _Maker:
         picks = stream(self.seed, "areas").sample(range(len(cells)), self.area_count)
         return tuple(airspace.cell(int(cells[pick])) for pick in picks)
 
-    def _drawn_starts(self, airspace: Airspace, region: Masks) -> list[State]:
-        cells = _on_grid(airspace, region)
-        if self.from_ground and not self.in_formation and len(cells):
-            anchor = State(airspace.cell(int(cells[0])), HEADINGS_IN[region[cells[0]]][0])
-            region, cells = leading_to(airspace, self.least_agile, [anchor]), np.array([airspace.index(self.ground)])
-        if len(cells) < (len(self.motions) if self.in_formation else 1):
+    def _with_drawn_starts(self, airspace: Airspace, region: Masks) -> dict[int, State]:
+        anywhere = _on_grid(airspace, region)
+        if len(anywhere) < (len(self.fleet) if self.one_level else 1):
             key = "ground.position" if self.from_ground else "fleet.vehicles"
             raise BadInput(f"{key}: there is no room for this {self.least_agile} fleet to start and fly on")
-        starts, taken = [], set()
-        is_huddled = self.from_ground and self.in_formation  # they fly at one height, so each needs a cell
-        if is_huddled:
-            cells = np.array(sorted(cells.tolist(), key=lambda index: math.dist(airspace.cell(index), self.ground)))
-        for number in range(1, len(self.motions) + 1):
-            rng = stream(self.seed, "start", f"uav{number}")
-            while (index := int(cells[number - 1 if is_huddled else rng.randrange(len(cells))])) in taken:
-                pass
-            if self.in_formation:
-                taken.add(index)
-            starts.append(State(airspace.cell(index), rng.choice(HEADINGS_IN[region[index]])))
+        by_ground, home_headings = self._by_the_ground(airspace, region, anywhere) if self.from_ground else ([], region)
+        starts, taken = dict(self.listed), {airspace.index(start.cell) for start in self.listed.values()}
+        for number, vehicle in enumerate(self.fleet):
+            if number in starts:
+                continue
+            rng = stream(self.seed, "start", vehicle.name)
+            cells, headings = (by_ground, home_headings) if number in self.at_ground else (anywhere, region)
+            if self.one_level and number in self.at_ground:
+                index = next(index for index in cells if index not in taken)
+            else:
+                while (index := int(cells[rng.randrange(len(cells))])) in taken and self.one_level:
+                    pass
+            taken.add(index)
+            starts[number] = State(airspace.cell(index), rng.choice(HEADINGS_IN[headings[index]]))
         return starts
+
+    def _by_the_ground(self, airspace: Airspace, region: Masks, cells: np.ndarray) -> tuple[list[int], Masks]:
+        """The cells for starts at the ground station, nearest first, and the headings that lead into the region."""
+        if self.one_level:
+            return sorted(cells.tolist(), key=lambda index: math.dist(airspace.cell(index), self.ground)), region
+        anchor = State(airspace.cell(int(cells[0])), HEADINGS_IN[region[cells[0]]][0])
+        return [airspace.index(self.ground)], leading_to(airspace, self.least_agile, [anchor])
 
 
 def _on_grid(airspace: Airspace, masks: Masks) -> np.ndarray:

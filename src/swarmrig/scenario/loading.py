@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from swarmrig import configs
-from swarmrig.api.strategies import agent_file
+from swarmrig.api.user_code import file_of
 from swarmrig.errors import BadInput, suggest
 from swarmrig.files.toml_reading import read_toml, validated
 from swarmrig.scenario.fault_table import FaultTable, parse_short_form
@@ -18,7 +18,9 @@ from swarmrig.scenario.spelling import respelt
 ScenarioSource = Scenario | Mapping[str, Any] | str | Path
 
 _BUILT_IN = Path(configs.__file__).parent / "scenarios"
+_GROUP_KEY = re.compile(r"^fleet\.groups(\.\d+)?\.")
 _WEIGHTS_KEY = re.compile(r"params(\.[^.]+)?\.weights")
+_CODE_KEY = re.compile(r"strategy|ground\.agent|mission|radio\.model|watchers(\.\d+)?")
 _SITE_FILES = (".plan", ".waypoints", ".mavlink", ".txt", ".geojson", ".json", ".kml", ".kmz", ".csv", ".tsv")
 
 
@@ -53,8 +55,9 @@ def load_scenario(
 
 def lowered_key(key: str) -> str:
     """A dotted key as the tables spell it. Those of `params` are the user's own."""
-    table, dot, rest = key.partition(".")
-    return table.lower() + dot + (rest if table.lower() == "params" else rest.lower())
+    ours = re.match(r"(?i)(fleet\.groups\.\d+\.)?params\.|.*", key)
+    end = ours.end() if ours else 0
+    return key[:end].lower() + key[end:]
 
 
 def _read(source: ScenarioSource, overrides: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -112,14 +115,15 @@ def _with(table: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
 
 def anchored(value: Any, key: str, folder: Path) -> Any:
     """The value with the paths in it made absolute, so that it means the same in any process and folder."""
+    key = _GROUP_KEY.sub("", key)  # a group's keys mean what they do at the top
     if isinstance(value, Mapping) and not (key.startswith("params.") and key.count(".") > 1):
         return {name: anchored(item, f"{key}.{name}".removeprefix("."), folder) for name, item in value.items()}
-    if key == "include" and isinstance(value, list | tuple):
+    if key in ("include", "watchers", "fleet.groups") and isinstance(value, list | tuple):
         return [anchored(item, key, folder) for item in value]
     if not isinstance(value, str | Path):
         return value
     text = str(value)
-    if key in ("strategy", "ground.agent") and (file := agent_file(text)):
+    if _CODE_KEY.fullmatch(key) and (file := file_of(text)):
         return f"{_absolute(str(file), folder)}:{text.rpartition(':')[2]}"
     path = _absolute(text, folder)
     if key in ("world.map", "include", "radio.delivery_table", "radio.loss_trace"):
@@ -127,6 +131,8 @@ def anchored(value: Any, key: str, folder: Path) -> Any:
     # Params are free, so one is a path only if it plainly names a file of weights.
     if _WEIGHTS_KEY.fullmatch(key) and path.suffix in (".json", ".toml") and os.path.isfile(path):  # noqa: PTH113
         return str(path)
+    if key.partition(".")[0] not in Scenario.model_fields and path.suffix and os.path.isfile(path):  # noqa: PTH113
+        return str(path)  # a file that a mission's own table names
     return text
 
 

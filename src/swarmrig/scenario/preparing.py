@@ -1,47 +1,65 @@
 """From a scenario as it was written to one with nothing left to chance."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from swarmrig.api.faults import Fault
 from swarmrig.api.mission import GROUND
-from swarmrig.api.strategies import STRATEGIES, agent_file
-from swarmrig.errors import BadInput, suggest
+from swarmrig.api.registry import MISSIONS, STRATEGIES
+from swarmrig.api.rules import MissionRules
+from swarmrig.api.user_code import file_of
+from swarmrig.api.watchdog import Watchdog
+from swarmrig.errors import BadInput
 from swarmrig.groundstation.limits import check_size
 from swarmrig.scenario.fault_table import FaultTable
-from swarmrig.scenario.formation import FormationTable
+from swarmrig.scenario.fleet import FleetTable
 from swarmrig.scenario.layout import Layout, area_count, check_on_grid, lay_out
-from swarmrig.scenario.limits import MAX_TICKS
-from swarmrig.scenario.schema import SCENARIO_FORMAT, Scenario
-from swarmrig.scenario.setup import Setup, fleet_of
+from swarmrig.scenario.migration import SCENARIO_FORMAT
+from swarmrig.scenario.missions import MissionClass
+from swarmrig.scenario.schema import Scenario
+from swarmrig.scenario.setup import Setup, group_strategies, mission_of, starts_of
 from swarmrig.scenario.weights import inline_weights
 from swarmrig.streams import stream
 
-_PLANNED_STRATEGIES = ("macs", "hybrid")
+_PLANNED_STRATEGIES = {"macs", "hybrid"}
 
 
 def prepare(scenario: Scenario) -> Setup:
-    """Draw what the scenario leaves to its seed, and refuse it if it cannot be flown."""
+    """Draw what the scenario leaves to its seed, and refuse it if it cannot be flown. This runs the mission's code."""
     try:
-        return Setup(_resolved(scenario))
+        with Watchdog():
+            return _prepared(scenario)
     except BadInput as error:
         raise BadInput(f"{scenario.source}: {error}") from None
 
 
-def _resolved(scenario: Scenario) -> Scenario:
-    fleet = fleet_of(scenario.fleet)
-    names = [vehicle.name for vehicle in fleet]
-    _check_names(scenario.fleet.external, names, "fleet.external")
-    if isinstance(endurance := scenario.fleet.endurance_ticks, dict):
-        _check_names(endurance, names, "fleet.endurance_ticks")
-        endurance = tuple(endurance.get(name, MAX_TICKS) for name in names)
+def stored_setup(scenario: Scenario) -> Setup:
+    """For a resolved scenario that was stored without its profile. Only built-in rules can be asked for one."""
+    if scenario.mission_key not in MISSIONS:
+        raise BadInput(f"this file names the mission {scenario.mission_key}, which its format cannot hold")
+    return _with_rules(scenario, MissionClass(scenario))
+
+
+def checked_settings(scenario: Scenario) -> tuple[Scenario, type[MissionRules]]:
+    """With the mission's table checked and in its usual spelling. It runs the mission's file, and draws nothing."""
+    try:
+        with Watchdog():
+            loaded = MissionClass(scenario)
+    except BadInput as error:
+        raise BadInput(f"{scenario.source}: {error}") from None
+    tables = dict.fromkeys(scenario.mission_tables, loaded.settings.model_dump(mode="json", exclude_unset=True))
+    return scenario.model_copy(update={"mission_tables": tables}), loaded.kind
+
+
+def _prepared(scenario: Scenario) -> Setup:
+    fleet = scenario.fleet.members()
     _check_files(scenario)
-    _check_plannable(scenario)
-    layout = lay_out(scenario, [vehicle.motion for vehicle in fleet])
-    airspace = layout.airspace
-    formation = scenario.formation or (FormationTable() if scenario.strategy == "formation" else None)
+    loaded = MissionClass(scenario)
+    _check_plannable(scenario, loaded.kind)
+    layout = lay_out(scenario, fleet, loaded.kind)
+    airspace, nodes = layout.airspace, (*(vehicle.name for vehicle in fleet), GROUND)
     world = {
         "size": airspace.size,
         "margin": airspace.margin,
@@ -49,18 +67,34 @@ def _resolved(scenario: Scenario) -> Scenario:
         "no_fly": tuple(sorted(airspace.no_fly)),
         "map": None,
     }
-    starts = tuple((*start.cell, start.heading) for start in layout.starts)
+    has_learners = not STRATEGIES.keys().isdisjoint(group_strategies(scenario))
     changes = {
         "format": SCENARIO_FORMAT,
+        "mission": scenario.mission_key,
         "world": _spelt_out(scenario.world, world),
-        "fleet": _spelt_out(scenario.fleet, {"vehicles": starts, "endurance_ticks": endurance}),
+        "fleet": _with_weights(scenario.fleet.resolved(layout.starts), has_learners),
         "ground": _spelt_out(scenario.ground, {"position": layout.ground}),
         "radio": scenario.radio.resolved(Path()),
-        "formation": formation and formation.resolved(airspace, layout.motions, layout.starts),
-        "params": inline_weights(scenario.params) if scenario.strategy in STRATEGIES else scenario.params,
-        "faults": tuple(map(FaultTable.of, _drawn_faults(scenario, (*names, GROUND), layout))),
+        "params": inline_weights(scenario.params) if has_learners else scenario.params,
+        "faults": tuple(map(FaultTable.of, _drawn_faults(scenario, nodes, layout, loaded.kind))),
     }
-    return _spelt_out(scenario, changes)
+    return _with_rules(_spelt_out(scenario, changes), loaded)
+
+
+def _with_rules(scenario: Scenario, loaded: MissionClass) -> Setup:
+    guarded = loaded.build(mission_of(scenario, {}, loaded.kind.recharges), starts_of(scenario))
+    profile, table = guarded.profile(), guarded.rules.settings.model_dump(mode="json", exclude_none=True)
+    return Setup(scenario, profile).changed(mission_tables={scenario.mission_name: table} if table else {})
+
+
+def _with_weights(fleet: FleetTable, has_learners: bool) -> FleetTable:
+    if not (fleet.groups and has_learners):
+        return fleet
+    groups = (
+        group.model_copy(update={"params": inline_weights(group.params)}) if group.params else group
+        for group in fleet.groups
+    )
+    return fleet.model_copy(update={"groups": tuple(groups)})
 
 
 def _spelt_out(table: Any, changes: Mapping[str, Any]) -> Any:
@@ -68,29 +102,23 @@ def _spelt_out(table: Any, changes: Mapping[str, Any]) -> Any:
     return table.model_copy(update=dict(table) | dict(changes))
 
 
-def _check_names(given: Iterable[str], names: Sequence[str], key: str) -> None:
-    for name in given:
-        if name not in names:
-            raise BadInput(f"{key}: {name} is no vehicle; {suggest(name, names)}")
-
-
 def _check_files(scenario: Scenario) -> None:
-    named = [("strategy", agent_file(scenario.strategy)), ("ground.agent", agent_file(scenario.ground.agent or ""))]
+    named = ((key, file_of(reference)) for key, reference in scenario.references.items())
     for key, path in (*named, *(("include", Path(text)) for text in scenario.include)):
         if path and not path.exists():
             raise BadInput(f"{key}: there is no file {path}")
 
 
-def _check_plannable(scenario: Scenario) -> None:
-    if scenario.strategy in _PLANNED_STRATEGIES and not scenario.ground.agent:
-        areas = area_count(scenario) + sum(fault.kind == "new_area" for fault in scenario.faults)
+def _check_plannable(scenario: Scenario, rules: type[MissionRules]) -> None:
+    if not _PLANNED_STRATEGIES.isdisjoint(group_strategies(scenario)) and not scenario.ground.agent:
+        areas = area_count(scenario, rules) + sum(fault.kind == "new_area" for fault in scenario.faults)
         try:
             check_size(areas, scenario.fleet.count, scenario.ground.planner)
         except BadInput as error:
             raise BadInput(f"world.areas: {error}, or a strategy that needs no plan, such as greedy") from None
 
 
-def _drawn_faults(scenario: Scenario, nodes: Sequence[str], layout: Layout) -> list[Fault]:
+def _drawn_faults(scenario: Scenario, nodes: Sequence[str], layout: Layout, rules: type[MissionRules]) -> list[Fault]:
     faults, so_far, areas = [], Counter[str](), set(layout.areas)
     areas_to_come = {table.cell for table in scenario.faults}
     drawing = any(table.kind == "new_area" and not table.cell for table in scenario.faults)
@@ -100,8 +128,8 @@ def _drawn_faults(scenario: Scenario, nodes: Sequence[str], layout: Layout) -> l
         taken[table.kind].add(table.node)
     for number, table in enumerate(scenario.faults, 1):
         key = f"faults[{number}]"
-        if table.kind == "new_area" and scenario.strategy == "formation":
-            raise BadInput(f"{key}: new_area is for surveys; a formation flies to formation.waypoints")
+        if table.kind == "new_area" and not rules.takes_new_areas:
+            raise BadInput(f"{key}: new_area is for missions with areas, and a {scenario.mission_name} takes none")
         so_far[table.kind] += 1
         try:
             rng = stream(scenario.seed, "fault", table.kind, so_far[table.kind])

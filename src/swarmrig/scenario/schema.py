@@ -1,57 +1,39 @@
 """The scenario file's tables and their defaults, which together are the standard world."""
 
-import json
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-import msgpack
-from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from swarmrig.api.mission import Completion, Objective
-from swarmrig.api.strategies import STRATEGIES
+from swarmrig.api.registry import DEFAULT_MISSION, MISSIONS
+from swarmrig.api.user_code import class_name
 from swarmrig.broker.radio.settings import Radio
-from swarmrig.errors import suggest
 from swarmrig.files.table import Point, Positive, Table, Whole
 from swarmrig.files.toml_writing import toml_text
 from swarmrig.navigation.earth import EarthGrid
-from swarmrig.navigation.grid import Heading, Motion, Rules
+from swarmrig.navigation.grid import Rules
 from swarmrig.scenario import limits
 from swarmrig.scenario.fault_table import FaultTable
-from swarmrig.scenario.formation import FormationTable
+from swarmrig.scenario.fields import FreeTable, MissionName, Reference, StrategyName, count
+from swarmrig.scenario.fleet import FleetTable
+from swarmrig.scenario.migration import SCENARIO_FORMAT, migrated
 from swarmrig.scenario.site import MAX_SITE_M, Degrees, SiteTable
 
-SCENARIO_FORMAT = 1
 _DEGREE_M = 111_000
 
 
-def _count(least: int, most: int) -> Any:
-    return Field(ge=least, le=most, description=f"a whole number from {least} to {most:,}")
-
-
-def _agent_reference(text: str) -> str:
-    source, _, name = text.rpartition(":")
-    if not name.isidentifier() or not (source.endswith(".py") or all(map(str.isidentifier, source.split(".")))):
-        raise ValueError(f'{text} is not written "file.py:Class" or "package.module:Class"')
-    return text
-
-
-def _strategy(text: str) -> str:
-    if text in STRATEGIES:
-        return text
-    if ":" in text or text.endswith(".py"):
-        return _agent_reference(text)
-    raise ValueError(f"{text} is no strategy; {suggest(text, [*STRATEGIES, 'file.py:Class'])}")
-
-
-_Side = Annotated[Whole, _count(1, limits.MAX_SIDE_CELLS)]
-_Endurance = Annotated[Whole, _count(1, limits.MAX_TICKS)]
+_Side = Annotated[Whole, count(1, limits.MAX_SIDE_CELLS)]
 
 
 class WorldTable(Table):
+    """The site: its grid, areas and no-fly cells."""
+
     size: tuple[_Side, _Side] = Field(
         default=(30, 30), description=f"[width, height], each 1 to {limits.MAX_SIDE_CELLS:,}"
     )
     areas: (
-        Annotated[Whole, _count(0, limits.MAX_AREAS)]
+        Annotated[Whole, count(0, limits.MAX_AREAS)]
         | Annotated[tuple[Point, ...], Field(max_length=limits.MAX_AREAS)]
         | None
     ) = Field(default=None, description=f"a count or a list of [x, y], up to {limits.MAX_AREAS:,}")
@@ -59,7 +41,7 @@ class WorldTable(Table):
         default=None, description="a count or a list of [x, y]"
     )
     cell_m: Positive = Field(default=20.0, description="metres, more than 0")
-    margin: Annotated[Whole, _count(0, limits.MAX_MARGIN_CELLS)] | None = None
+    margin: Annotated[Whole, count(0, limits.MAX_MARGIN_CELLS)] | None = None
     rules: Rules = "strict"
     map: str | None = None
     origin: Degrees | None = Field(default=None, description="[latitude, longitude] of cell [0, 0], in degrees")
@@ -70,44 +52,27 @@ class WorldTable(Table):
         return EarthGrid(self.origin, self.cell_m) if self.origin else None
 
 
-class FleetTable(Table):
-    vehicles: (
-        Annotated[Whole, _count(1, limits.MAX_VEHICLES)]
-        | Annotated[tuple[tuple[Whole, Whole, Heading], ...], Field(min_length=1, max_length=limits.MAX_VEHICLES)]
-    ) = Field(default=5, description=f'a count from 1 to {limits.MAX_VEHICLES:,}, or a list such as [[4, 7, "NE"]]')
-    motion: Motion | tuple[Motion, ...] = Field(
-        default="fixed-wing", description="fixed-wing or rotor, or a list with one for each vehicle"
-    )
-    endurance_ticks: _Endurance | tuple[_Endurance, ...] | dict[str, _Endurance] | None = Field(
-        default=None,
-        description=f"ticks from 1 to {limits.MAX_TICKS:,}, a list with one for each vehicle, or {{uav1 = 30}}",
-    )
-    start: Literal["random", "ground"] = "random"
-    return_home: bool = Field(default=False, strict=True, description="true, false")
-    external: tuple[str, ...] = Field(default=(), description='a list of vehicles, such as ["uav6"]')
-
-    @property
-    def count(self) -> int:
-        return self.vehicles if isinstance(self.vehicles, int) else len(self.vehicles)
-
-
 class GroundTable(Table):
+    """The ground station: where it stands, and how it plans."""
+
     planner: Literal["macs", "macs-thesis"] = "macs"
-    plan_ticks: Annotated[Whole, _count(0, limits.MAX_TICKS)] = 0
+    plan_ticks: Annotated[Whole, count(0, limits.MAX_TICKS)] = 0
     position: Point | None = Field(default=None, description="[x, y]")
-    agent: Annotated[str, AfterValidator(_agent_reference)] | None = None
+    agent: Reference | None = None
 
 
 class Scenario(Table):
     """A scenario as it was written. `prepare` draws whatever it leaves to the seed."""
 
     format: Whole = SCENARIO_FORMAT
-    seed: Annotated[Whole, _count(0, 2**63 - 1)] = 1
-    strategy: Annotated[str, AfterValidator(_strategy)] = "hybrid"
+    seed: Annotated[Whole, count(0, 2**63 - 1)] = 1
+    mission: MissionName | None = None
+    strategy: StrategyName = MISSIONS[DEFAULT_MISSION].strategy
+    watchers: tuple[Reference, ...] = Field(default=(), description='a list such as ["file.py:Class"]')
     include: tuple[str, ...] = Field(default=(), description="a list of the files that the user's agent needs")
     objective: Objective = "distance"
     complete_when: Completion = "visited"
-    max_ticks: Annotated[Whole, _count(1, limits.MAX_TICKS)] = 2000
+    max_ticks: Annotated[Whole, count(1, limits.MAX_TICKS)] = 2000
     tick_s: Annotated[Positive, Field(le=3600)] = Field(
         default=1.0, description="seconds, more than 0 and at most 3,600"
     )
@@ -116,28 +81,43 @@ class Scenario(Table):
     fleet: FleetTable = Field(default_factory=FleetTable)
     ground: GroundTable = Field(default_factory=GroundTable)
     radio: Radio = Field(default_factory=Radio)
-    formation: FormationTable | None = None
     site: SiteTable | None = None
-    params: dict[str, Any] = Field(default_factory=dict)
+    params: FreeTable = Field(default_factory=dict)
     faults: Annotated[tuple[FaultTable, ...], Field(max_length=limits.MAX_FAULTS)] = ()
 
+    mission_tables: dict[str, FreeTable] = Field(default_factory=dict, exclude=True)
+    """The mission's own table, by its name. A file has it at the top, and the mission's rules check its keys."""
     _source: str = PrivateAttr("the scenario")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _gathers_the_missions_table(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        keys = dict(migrated(given))
+        own = class_name(str(keys.get("mission", ""))).lower()
+        if own in cls.model_fields:
+            raise ValueError(f"mission: its table would be [{own}], which is taken; give the class another name")
+        names = [key for key in keys if str(key).lower() in (own, *MISSIONS)]
+        if "mission_tables" in keys or len({name.lower() for name in names}) < len(names):
+            raise ValueError("a mission's table is given once, under the mission's own name")
+        tables = {name.lower(): keys.pop(name) for name in names}
+        return keys | {"mission_tables": tables}
+
+    @model_validator(mode="after")
+    def _has_one_mission(self) -> Self:
+        if others := self.mission_tables.keys() - {self.mission_name}:
+            raise ValueError(f"[{min(others)}] has no effect, as the mission is {self.mission_name}; remove one")
+        if "strategy" not in self.model_fields_set and self.mission_key in MISSIONS:
+            vars(self)["strategy"] = MISSIONS[self.mission_key].strategy  # still a default, so it follows the mission
+        return self
 
     @field_validator("format")
     @classmethod
     def _is_known(cls, version: int) -> int:
         if version != SCENARIO_FORMAT:
-            raise ValueError(f"this Swarmrig reads format {SCENARIO_FORMAT}, not {version}; upgrade Swarmrig")
+            raise ValueError(f"this Swarmrig reads formats 1 to {SCENARIO_FORMAT}, not {version}; upgrade Swarmrig")
         return version
-
-    @field_validator("params")
-    @classmethod
-    def _can_travel(cls, params: dict[str, Any]) -> dict[str, Any]:
-        try:
-            msgpack.packb(plain := json.loads(json.dumps(params)))
-        except (TypeError, OverflowError) as error:
-            raise ValueError(f"only numbers, text, true, false, lists and tables fit here ({error})") from None
-        return plain
 
     @model_validator(mode="after")
     def _sits_on_the_earth(self) -> Self:
@@ -161,13 +141,36 @@ class Scenario(Table):
         return max(ticks, longest_flight if self.world.origin else 0) * self.tick_s / 60
 
     @property
+    def mission_key(self) -> str:
+        """`mission`, or else the built-in one that has a table here or shares its name with the strategy."""
+        implied = (name for name in (*self.mission_tables, self.strategy) if name in MISSIONS)
+        return self.mission or next(implied, DEFAULT_MISSION)
+
+    @property
+    def mission_name(self) -> str:
+        return class_name(self.mission_key).lower()
+
+    @property
+    def references(self) -> dict[str, str]:
+        """Every class that the scenario names as `source:Class`, by its key."""
+        named = {
+            "strategy": self.strategy,
+            "ground.agent": self.ground.agent,
+            "mission": self.mission,
+            "radio.model": self.radio.model,
+            **{f"watchers[{place}]": watcher for place, watcher in enumerate(self.watchers, 1)},
+            **{f"fleet.groups[{place}].strategy": group.strategy for place, group in enumerate(self.fleet.groups, 1)},
+        }
+        return {key: text for key, text in named.items() if text and ":" in text}
+
+    @property
     def source(self) -> str:
         """The file or built-in name that it came from, for messages."""
         return self._source
 
     def to_plain(self) -> dict[str, Any]:
         """The keys that were given, as TOML could hold them."""
-        return self.model_dump(exclude_unset=True, exclude_none=True)
+        return self.model_dump(exclude_unset=True, exclude_none=True) | self.mission_tables
 
     def to_toml(self) -> str:
         return toml_text(self.to_plain())

@@ -1,79 +1,85 @@
 """A scenario with nothing left to chance, and what the sim and each node are given from it."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, cast
 
 from swarmrig.api.briefing import Briefing, frozen
 from swarmrig.api.faults import Fault
-from swarmrig.api.mission import GROUND, Mission, Vehicle
-from swarmrig.api.strategies import SILENT, STRATEGIES
-from swarmrig.errors import BadInput
-from swarmrig.navigation.grid import Cell, Heading, State
+from swarmrig.api.guard import patience_for
+from swarmrig.api.mission import GROUND, Mission, vehicle_name
+from swarmrig.api.registry import PASSIVE_STATIONS, RELAY, SILENT, STRATEGIES, Strategy
+from swarmrig.api.rules_guard import MissionProfile
+from swarmrig.api.user_code import class_name
+from swarmrig.navigation.grid import Cell, State
 from swarmrig.scenario.fault_table import FaultTable
-from swarmrig.scenario.schema import FleetTable, Scenario
+from swarmrig.scenario.schema import Scenario
+from swarmrig.scenario.site import SiteTable
 from swarmrig.streams import derive
-
-_BUILT_IN_PATIENCE_S = 900  # a first call may compile the planner, and a large plan takes its time
 
 
 @dataclass(frozen=True)
 class Setup:
+    """A scenario that is ready to fly, and what its mission's rules have said of themselves."""
+
     scenario: Scenario
     """Resolved: it lists every cell, start and fault, and it resolves to itself."""
+    profile: MissionProfile
 
     @cached_property
     def mission(self) -> Mission:
-        scenario, world = self.scenario, self.scenario.world
-        return Mission(
-            size=world.size,
-            margin=cast(int, world.margin),
-            rules=world.rules,
-            areas=cast(tuple[Cell, ...], world.areas),
-            no_fly=frozenset(cast(tuple[Cell, ...], world.no_fly)),
-            ground=cast(Cell, scenario.ground.position),
-            fleet=fleet_of(scenario.fleet),
-            cell_m=world.cell_m,
-            complete_when=scenario.complete_when,
-            return_home=scenario.fleet.return_home,
-            objective=scenario.objective,
-            formation=frozen(scenario.formation.model_dump(exclude_none=True)) if scenario.formation else None,
-        )
+        return mission_of(self.scenario, frozen(self.profile.task), self.profile.recharges)
 
     @cached_property
     def starts(self) -> Mapping[str, State]:
-        listed = cast(Sequence[tuple[int, int, Heading]], self.scenario.fleet.vehicles)
-        return {name: State((x, y), heading) for name, (x, y, heading) in zip(self.mission.nodes, listed, strict=False)}
+        return starts_of(self.scenario)
 
     @cached_property
     def faults(self) -> tuple[Fault, ...]:
         return tuple(Fault(**fault.model_dump(exclude_none=True)) for fault in self.scenario.faults)
 
+    def changed(self, **keys: Any) -> "Setup":
+        """With other values for keys of the scenario that need no resolving."""
+        return Setup(self.scenario.model_copy(update=keys), self.profile)
+
     def with_faults(self, faults: Iterable[Fault]) -> "Setup":
         """This setup with more faults, such as those that were added in flight."""
-        tables = (*self.scenario.faults, *map(FaultTable.of, faults))
-        return Setup(self.scenario.model_copy(update={"faults": tables}))
+        return self.changed(faults=(*self.scenario.faults, *map(FaultTable.of, faults)))
 
     def agent_reference(self, node: str) -> str:
-        strategy = self.scenario.strategy
-        vehicle, ground = STRATEGIES.get(strategy, (strategy, SILENT))
-        return (self.scenario.ground.agent or ground) if node == GROUND else vehicle
+        return ground_agent(self.scenario) if node == GROUND else self._strategies[self._group_of(node)].vehicle
+
+    def follows_scenario(self, node: str) -> bool:
+        """Whether this node flies the scenario's own `strategy`, for which a class can stand in."""
+        return node != GROUND and group_strategies(self.scenario)[self._group_of(node)] == self.scenario.strategy
 
     def patience_s(self, node: str) -> float:
         """How long this node's agent may take over one call before the run ends with an error."""
-        built_in = self.agent_reference(node).startswith("swarmrig.")
-        return max(self.scenario.step_timeout_s, _BUILT_IN_PATIENCE_S * built_in)
+        return patience_for(self.agent_reference(node), self.scenario.step_timeout_s)
 
     def briefing(self, node: str, born: int = 0) -> Briefing:
         """`born` is the tick of a restart, which gives the node a fresh random stream."""
         scenario = self.scenario
-        params = self._params
         if node == GROUND:
-            params = frozen({**params, "planner": scenario.ground.planner, "plan_ticks": scenario.ground.plan_ticks})
-        home = self.mission.ground if node == GROUND else self.starts[node].cell
-        rng_seed = int.from_bytes(derive(scenario.seed, "agent", node, born))
-        return Briefing(node, self.mission, home, params, rng_seed, **self._told_to_all)
+            mission, home, params = self.mission, self.mission.ground, self._ground_params
+        else:
+            vehicle = self.mission.fleet[self.mission.node_number[node]]
+            mission = self._without_return if vehicle.stays_out else self.mission
+            home, params = self.starts[node].cell, self._params[vehicle.group]
+        rng_seed, task = int.from_bytes(derive(scenario.seed, "agent", node, born)), self.profile.tasks.get(node, {})
+        return Briefing(node, mission, home, params, rng_seed, task=frozen(task), **self._told_to_all)
+
+    def _group_of(self, node: str) -> int:
+        return self.mission.fleet[self.mission.node_number[node]].group
+
+    @cached_property
+    def _strategies(self) -> list[Strategy]:
+        return list(map(strategy_named, group_strategies(self.scenario)))
+
+    @cached_property
+    def _without_return(self) -> Mission:
+        return replace(self.mission, return_home=False)
 
     @cached_property
     def _told_to_all(self) -> dict[str, Any]:
@@ -91,21 +97,61 @@ class Setup:
         }
 
     @cached_property
-    def _params(self) -> Mapping[str, Any]:
-        """The common keys, overlaid by the table named after this strategy (for a user's, after its class)."""
-        params, own = self.scenario.params, self.scenario.strategy.rpartition(":")[2]
-        tables = {key for key in (*STRATEGIES, own) if isinstance(params.get(key), dict)}
+    def _params(self) -> list[Mapping[str, Any]]:
+        """For each group: the common keys, then the table named after its strategy or class, then its own."""
+        params, own = self.scenario.params, list(map(class_name, group_strategies(self.scenario)))
+        tables = {key: params[key] for key in (*STRATEGIES, *own) if isinstance(params.get(key), dict)}
         common = {key: value for key, value in params.items() if key not in tables}
-        return frozen(common | (params[own] if own in tables else {}))
+        given = [group.params for group in self.scenario.fleet.groups] or [{}]
+        return [frozen(common | tables.get(name, {}) | keys) for name, keys in zip(own, given, strict=True)]
+
+    @cached_property
+    def _ground_params(self) -> Mapping[str, Any]:
+        """Those of the first group whose station this is. `groups` lists all such groups, if there are others."""
+        ground, station = self.scenario.ground, ground_agent(self.scenario)
+        own = [place for place, strategy in enumerate(self._strategies) if strategy.ground == station]
+        keys = {"planner": ground.planner, "plan_ticks": ground.plan_ticks}
+        groups = {"groups": own} if 0 < len(own) < len(self._strategies) else {}
+        return frozen({**self._params[own[0] if own else 0], **keys, **groups})
 
 
-def fleet_of(table: FleetTable) -> tuple[Vehicle, ...]:
-    def each(value: Any, key: str) -> tuple[Any, ...]:
-        if not isinstance(value, tuple):
-            return (value,) * table.count
-        if len(value) != table.count:
-            raise BadInput(f"fleet.{key} lists {len(value)} values for {table.count} vehicles; give one, or one each")
-        return value
+def mission_of(scenario: Scenario, task: Mapping[str, Any], recharges: bool) -> Mission:
+    """For a resolved scenario."""
+    world = scenario.world
+    return Mission(
+        size=world.size,
+        margin=cast(int, world.margin),
+        rules=world.rules,
+        areas=cast(tuple[Cell, ...], world.areas),
+        no_fly=frozenset(cast(tuple[Cell, ...], world.no_fly)),
+        ground=cast(Cell, scenario.ground.position),
+        fleet=scenario.fleet.members(),
+        cell_m=world.cell_m,
+        complete_when=scenario.complete_when,
+        return_home=any(scenario.fleet.each("return_home")),
+        objective=scenario.objective,
+        altitude_m=(scenario.site or SiteTable()).altitude_m,
+        name=scenario.mission_name,
+        task=task,
+        recharges=recharges,
+    )
 
-    names = (f"uav{number}" for number in range(1, table.count + 1))
-    return tuple(map(Vehicle, names, each(table.motion, "motion"), each(table.endurance_ticks, "endurance_ticks")))
+
+def starts_of(scenario: Scenario) -> dict[str, State]:
+    return {vehicle_name(number): start for number, start in scenario.fleet.listed_starts().items()}
+
+
+def group_strategies(scenario: Scenario) -> list[str]:
+    """One for each group. A fleet without groups is one group."""
+    own = [group.strategy or (RELAY if group.stationary else scenario.strategy) for group in scenario.fleet.groups]
+    return own or [scenario.strategy]
+
+
+def strategy_named(name: str) -> Strategy:
+    return STRATEGIES.get(name, Strategy(name, SILENT))
+
+
+def ground_agent(scenario: Scenario) -> str:
+    """The one that the scenario names, or else that of the first group whose station does the most."""
+    stations = [strategy_named(name).ground for name in group_strategies(scenario)]
+    return scenario.ground.agent or min(stations, key=lambda station: (station in PASSIVE_STATIONS, station == SILENT))

@@ -36,6 +36,8 @@ class ZoneTable(Table):
 
 
 class SiteTable(Table):
+    """The fleet's heights, and the site's own waypoints and zones."""
+
     altitude_m: Positive = Field(default=50.0, description="metres above home, more than 0")
     altitude_step_m: Positive = Field(default=5.0, description="metres, more than 0")
     home_elevation_m: Number = Field(default=0.0, description="metres above sea level")

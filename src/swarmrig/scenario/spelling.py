@@ -1,14 +1,15 @@
 """Keys and fixed words in any letter case, put the way a table spells them. Users' own text stays as it was typed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import Any, get_args, get_origin
 
 from pydantic import BaseModel
 
-from swarmrig.api.strategies import STRATEGIES
+from swarmrig.api.registry import MISSIONS, STRATEGIES
 from swarmrig.errors import BadInput
 
+_NAMES: Mapping[str, Iterable[str]] = {"strategy": STRATEGIES, "mission": MISSIONS}
 _NODE_KEYS = ("node", "nodes", "external")
 
 
@@ -17,7 +18,7 @@ def respelt(table: Mapping[str, Any], model: type[BaseModel]) -> dict[str, Any]:
     for key, value in table.items():
         name = str(key).lower()
         if name not in model.model_fields:
-            known[key] = value
+            known[name if name in MISSIONS else key] = value
         elif name in known:
             raise BadInput(f"{name} is given twice, in different letter case; remove one")
         else:
@@ -38,7 +39,7 @@ def _value(value: Any, key: str, words: Mapping[str, str], model: type[BaseModel
 @cache
 def _spellings(model: type[BaseModel], key: str) -> tuple[dict[str, str], type[BaseModel] | None]:
     """The words that a key accepts, and the table that it holds, if it does."""
-    leaves = [*_leaves(model.model_fields[key].annotation), *(STRATEGIES if key == "strategy" else ())]
+    leaves = [*_leaves(model.model_fields[key].annotation), *_NAMES.get(key, ())]
     words = {leaf.lower(): leaf for leaf in leaves if isinstance(leaf, str)}
     return words, next((leaf for leaf in leaves if isinstance(leaf, type) and issubclass(leaf, BaseModel)), None)
 

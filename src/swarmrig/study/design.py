@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
@@ -10,11 +11,12 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from swarmrig.errors import BadInput
+from swarmrig.errors import AgentFailure, BadInput
 from swarmrig.files.plain import plain
 from swarmrig.files.table import Table, Whole
 from swarmrig.files.toml_reading import validated
 from swarmrig.scenario.loading import anchored, lowered_key
+from swarmrig.scenario.preparing import checked_settings
 from swarmrig.scenario.schema import Scenario
 from swarmrig.study.trial import Trial
 
@@ -51,6 +53,8 @@ class Setting(NamedTuple):
 
 @dataclass(frozen=True)
 class Design:
+    """A study: its settings, its seeds, and how its results are to be compared."""
+
     base: Scenario
     settings: Sequence[Setting]
     seeds: range
@@ -119,6 +123,8 @@ def design(
         except BadInput as error:
             raise BadInput(_blaming_vary(str(error), vary)) from None
         settings.append(Setting(labels, overrides, trial))
+    with suppress(AgentFailure):  # the runs will tell of that
+        return Design(base, settings, seeds, rank_by=checked_settings(settings[0].trial.scenario)[1].rank_by)
     return Design(base, settings, seeds)
 
 

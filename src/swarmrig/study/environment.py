@@ -7,13 +7,12 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from swarmrig.api.agent import Decision
-from swarmrig.api.mission import mission_cost
-from swarmrig.api.strategies import reference_to
+from swarmrig.api.agent import Decision, Frame, Observation
+from swarmrig.api.user_code import reference_to
 from swarmrig.errors import BadInput
 from swarmrig.scenario.loading import ScenarioSource, load_scenario
 from swarmrig.scenario.preparing import prepare
-from swarmrig.scenario.setup import fleet_of
+from swarmrig.scenario.setup import group_strategies
 from swarmrig.sim.inproc import LocalNodes, local_channel
 from swarmrig.sim.simulation import Simulation
 from swarmrig.vehicle.policy import ACTIONS, HOLD, PolicyAgent, Senses
@@ -22,7 +21,7 @@ ByName = dict[str, Any]
 
 
 class SwarmEnv(ParallelEnv):  # type: ignore[misc]
-    """The vehicles are the agents. Each one's reward is minus its own share of the mission's cost.
+    """A PettingZoo environment whose agents are the vehicles. The mission's rules give their rewards.
 
     A vehicle that is frozen, or dead and due back, stays among the agents with blank senses. One that is lost for good
     is terminated, as all are when the mission is complete; running out of ticks truncates.
@@ -40,7 +39,9 @@ class SwarmEnv(ParallelEnv):  # type: ignore[misc]
         strategy = {"strategy": reference_to(agent)}
         self._scenario, self._agent = load_scenario(scenario, {**(overrides or {}), **strategy}), agent
         self._next_seed = self._scenario.seed
-        self.possible_agents = [vehicle.name for vehicle in fleet_of(self._scenario.fleet)]
+        own = [name == self._scenario.strategy for name in group_strategies(self._scenario)]
+        self.possible_agents = [vehicle.name for vehicle in self._scenario.fleet.members() if own[vehicle.group]]
+        """Groups with a strategy of their own fly by themselves."""
         self.agents: list[str] = []
         self.observation_spaces = {
             name: spaces.Dict(
@@ -63,26 +64,23 @@ class SwarmEnv(ParallelEnv):  # type: ignore[misc]
         self._next_seed = seed + 1
         setup = prepare(load_scenario(self._scenario, {"seed": seed}))
         self.simulation, self._nodes = Simulation(setup, local_channel(setup)), LocalNodes(setup, self._agent)
-        self._nodes.board()
+        self._names = setup.mission.nodes
         self.agents = list(self.possible_agents)
         self._paid = dict.fromkeys(self.agents, 0.0)
-        self._visits = dict.fromkeys(self.agents, 0)
-        self._tally()
         return self._sense(), {name: {} for name in self.agents}
 
     def step(self, actions: Mapping[str, int]) -> tuple[ByName, ByName, ByName, ByName, ByName]:
         simulation, acting = self.simulation, self.agents
         if simulation.outcome is None:
-            simulation.apply([self._decide(node, actions) for node in self._turn.nodes])
-            self._tally()
+            self._apply(actions)
         rewards = {name: self._reward(name) for name in acting}
         senses = self._sense()
-        ended = simulation.outcome in ("complete", "lost")
+        ended = simulation.outcome in ("complete", "failed", "lost")
         terminations = {name: ended or self._is_lost(name) for name in acting}
         truncations = {name: simulation.outcome == "timeout" and not terminations[name] for name in acting}
         self.agents = [name for name in acting if not terminations[name] and not truncations[name]]
         if not self.agents and simulation.outcome is None:  # the last vehicle died as this tick began
-            simulation.apply([self._decide(node, {}) for node in self._turn.nodes])
+            self._apply({})
         info = {} if self.agents else {"summary": simulation.summary()}
         return senses, rewards, terminations, truncations, dict.fromkeys(acting, info)
 
@@ -91,27 +89,25 @@ class SwarmEnv(ParallelEnv):  # type: ignore[misc]
         if self.simulation.outcome is None:
             self._turn = turn = self.simulation.observe(self._nodes.rearrange)
             for node, observation, inbox in zip(turn.nodes, turn.observations, turn.inboxes, strict=True):
-                if node != self.simulation.world.ground:
-                    senses[self.possible_agents[node]] = self._vehicle(node).sense(observation, inbox)
+                if self._names[node] in self._paid:
+                    senses[self._names[node]] = self._vehicle(node).sense(observation, inbox)
         return senses
 
-    def _decide(self, node: int, actions: Mapping[str, int]) -> Decision:
-        if node == self.simulation.world.ground:
-            return self._nodes.harnesses[node].step(self._turn.observations[-1], self._turn.inboxes[-1])
-        name = self.possible_agents[node]
+    def _apply(self, actions: Mapping[str, int]) -> None:
+        self.simulation.apply([self._decide(*inputs, actions) for inputs in zip(*self._turn[1:], strict=True)])
+
+    def _decide(self, node: int, observation: Observation, inbox: list[Frame], actions: Mapping[str, int]) -> Decision:
+        if (name := self._names[node]) not in self._paid:
+            return self._nodes.harnesses[node].step(observation, inbox)
         if not 0 <= (action := int(actions.get(name, HOLD))) < len(ACTIONS):
             raise BadInput(f"the action of {name} is {action}; accepted: 0 to {len(ACTIONS) - 1}")
         return self._vehicle(node).act(action)
 
-    def _tally(self) -> None:
-        for event in self.simulation.record().events:
-            if event.kind == "visited" and event.node:
-                self._visits[event.node] += 1
-
     def _reward(self, name: str) -> float:
-        vehicle = self.simulation.world.fleet[self.simulation.setup.mission.node_number[name]]
-        cost = mission_cost(vehicle.distance, self._visits[name], vehicle.no_fly_entries)
-        reward, self._paid[name] = self._paid[name] - cost, cost
+        simulation = self.simulation
+        vehicle = simulation.world.fleet[simulation.setup.mission.node_number[name]]
+        earned = simulation.mission.reward(simulation.tick, vehicle)
+        reward, self._paid[name] = earned - self._paid[name], earned
         return reward
 
     def _is_lost(self, name: str) -> bool:

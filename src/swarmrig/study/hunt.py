@@ -13,7 +13,7 @@ from typing import Any, cast
 
 from swarmrig.api.agent import Agent
 from swarmrig.api.faults import FaultKind
-from swarmrig.errors import BadInput, RigFailure, suggest
+from swarmrig.errors import AgentFailure, BadInput, RigFailure, suggest
 from swarmrig.files.toml_writing import toml_text
 from swarmrig.recording.mcap_file import claim_folder
 from swarmrig.scenario.fault_table import KINDS
@@ -26,9 +26,8 @@ from swarmrig.study.hunting.shrinking import Shrinker
 from swarmrig.study.requirement import Requirement
 from swarmrig.study.sources import with_paths
 from swarmrig.study.sweep import Progress
-from swarmrig.study.trial import METRICS, Row, Trial, brief, fly, lost_row, row_from
+from swarmrig.study.trial import METRICS, Row, Trial, brief, error_row, fly, row_from
 from swarmrig.study.workers import Workers, in_order
-from swarmrig.study.workers.heartbeat import WorkerLost
 from swarmrig.study.workers.pool import Pool
 
 FAILURE_FILE = "failure.toml"
@@ -40,7 +39,7 @@ _BARREN_CASES = 30
 
 @dataclass
 class Hunt:
-    """What a hunt came to. Without a failure, only the counts are filled in."""
+    """The result of a hunt. Without a failure, only the counts are filled in."""
 
     cases: int = 0
     faults_drawn: Counter[str] = field(default_factory=Counter)
@@ -143,14 +142,14 @@ class _Hunter:
         """A few runs as the scenario stands: they may fail already, and they show when faults can matter."""
         rows = []
         for trial, job in in_order(self._workers, fly, (self._trial.changed(seed=seed) for seed in seeds), len(seeds)):
-            rows.append(row := row_from(trial, job))
+            rows.append(row := row_from(job))
             self._figures.update(row)
             self._baseline = Baseline(
                 max(median_high(each.get("ticks", 1) for each in rows), 1),
                 any(each.get("ground_contact") for each in rows),
             )
             case = self._workers.submit(draw_case, trial, None).result()
-            if failure := failure_of(row, case.scenario.faults, self._requirement):
+            if failure := failure_of(row, self._requirement):
                 return case, row, failure
         # A metric may first appear under a fault, so only a likely misspelling is refused this early.
         if any(get_close_matches(name, self._figures, cutoff=0.85) for name in self._unseen()):
@@ -170,13 +169,13 @@ class _Hunter:
         for (trial, _), job in in_order(self._workers, fly_case, cases, 4 * self._workers.width):
             try:
                 faults, row = job.result()
-            except WorkerLost as lost:
-                faults, row = (), lost_row(trial, lost)
+            except AgentFailure as error:
+                faults, row = (), error_row(error)
             result.cases += 1
             result.faults_drawn += Counter[str](fault.kind for fault in faults if fault.probability != 0) - own_kinds
             self._figures.update(row)
             self._progress("cases", result.cases, len(seeds))
-            if failure := failure_of(row, faults, self._requirement):
+            if failure := failure_of(row, self._requirement):
                 return self._workers.submit(draw_case, trial, options).result(), row, failure
             if time.monotonic() > deadline or (result.cases >= _BARREN_CASES and not result.faults_drawn):
                 break
@@ -191,9 +190,9 @@ class _Hunter:
         shrinker = Shrinker(self._workers, self._baseline._replace(own_faults=own), self._requirement, seconds)
         result.seed, result.faults_at_first = case.scenario.seed, len(case.scenario.faults)
         case, row = shrinker.shrink(case, row, failure, lambda tried: self._progress("shrinking", tried, None))
-        faults, again = case.scenario.faults, row_from(case, self._workers.submit(fly, case))
-        repeat = failure_of(again, faults, self._requirement)
-        result.failure = (failure_of(row, faults, self._requirement) or failure).detail
+        again = row_from(self._workers.submit(fly, case))
+        repeat = failure_of(again, self._requirement)
+        result.failure = (failure_of(row, self._requirement) or failure).detail
         result.repeats = repeat is not None and repeat.kind == failure.kind
         result.scenario, result.is_minimal = case.scenario, not shrinker.is_cut_short
         result.row = {name: value for name, value in row.items() if name != METRICS}
@@ -202,4 +201,4 @@ class _Hunter:
         return [name for name in self._requirement.figures if name not in self._figures]
 
     def _check_names(self) -> None:
-        self._requirement.check_names(sorted(self._figures - {METRICS, "outcome", "digest"}))
+        self._requirement.check_names(sorted(self._figures - {METRICS, "outcome", "digest", "flaw"}))

@@ -7,8 +7,9 @@ seeds or values, but not with fewer or changed ones.
 import csv
 import fcntl
 import json
+import logging
 from array import array
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, Self
@@ -25,10 +26,11 @@ STUDY_FORMAT = 1
 MANIFEST_FILE, JOURNAL_FILE, RESULTS_FILE, REPORT_FILE = "study.json", "runs.jsonl", "results.csv", "report.html"
 
 _NOT_FLOWN = -1
+_log = logging.getLogger("swarmrig")
 
 
 class Journal:
-    """Holds only the place of each row in the file, so its memory stays flat."""
+    """A study's rows on disk. It holds only the place of each in the file, so its memory stays flat."""
 
     def __init__(self, folder: Path, design: Design) -> None:
         self.folder, self.sources = folder, Sources()
@@ -39,7 +41,8 @@ class Journal:
             self._file = (folder / JOURNAL_FILE).open("a+b")
         try:
             self._lock()
-            if not self.is_new and (change := self._change_to(self._manifest(design))):
+            self._code = rig_fingerprint()
+            if not self.is_new and (change := self._change_to(design)):
                 raise BadInput(f"{folder} holds a study {change}, and their rows must not mix; name a new folder")
             self.take_up(design)
         except BaseException:
@@ -52,10 +55,7 @@ class Journal:
         for name, text in ((MANIFEST_FILE, manifest), (SCENARIO_FILE, design.base.to_toml())):
             with self.replacing(name) as file:
                 file.write(text)
-        self.design, self.flown = design, 0
-        self._places = array("q", [_NOT_FLOWN]) * design.runs
-        self._columns: dict[str, None] = {}
-        self._read()
+        self._read(design)
 
     def missing(self) -> Iterator[tuple[int, int]]:
         """Each setting's number and seed, seed by seed, so that a study that is cut short is still paired."""
@@ -136,13 +136,14 @@ class Journal:
     def _manifest(self, design: Design) -> dict[str, Any]:
         return {
             "format": STUDY_FORMAT,
-            "code": rig_fingerprint(),
+            "code": self._code,
             "seeds": [design.seeds[0], design.seeds[-1]],
             "settings": {setting.name: self.sources.fingerprint(setting.trial) for setting in design.settings},
         }
 
-    def _change_to(self, new: Mapping[str, Any]) -> str | None:
-        path = self.folder / MANIFEST_FILE
+    def _change_to(self, design: Design) -> str | None:
+        """A finished study of another version of Swarmrig still opens, as no row would be added to it."""
+        path, new = self.folder / MANIFEST_FILE, self._manifest(design)
         try:
             old = json.loads(read_text(path))
             if old["format"] != STUDY_FORMAT:
@@ -157,10 +158,17 @@ class Journal:
         if any(new["settings"][name] != fingerprint for name, fingerprint in settings.items()):
             return "whose scenario, agent or files have changed since"
         if code != new["code"]:
-            return "flown by another version of Swarmrig"
+            self._read(design)
+            if self.flown < design.runs:
+                return "flown by another version of Swarmrig"
+            self._code = code
+            _log.warning("swarmrig: %s was flown by another version; these are its rows", self.folder)
         return None if new["seeds"][0] <= first and last <= new["seeds"][1] else f"of seeds {first} to {last}"
 
-    def _read(self) -> None:
+    def _read(self, design: Design) -> None:
+        self.design, self.flown = design, 0
+        self._places = array("q", [_NOT_FLOWN]) * design.runs
+        self._columns: dict[str, None] = {}
         numbers = {setting.name: number for number, setting in enumerate(self.design.settings)}
         place = self._file.seek(0)
         for line in self._file:

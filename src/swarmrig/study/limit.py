@@ -25,6 +25,7 @@ from swarmrig.study.requirement import Requirement
 from swarmrig.study.results import COMPLETION, Results
 from swarmrig.study.statistics import CONFIDENCE
 from swarmrig.study.sweep import Progress, SettingRefused, fly_missing, journal_in, publish, start_workers
+from swarmrig.study.trial import Trial
 from swarmrig.study.value_grid import ValueGrid
 from swarmrig.study.workers import Workers
 
@@ -39,6 +40,8 @@ Finding = Literal["found", "always holds", "never holds", "not monotonic", "too 
 
 @dataclass(frozen=True)
 class Limit:
+    """What a search for a key's limit found."""
+
     key: str
     requirement: str
     finding: Finding
@@ -157,7 +160,7 @@ class _LimitSearch:
     def _add(self, places: Iterable[int]) -> None:
         for place in places:
             try:
-                load_scenario(self._base, {self._key: self._grid.value(place)})
+                Trial.of(self._base, {self._key: self._grid.value(place)})
                 insort(self._places, place)
             except BadInput as error:
                 self._refused[place] = str(error)

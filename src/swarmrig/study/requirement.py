@@ -28,6 +28,8 @@ _CLAUSE = re.compile(
 
 
 class Clause(NamedTuple):
+    """One condition of a requirement, such as `p90(ticks) <= 80`."""
+
     text: str
     summary: str
     name: str
@@ -43,6 +45,8 @@ class Clause(NamedTuple):
 
 
 class Requirement:
+    """Conditions that must all hold."""
+
     def __init__(self, texts: str | Iterable[str]) -> None:
         texts = [texts] if isinstance(texts, str) else texts
         self.clauses = [_clause(part.strip()) for text in texts for part in re.split(r"\sand\s|&&", text)]

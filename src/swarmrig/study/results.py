@@ -12,12 +12,14 @@ from swarmrig.study.statistics import Comparison, Estimate, Floats, friedman, me
 from swarmrig.study.trial import METRICS, Row, brief
 
 COMPLETION = "completion"
-OUTCOMES = ("", "complete", "timeout", "lost", "error", "interrupted")
+OUTCOMES = ("", "complete", "timeout", "lost", "error", "interrupted", "failed")
 
 _ERRORS_KEPT = 8
 
 
 class Results:
+    """Every run's outcome and figures."""
+
     def __init__(self, design: Design, runs: Iterable[tuple[int, int, Row]]) -> None:
         self.design = design
         shape = len(design.settings), len(design.seeds)

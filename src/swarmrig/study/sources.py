@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import swarmrig
-from swarmrig.api.strategies import agent_file
+from swarmrig.api.user_code import file_of
 from swarmrig.errors import BadInput
 from swarmrig.study.trial import Trial
 
@@ -39,9 +39,9 @@ class Sources:
     def fingerprint(self, trial: Trial) -> str:
         """Equal for two trials only if they fly alike, whatever the seed."""
         scenario = trial.scenario
-        plain = scenario.model_dump(exclude_unset=True, exclude={"seed"})
+        plain = scenario.model_dump(exclude_unset=True, exclude={"seed"}) | scenario.mission_tables
         files = set(_named_files(plain))
-        for reference in (scenario.strategy, scenario.ground.agent or ""):
+        for reference in scenario.references.values():
             files.update(self._imports(reference))
         contents = [self._digest(path) for path in sorted(files)]
         text = json.dumps([plain, contents], sort_keys=True)
@@ -67,7 +67,7 @@ def rig_fingerprint() -> str:
 def module_home(reference: str) -> Path | None:
     """The file or folder of the top-level module in a user's `package.module:Class`."""
     top = reference.rpartition(":")[0].partition(".")[0]
-    spec = None if agent_file(reference) or top in ("", "swarmrig", "__main__") else PathFinder.find_spec(top)
+    spec = None if file_of(reference) or top in ("", "swarmrig", "__main__") else PathFinder.find_spec(top)
     return Path(next(iter(spec.submodule_search_locations or ()), spec.origin or "")).absolute() if spec else None
 
 
@@ -79,14 +79,14 @@ def with_paths(value: Any, change: Callable[[Path], str]) -> Any:
         return [with_paths(item, change) for item in value]
     if not isinstance(value, str) or not value.startswith("/"):
         return value
-    if path := agent_file(value):
+    if path := file_of(value):
         return f"{change(path)}:{value.rpartition(':')[2]}"
     return change(Path(value)) if os.path.lexists(value) else value
 
 
 def code_of(reference: str) -> list[Path]:
     """An agent's package, or its file and what that imports from beside it, listed under `include` or not."""
-    home = agent_file(reference) or module_home(reference)
+    home = file_of(reference) or module_home(reference)
     if home is None or home.is_dir():
         return [path for path in files_in(home) if path.suffix == ".py"] if home else []
     finder = ModuleFinder([str(home.parent)])

@@ -48,6 +48,8 @@ def share_of(hits: int, tries: int) -> Estimate:
 
 
 class Comparison(NamedTuple):
+    """The result of a paired test between rivals."""
+
     mean_ranks: Floats
     """1 is the best."""
     statistic: float

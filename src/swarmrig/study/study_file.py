@@ -19,6 +19,8 @@ _BUILT_IN = Path(configs.__file__).parent / "studies"
 
 
 class StudyFile(Table):
+    """The keys of a study file."""
+
     format: Whole = STUDY_FILE_FORMAT
     scenario: str = Field(
         default="standard", min_length=1, description="a scenario file, or the name of a built-in one"

@@ -78,7 +78,7 @@ def plan_study(
     compare = keys["compare"] and lowered_key(keys["compare"])
     if compare not in (None, *plan.keys):
         raise BadInput(f"--compare {compare}: that is no varied key; {suggest(compare, plan.keys)}")
-    return replace(plan, compare=compare, rank_by=keys["rank_by"], shown=keys["show"])
+    return replace(plan, compare=compare, rank_by=keys["rank_by"] or plan.rank_by, shown=keys["show"])
 
 
 def publish(journal: Journal, finding: str | None = None) -> Results:
@@ -130,7 +130,7 @@ def fly_missing(journal: Journal, workers: Workers, progress: Progress | None = 
     trials = (((number, seed), plan.settings[number].trial.changed(seed=seed)) for number, seed in journal.missing())
     for (number, seed), job in as_finished(workers, fly, trials):
         try:
-            row = row_from(plan.settings[number].trial, job)
+            row = row_from(job)
         except BadInput as error:
             refusal = SettingRefused(str(error))
             refusal.number = number

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple, Self, TypeVar
 import cloudpickle
 
 from swarmrig.api.agent import Agent
-from swarmrig.api.mission import GROUND
-from swarmrig.api.strategies import reference_to
+from swarmrig.api.user_code import reference_to
 from swarmrig.broker.radio.traffic import DROP_REASONS
 from swarmrig.errors import AgentFailure, BadInput
 from swarmrig.scenario.loading import ScenarioSource, load_scenario
+from swarmrig.scenario.preparing import checked_settings
 from swarmrig.scenario.schema import Scenario
-from swarmrig.study.workers.heartbeat import WorkerLost
 
 Row = dict[str, Any]
 Result = TypeVar("Result")
@@ -22,10 +21,12 @@ METRICS = "metrics"
 """In a worker's row, the list of the names that came from agents."""
 
 _TABLES = {*Scenario.model_fields, METRICS}
-_KEPT_NAMES = {"error", "case", "completion", "collisions", "split_ticks", "leaders"}  # judged wherever they appear
+_KEPT_NAMES = {"error", "case", "completion", "flaw", "collisions"}  # judged wherever they appear
 
 
 class Trial(NamedTuple):
+    """One run of a study."""
+
     scenario: Scenario
     agent: bytes | None = None
     """A pickled class that stands in for the strategy, such as one from a notebook."""
@@ -35,14 +36,21 @@ class Trial(NamedTuple):
         """`overrides` may give the strategy as a class."""
         agent = overrides.get("strategy")
         if not isinstance(agent, type):
-            return cls(load_scenario(source, overrides))
+            return cls(_checked(load_scenario(source, overrides)))
         if not issubclass(agent, Agent):
             raise BadInput(f"{agent.__name__} is no subclass of swarmrig.Agent")
         scenario = load_scenario(source, {**overrides, "strategy": reference_to(agent)})
-        return cls(scenario, cloudpickle.dumps(agent))
+        return cls(_checked(scenario), cloudpickle.dumps(agent))
 
     def changed(self, **keys: Any) -> Self:
         return self._replace(scenario=self.scenario.model_copy(update=keys))
+
+
+def _checked(scenario: Scenario) -> Scenario:
+    try:
+        return checked_settings(scenario)[0]
+    except AgentFailure:  # its runs will tell of that
+        return scenario
 
 
 def fly(trial: Trial) -> Row:
@@ -67,18 +75,16 @@ def row_of(summary: Mapping[str, Any]) -> Row:
     return row | own | {METRICS: list(own)}
 
 
-def row_from(trial: Trial, job: "Future[Result]") -> Result | Row:
+def row_from(job: "Future[Result]") -> Result | Row:
+    """The job's result. If the user's code failed outside a run, or took the worker down, a row that says so."""
     try:
         return job.result()
-    except WorkerLost as lost:
-        return lost_row(trial, lost)
+    except AgentFailure as failure:
+        return error_row(failure)
 
 
-def lost_row(trial: Trial, lost: WorkerLost) -> Row:
-    who = (
-        "the run" if lost.node is None else GROUND if lost.node == trial.scenario.fleet.count else f"uav{lost.node + 1}"
-    )
-    return {"outcome": "error", "error": str(AgentFailure(who, lost.tick, lost.problem))}
+def error_row(failure: AgentFailure) -> Row:
+    return {"outcome": "error", "error": str(failure)}
 
 
 def brief(error: str) -> str:

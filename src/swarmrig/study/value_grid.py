@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from swarmrig.errors import BadInput
-from swarmrig.scenario.loading import load_scenario
 from swarmrig.scenario.schema import Scenario
+from swarmrig.study.trial import Trial
 
 USUAL_SPANS: dict[str, tuple[float, float]] = {
     "radio.loss": (0, 1),
@@ -41,7 +41,7 @@ class ValueGrid:
             )
         is_whole = float(low).is_integer() and float(high).is_integer() and _takes_whole(base, key, low, high, step)
         for end in given:
-            load_scenario(base, {key: round(end) if is_whole else float(end)})
+            Trial.of(base, {key: round(end) if is_whole else float(end)})
         fine = 10.0 ** math.floor(math.log10((high - low) / 100))
         return cls(low, high, step or (max(fine, 1) if is_whole else fine), is_whole)
 
@@ -56,7 +56,7 @@ class ValueGrid:
 
 def _refuse_unknown(base: Scenario, key: str) -> None:
     try:
-        load_scenario(base, {key: 1})
+        Trial.of(base, {key: 1})
     except BadInput as error:
         if "is not a key" in str(error):
             raise
@@ -70,7 +70,7 @@ def _takes_whole(base: Scenario, key: str, low: float, high: float, step: float 
             current = current.get(part) if isinstance(current, dict) else None
         return float(step).is_integer() if step else type(current) is int and high - low > 1
     try:
-        load_scenario(base, {key: low + 0.5})
+        Trial.of(base, {key: low + 0.5})
     except BadInput:
         if step and not float(step).is_integer():
             raise BadInput(f"--step {step:g}: {key} takes whole numbers") from None

@@ -9,6 +9,8 @@ from swarmrig.errors import BadInput
 
 
 class Address(NamedTuple):
+    """A listening socket, and its token."""
+
     listener: socket.socket
     token: str
 

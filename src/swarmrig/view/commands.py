@@ -8,6 +8,8 @@ from swarmrig.files.table import Positive, Table
 
 
 class ViewCommand(Table):
+    """One request from the page to a live run."""
+
     do: Literal["look", "pause", "resume", "step", "speed", "fault"]
     """`look` changes nothing. It says that a page is open, and will want the run's last ticks."""
     speed: Annotated[Positive, Field(ge=0.001)] | None = None

@@ -6,25 +6,24 @@ from functools import lru_cache
 
 from swarmrig.api.agent import Agent, Frame
 from swarmrig.api.harness import Harness, agent_class
-from swarmrig.api.strategies import SILENT, STRATEGIES
+from swarmrig.api.registry import RELAY, SILENT, STRATEGIES
 from swarmrig.errors import AgentFailure, BadInput
 from swarmrig.scenario.setup import Setup
 from swarmrig.view.beliefs import MAX_TEXT
 
-_BUILT_IN = frozenset([SILENT, *(reference for pair in STRATEGIES.values() for reference in pair)])
+_BUILT_IN = frozenset([SILENT, RELAY, *(reference for pair in STRATEGIES.values() for reference in pair)])
 _HEX_BYTES = 48
 
 
 class FrameDescriber:
-    """A recording can name any file or module, so a user's agent is loaded only if `trusted`."""
+    """Puts frames into words. A recording can name any file, so a user's agent is loaded only if `trusted`."""
 
     def __init__(self, setup: Setup, trusted: bool) -> None:
         self._setup = setup
         self._agents: dict[str, Agent] = {}
         self.remark: str | None = None
         """Why some frames are shown as they are, if there is a reason to give."""
-        for node in (setup.mission.nodes[0], setup.mission.nodes[-1]):
-            reference = setup.agent_reference(node)
+        for reference, node in {setup.agent_reference(node): node for node in reversed(setup.mission.nodes)}.items():
             if trusted or reference in _BUILT_IN:
                 self._load(reference, node)
             else:

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, cast
 
+from swarmrig.api.drawing import Shape
 from swarmrig.broker.radio.traffic import DROP_REASONS, Ints
 from swarmrig.recording.record import TickRecord
 from swarmrig.scenario.setup import Setup
 from swarmrig.scenario.site import FLAT_GROUND
 from swarmrig.view.beliefs import BeliefParts
 from swarmrig.view.decoding import FrameDescriber
-from swarmrig.view.measures import measures_for
 from swarmrig.view.scenes import Scene, deliveries
 from swarmrig.view.wording import run_words, strategy_name
 
@@ -27,24 +27,25 @@ def mission_document(setup: Setup) -> Document:
         "tickS": setup.scenario.tick_s,
         "names": mission.nodes,
         "motions": [vehicle.motion for vehicle in mission.fleet],
-        "areas": mission.areas,
-        "waypoints": mission.formation["waypoints"] if mission.formation else (),
-        "takesAreas": setup.scenario.strategy != "formation",
+        "takesAreas": setup.profile.takes_new_areas,
         "noFly": [part for cell in mission.no_fly for part in cell],
         "caveat": FLAT_GROUND if setup.scenario.world.earth else None,
-        "measures": [measure._asdict() for measure in measures_for(setup)],
+        "measures": [measure._asdict() for measure in setup.profile.measures],
         "reasons": [reason.replace("_", " ") for reason in DROP_REASONS],
     }
 
 
-def scene_document(scene: Scene) -> Document:
+def scene_document(scene: Scene, cell_m: float) -> Document:
     record = scene.record
     document = {
-        "xy": record.cells().ravel().tolist(),
+        "xy": scene.points.ravel().tolist(),
         "headings": list(record.headings),
         "statuses": list(record.statuses),
-        "figures": scene.figures._asdict(),
+        "figures": scene.figures,
     }
+    for key, shapes in (("drawn", record.drawn), ("erased", record.erased)):
+        if shapes:
+            document[key] = [_shape_document(shape, cell_m) for shape in shapes]
     if scene.events or not record.tick:
         document["events"] = [event._asdict() | {"words": words} for event, words in scene.events]
         document["reach"] = scene.reach._asdict()
@@ -54,6 +55,13 @@ def scene_document(scene: Scene) -> Document:
             if fault.at == record.tick
         }
     return document
+
+
+def _shape_document(shape: Shape, cell_m: float) -> Document:
+    """In cells, as the page's map is."""
+    points = [[round(part / cell_m, 3) for part in point] for point in shape.points_m]
+    texts = {key: text for key in ("kind", "tone", "name", "words", "label") if (text := getattr(shape, key))}
+    return {"points": points, "radius": shape.radius_m / cell_m, **texts}
 
 
 def details_document(ticks: Sequence[tuple[TickRecord, Ints]], setup: Setup, decoder: FrameDescriber) -> Document:
@@ -81,7 +89,7 @@ def _traffic(record: TickRecord, drops: Ints, decoder: FrameDescriber) -> Docume
 
 
 def _steps(record: TickRecord) -> dict[int, tuple[Any, ...]]:
-    leaders = {remark.node: remark.leader for remark in record.remarks}
+    leaders = {node: decision.leader for node, decision in record.extras.items()}
     return {
         node: (*seen.cell, seen.battery_ticks, move, leaders.get(node))
         for node, seen, move in zip(record.awake, record.observations, record.moves, strict=True)

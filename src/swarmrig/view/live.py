@@ -1,30 +1,30 @@
 """The run's end of a live view. It feeds the server's process without ever waiting for it, and obeys the page."""
 
 import math
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
 from queue import SimpleQueue
 from random import Random
 from threading import Thread
 from typing import Any
 
-from swarmrig.errors import BadInput
+from swarmrig.errors import BadInput, RigFailure
 from swarmrig.files.toml_reading import validated
 from swarmrig.recording.record import Summary, TickRecord, Watcher
 from swarmrig.recording.tick_codec import TickEncoder
 from swarmrig.scenario.fault_table import FaultTable
 from swarmrig.scenario.setup import Setup
 from swarmrig.sim.modes import RunOptions
+from swarmrig.sim.processes.supervisor import Supervisor
 from swarmrig.sim.simulation import Simulation
 from swarmrig.view.address import listen
 from swarmrig.view.commands import ViewCommand
 from swarmrig.view.wording import fault_words
 
 _LIVE_KINDS = ("kill", "restart", "new_area", "degrade")
+_SERVER = "view"
 _LINGER_S = 5.0
 """After the run, the most that an open page is given to fetch what it lacks."""
 
@@ -42,7 +42,7 @@ class LiveView(Watcher):
         self._is_served, self._was_opened = True, False
         self._notices = 0
         self._outbox: SimpleQueue[Any] = SimpleQueue()
-        self._outbox.put(setup.scenario)
+        self._outbox.put((setup.scenario, setup.profile))
         self._tell_control()
         self._sender = Thread(target=self._send_all, daemon=True)
         self._sender.start()
@@ -130,28 +130,17 @@ class LiveView(Watcher):
 def live_view(setup: Setup, options: RunOptions, *, paused: bool = False, port: int = 0) -> Iterator[LiveView]:
     """Serve a view of the run that is about to be launched, and print its address."""
     address = listen(port)
-    url, (pipe, far_end) = address.url, Pipe()
+    url, (pipe, far_end), supervisor = address.url, Pipe(), Supervisor()
     with address.listener, far_end:
         handles = far_end.fileno(), address.listener.fileno()
-        server = subprocess.Popen(
-            [sys.executable, "-P", "-m", "swarmrig.view.live_server", *map(str, handles)],
-            pass_fds=handles,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            process_group=0,  # Ctrl-C ends the run, and the page should still learn of that
-        )
-    pipe.send(address.token)
+        supervisor.start(_SERVER, "swarmrig view", "swarmrig.view.live_server:main", address.token, handles=handles)
     view = LiveView(setup, options, paused, url, pipe)
-    try:
+    with closing(view), supervisor:
         print(f"Live view: {url}", flush=True)
         if paused:
             print("The run waits until you press play there.", flush=True)
         elif options.speed is None and options.mode != "realtime":
             print("The run is unpaced and may be over in seconds. To watch it, add --speed 2 or --paused.", flush=True)
         yield view
-        with suppress(subprocess.TimeoutExpired, KeyboardInterrupt):
-            server.wait(_LINGER_S if view.hang_up() else 0)
-    finally:
-        server.kill()
-        server.wait()
-        view.close()
+        with suppress(RigFailure, KeyboardInterrupt):
+            supervisor.wait_for([_SERVER], _LINGER_S if view.hang_up() else 0)

@@ -2,7 +2,6 @@
 
 import os
 import socket
-import sys
 import time
 from contextlib import suppress
 from multiprocessing.connection import Connection
@@ -19,9 +18,9 @@ _QUIET_S = 1.0
 """A page that asks for nothing for this long after the run has all that it wants."""
 
 
-def serve(pipe: Connection, listener: socket.socket) -> None:
-    address, setup = Address(listener, pipe.recv()), Setup(pipe.recv())
-    store, decoder = SceneStore(setup, trusted=True), TickDecoder(setup.mission.nodes, packed_beliefs=True)
+def _serve(pipe: Connection, address: Address) -> None:
+    setup = Setup(*pipe.recv())
+    store, decoder = SceneStore(setup, trusted=True), TickDecoder(setup, packed_beliefs=True)
     store.update(pipe.recv())
     server = ViewServer(store, address, pipe.send)
     Thread(target=server.serve, daemon=True).start()
@@ -34,8 +33,9 @@ def serve(pipe: Connection, listener: socket.socket) -> None:
         time.sleep(0.05)
 
 
-if __name__ == "__main__":
+def main(pipe: int, listener: int, token: str) -> None:
     os.nice(_NICENESS)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # an agent's describe() may print
     with suppress(EOFError, ConnectionError):
-        serve(Connection(int(sys.argv[1])), socket.socket(fileno=int(sys.argv[2])))
+        _serve(Connection(pipe), Address(socket.socket(fileno=listener), token))
     os._exit(0)  # an agent's describe() may be stuck in a thread

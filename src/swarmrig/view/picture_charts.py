@@ -1,7 +1,7 @@
 """The right-hand side of a picture: the run's faults, and the same three charts as the page has."""
 
-from collections.abc import Callable, Iterator
-from operator import attrgetter
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -9,10 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from swarmrig.api.drawing import Measure
 from swarmrig.view.history import History
-from swarmrig.view.measures import Measure, measures_for
 from swarmrig.view.palette import COLOURS
-from swarmrig.view.scenes import Figures
 
 LEFT, WIDTH = 0.585, 0.385
 _FAULTS_SHOWN = 5
@@ -20,8 +19,10 @@ _MAX_POINTS = 300
 
 
 class Charts:
+    """The faults and the three measures, over the whole run."""
+
     def __init__(self, figure: Figure, history: History) -> None:
-        self._history, self._measures = history, measures_for(history.setup)
+        self._history, self._measures = history, history.setup.profile.measures
         self._last = max(len(history.figures) - 1, 1)
         self._faults = self._row(figure, "Faults", 0.635, 0.15)
         self._draw_faults(self._faults)
@@ -35,7 +36,7 @@ class Charts:
         for axes in (self._faults, *self._charts):
             yield axes.axvline(tick, color=COLOURS["ink"], linewidth=1.2, clip_on=False)
         for axes, measure in zip(self._charts, self._measures, strict=True):
-            words = "{:,} of {:,}".format(*_part_and_whole(measure)(self._history.figures[tick]))
+            words = "{:,g} of {:,g}".format(*_part_and_whole(measure, self._history.figures[tick]))
             yield axes.text(1, 1.15, words, transform=axes.transAxes, ha="right", size=9.5, color=COLOURS["ink"])
 
     def _row(self, figure: Figure, name: str, bottom: float, height: float) -> Axes:
@@ -67,7 +68,7 @@ class Charts:
 
     def _draw_share(self, axes: Axes, measure: Measure) -> None:
         """In a long run, each point pools several ticks."""
-        pairs = np.array([_part_and_whole(measure)(figures) for figures in self._history.figures])
+        pairs = np.array([_part_and_whole(measure, figures) for figures in self._history.figures])
         ticks = np.arange(0, len(pairs), len(pairs) // _MAX_POINTS + 1)
         parts, wholes = np.add.reduceat(pairs, ticks).T
         ticks, shares = ticks[wholes > 0], parts[wholes > 0] / wholes[wholes > 0]
@@ -75,5 +76,5 @@ class Charts:
         axes.plot(ticks, shares, color=COLOURS["accent"], linewidth=1.2)
 
 
-def _part_and_whole(measure: Measure) -> Callable[[Figures], tuple[int, int]]:
-    return attrgetter(measure.part, measure.whole)
+def _part_and_whole(measure: Measure, figures: Mapping[str, Any]) -> tuple[float, float]:
+    return figures.get(measure.part) or 0, figures.get(measure.whole) or 0

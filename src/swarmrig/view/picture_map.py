@@ -17,12 +17,11 @@ from swarmrig.recording.record import Status
 from swarmrig.view.beliefs import cells_of
 from swarmrig.view.history import History
 from swarmrig.view.palette import COLOURS, FLEET_COLOURS
+from swarmrig.view.picture_shapes import draw_shapes
 from swarmrig.view.scenes import Scene, deliveries
 
-CHECK = Path([(-0.8, -0.1), (-0.2, -0.7), (0.8, 0.6)])
 _DART = Path([(0, 1.1), (0.85, -0.9), (0, -0.45), (-0.85, -0.9), (0, 1.1)], closed=True)
 _HOUSE = Path([(0, 1), (0.9, 0.15), (0.7, 0.15), (0.7, -0.8), (-0.7, -0.8), (-0.7, 0.15), (-0.9, 0.15), (0, 1)])
-FLAG = Path([(0, 0), (0, 1.6), (1, 1.2), (0, 0.8)])
 _LABEL_BACKING = {"fc": COLOURS["field"], "alpha": 0.75, "lw": 0, "pad": 0.6}
 _LABEL_SIDES = (((9, 0), "left"), ((0, 12), "center"), ((0, -12), "center"), ((-9, 0), "right"))
 _NAMED_FLEET = 30
@@ -30,6 +29,8 @@ _MAX_LINKS = 2000
 
 
 class MapPicture:
+    """The site and the fleet at one tick."""
+
     def __init__(self, axes: Axes, history: History) -> None:
         self._axes, self._history, self._mission = axes, history, history.setup.mission
         fleet = len(self._mission.fleet)
@@ -45,7 +46,7 @@ class MapPicture:
             self._lines(trails, colors=self._colours, alpha=0.5, linewidths=1.4 * self._size),
             *self._intentions(scene),
             *self._frames(scene),
-            *self._areas(tick),
+            *draw_shapes(self._axes, self._history.shapes[tick], self._mission.cell_m, self._size),
             *self._nodes(scene),
             *(self._names(scene) if len(self._mission.fleet) <= _NAMED_FLEET else ()),
         ]
@@ -60,8 +61,6 @@ class MapPicture:
         pixels[..., :3] = list(bytes.fromhex(COLOURS["no-fly"][1:]))
         pixels[..., 3] = 255 * ~self._mission.airspace.free
         axes.imshow(pixels, origin="lower", extent=(west, east, west, north), zorder=1)
-        if self._mission.formation:
-            self._marks(self._mission.formation["waypoints"], FLAG, 20, mfc="none", mec=COLOURS["muted"])
         axes.set(xlim=(west, east), ylim=(west, north), xticks=[], yticks=[], facecolor=COLOURS["field"])
         axes.spines[:].set_color(COLOURS["line"])
 
@@ -75,7 +74,7 @@ class MapPicture:
                 yield self._axes.add_patch(box)
 
     def _intentions(self, scene: Scene) -> Iterator[Artist]:
-        cells = scene.record.cells()
+        cells = scene.points
         for node, belief in (scene.record.beliefs or {}).items():
             colour = self._colours[node]
             if (route := cells_of(belief, "route")) and len(cells) <= _NAMED_FLEET + 1:
@@ -85,7 +84,7 @@ class MapPicture:
                 yield self._marks([slot], "s", 13, mfc="none", mec=colour, mew=0.7)
 
     def _frames(self, scene: Scene) -> Iterator[Artist]:
-        cells = scene.record.cells().astype(float)
+        cells = scene.points
         heard, lost = (
             cells[np.unique(rows[rows[:, 1] != EVERYONE, :2], axis=0)[:: len(rows) // _MAX_LINKS + 1]]
             for rows in (deliveries(scene.record), scene.drops)
@@ -95,16 +94,9 @@ class MapPicture:
         yield self._lines(lost, colors=COLOURS["dropped"], linewidths=0.7 * self._size, alpha=0.7, linestyles="--")
         yield self._marks(lost[:, 1], "x", 4.5, mec=COLOURS["dropped"], mew=1.1 * self._size)
 
-    def _areas(self, tick: int) -> Iterator[Artist]:
-        areas = self._history.areas.items()
-        visited = [cell for cell, (_, visit) in areas if visit <= tick]
-        waiting = [cell for cell, (since, visit) in areas if since <= tick < visit]
-        yield self._marks(visited, CHECK, 7, mfc="none", mec=COLOURS["visited"], mew=1.2 * self._size)
-        yield self._marks(waiting, "o", 7.5, mfc=COLOURS["open"], mec=COLOURS["open-edge"], mew=0.6)
-
     def _nodes(self, scene: Scene) -> Iterator[Artist]:
         record, names = scene.record, self._mission.nodes
-        for node, cell in enumerate(record.cells().tolist()):
+        for node, cell in enumerate(scene.points.tolist()):
             colour, status = self._colours[node], Status(record.statuses[node])
             shape = _HOUSE if node == len(names) - 1 else _DART
             turned = MarkerStyle(shape, transform=Affine2D().rotate_deg(-45 * record.headings[node]))
@@ -119,8 +111,8 @@ class MapPicture:
         """Each takes the first side of its node that covers no node and no other name, or is left out."""
         record, axes = scene.record, self._axes
         half = 5 * axes.figure.dpi / 72
-        taken = [Bbox([middle - half, middle + half]) for middle in axes.transData.transform(record.cells())]
-        for node, (name, cell) in enumerate(zip(self._mission.nodes, record.cells().tolist(), strict=True)):
+        taken = [Bbox([middle - half, middle + half]) for middle in axes.transData.transform(scene.points)]
+        for node, (name, cell) in enumerate(zip(self._mission.nodes, scene.points.tolist(), strict=True)):
             status = Status(record.statuses[node])
             words = name if status == Status.AWAKE else f"{name} {status.name.lower()}"
             style: dict[str, Any] = {"size": 8, "color": self._colours[node], "bbox": _LABEL_BACKING}

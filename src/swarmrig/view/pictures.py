@@ -16,7 +16,8 @@ from swarmrig.recording.mcap_file import Recording
 from swarmrig.view.history import History
 from swarmrig.view.palette import COLOURS
 from swarmrig.view.picture_charts import LEFT, WIDTH, Charts
-from swarmrig.view.picture_map import CHECK, FLAG, MapPicture
+from swarmrig.view.picture_map import MapPicture
+from swarmrig.view.picture_shapes import legend_keys
 from swarmrig.view.wording import run_words, strategy_name
 
 _INCHES = 9.6, 5.4
@@ -80,14 +81,11 @@ def _draw_captions(figure: Figure, history: History) -> None:
     figure.text(LEFT, 0.915, strategy_name(history.setup), size=15, weight="bold", color=COLOURS["ink"])
     figure.text(LEFT, 0.868, run_words(history.setup), size=9, color=COLOURS["muted"])
     keys = [
-        Line2D([], [], ls="", marker="o", mfc=COLOURS["open"], mec=COLOURS["open-edge"], mew=0.6, label="to visit"),
-        Line2D([], [], ls="", marker=CHECK, mfc="none", mec=COLOURS["visited"], label="visited"),
+        *legend_keys(shape for shapes in history.shapes.values() for shape in shapes),
         Line2D([], [], ls="", marker="s", color=COLOURS["no-fly"], label="no-fly"),
         Line2D([], [], lw=1, color=COLOURS["delivered"], label="delivered"),
         Line2D([], [], lw=1, ls="--", marker="x", ms=4.5, color=COLOURS["dropped"], label="dropped"),
-    ][0 if history.areas else 2 :]
-    if (formation := history.setup.mission.formation) and formation["waypoints"]:
-        keys.insert(0, Line2D([], [], ls="", marker=FLAG, ms=12, mfc="none", mec=COLOURS["muted"], label="waypoint"))
+    ]
     figure.legend(
         handles=keys,
         loc=(LEFT - 0.008, 0.028),

@@ -5,14 +5,17 @@ from typing import NamedTuple
 
 from swarmrig.api.agent import Decision, Frame, Observation
 from swarmrig.api.harness import Harness, agent_class
+from swarmrig.api.world import Event
 from swarmrig.errors import BadInput, suggest
 from swarmrig.recording.mcap_file import Recording
-from swarmrig.recording.record import Event, TickRecord
+from swarmrig.recording.record import TickRecord
 
 Stepper = Callable[[Harness, Observation, list[Frame]], Decision]
 
 
 class Difference(NamedTuple):
+    """The first decision that is not as it was recorded."""
+
     observation: Observation
     inbox: list[Frame]
     recorded: Decision
@@ -24,6 +27,8 @@ class Difference(NamedTuple):
 
 
 class Verdict(NamedTuple):
+    """What a replay found."""
+
     steps: int
     """How many decisions were the same, before any that was not."""
     difference: Difference | None = None
@@ -31,7 +36,7 @@ class Verdict(NamedTuple):
     """The tick in which the recorded run broke, if this agent came through it now."""
 
 
-_PARTS = ("move", "send", "reported", "leader")
+_PARTS = ("move", "send", "reported", "leader", "report")
 """What a decision does to the run. Metrics do nothing, and may well hold a timing."""
 
 

@@ -27,6 +27,8 @@ _MAX_CHUNK_TICKS = 16
 
 
 class SceneStore:
+    """The documents that the page asks for."""
+
     def __init__(self, setup: Setup, trusted: bool) -> None:
         self._setup, self._maker, self._decoder = setup, SceneMaker(setup), FrameDescriber(setup, trusted)
         nodes = len(setup.mission.nodes)
@@ -48,7 +50,7 @@ class SceneStore:
         self._open.append((record, scene.drops))
         if len(self._open) == self.chunk_ticks:
             self._chunks[-1], self._open = zstandard.compress(pickle.dumps(self._open), 1), []
-        self._scenes.append(_json(scene_document(scene)))
+        self._scenes.append(_json(scene_document(scene, self._setup.mission.cell_m)))
 
     def update(self, changes: Mapping[str, Any]) -> None:
         self.state = {**self.state, **changes, "version": self.state["version"] + 1}

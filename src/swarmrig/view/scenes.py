@@ -3,26 +3,24 @@
 import math
 from array import array
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from swarmrig.api.faults import Fault
+from swarmrig.api.world import Event
 from swarmrig.broker.radio.settings import PATH_LOSS_MODELS, Radio
-from swarmrig.broker.radio.traffic import EVERYONE, Ints, Offers
-from swarmrig.navigation.grid import Cell
+from swarmrig.broker.radio.traffic import EVERYONE, Ints, Positions
 from swarmrig.recording.mcap_file import Recording
-from swarmrig.recording.record import NO_DROPS, Event, Status, TickRecord
+from swarmrig.recording.record import NO_DROPS, Status, TickRecord
 from swarmrig.scenario.setup import Setup
-from swarmrig.sim.inproc import local_channel
 from swarmrig.view.beliefs import cells_of
 from swarmrig.view.wording import event_words
 
 
 class Figures(NamedTuple):
-    areas_total: int
-    areas_visited: int
-    areas_reported: int
+    """What the view counts in each tick, whatever the mission."""
+
     distance: float
     vehicles: int
     live: int
@@ -47,8 +45,13 @@ class Reach(NamedTuple):
 
 
 class Scene(NamedTuple):
+    """One tick, with what follows from the ticks before it."""
+
     record: TickRecord
-    figures: Figures
+    points: Positions
+    """Each node's east and north in cells, with fractions, as the maps draw them."""
+    figures: dict[str, Any]
+    """The mission's progress, and the view's own `Figures`."""
     drops: Ints
     """Rows of sender, receiver and reason. A frame lost on its way is in the tick in which it was due."""
     events: Sequence[tuple[Event, str]]
@@ -58,14 +61,13 @@ class Scene(NamedTuple):
 
 
 class SceneMaker:
-    """Takes a run's records in order, with their beliefs packed."""
+    """Makes scenes from a run's records, taken in order with their beliefs packed."""
 
     def __init__(self, setup: Setup) -> None:
         self._setup, self._radio = setup, setup.scenario.radio
         self._faults = list(setup.faults)
         self._in_force: dict[int, Fault] = {}
         self._reach = self._reach_now()
-        self._contact = _Contact(setup)
         self._senders = array("i")
         self._drops_due: dict[int, Ints] = {}
 
@@ -75,14 +77,16 @@ class SceneMaker:
         if any(event.fault is not None for event in record.events):
             self._follow_faults(record.events)
         drops = self._drops(record)
-        return Scene(record, self._figures(record, len(drops)), drops, events, self._in_force, self._reach)
+        points = (record.positions_m()[:, :2] / self._setup.mission.cell_m).round(3)
+        figures = {**record.progress, **self._figures(record, len(drops))._asdict()}
+        return Scene(record, points, figures, drops, events, self._in_force, self._reach)
 
     def _fault_of(self, event: Event) -> Fault | None:
         return None if event.fault is None else self._faults[event.fault]
 
     def _follow_faults(self, events: Sequence[Event]) -> None:
         self._in_force = dict(self._in_force)
-        for kind, _, _, number in events:
+        for kind, _, _, number, _ in events:
             if number is None:
                 continue
             if kind == "fault_over":
@@ -96,6 +100,10 @@ class SceneMaker:
         ground = len(mission.fleet)
         loss, common = radio.loss, radio.range_m
         own = {ground: common if radio.ground_range_m is None else radio.ground_range_m}
+        groups = self._setup.scenario.fleet.groups
+        for node, vehicle in enumerate(mission.fleet if groups else ()):
+            if (table := groups[vehicle.group].radio) and table.range_m is not None:
+                own[node] = table.range_m
         for fault in self._in_force.values():
             if fault.loss is not None and not fault.node:
                 loss = fault.loss
@@ -120,41 +128,16 @@ class SceneMaker:
         vehicles, delivered = len(cells) - 1, len(arrivals.picks) if arrivals else 0
         live = vehicles - record.statuses[:-1].count(Status.DEAD)
         return Figures(
-            totals.areas_total,
-            totals.areas_visited,
-            totals.areas_reported,
             distance=round(totals.distance, 3),
             vehicles=vehicles,
             live=live,
             on_slot=sum(cells_of(belief, "slot") == cells[node] for node, belief in (record.beliefs or {}).items()),
-            in_contact=self._contact.count(record, list(self._in_force.values())),
+            in_contact=record.in_contact,
             hearing=int(np.count_nonzero(np.diff(arrivals.starts[:-1]))) if arrivals else 0,
             sent=len(record.offers.senders),
             due=delivered + dropped,
             delivered=delivered,
         )
-
-
-class _Contact:
-    """Asks a silent copy of the run's own channel who can reach the ground station."""
-
-    def __init__(self, setup: Setup) -> None:
-        self._channel, self._names = local_channel(setup), setup.mission.nodes
-        self._places: Ints | None = None
-        self._walls: list[Cell] = []
-
-    def count(self, record: TickRecord, in_force: Sequence[Fault]) -> int:
-        tick = record.tick
-        if any(event.kind not in ("visited", "reported") for event in record.events):
-            self._walls += (cell for kind, _, cell, _ in record.events if kind == "new_no_fly" and cell)
-            statuses = zip(self._names, record.statuses, strict=True)
-            dead = [Fault("kill", tick, node=name) for name, status in statuses if status == Status.DEAD]
-            self._channel.set_faults([*in_force, *dead, Fault("new_no_fly", tick, cells=tuple(self._walls))])
-        # Frames leave from where the nodes stood before they moved.
-        places, self._places = self._places, record.cells().copy()
-        before = self._channel.ticks_in_contact
-        self._channel.transmit(tick, Offers([], [], []), self._places if places is None else places)
-        return self._channel.ticks_in_contact - before
 
 
 def _usable_m(radio: Radio, limit_m: float, with_ground: bool) -> float | None:

@@ -1,4 +1,4 @@
-"""The web server: the page, a reel's documents, and the controls of a live run."""
+"""The web server: the page, a scene store's documents, and the controls of a live run."""
 
 import asyncio
 import json
@@ -34,7 +34,7 @@ _HOLD_S, _LOOK_EVERY_S = 10.0, 0.02
 
 
 class ViewServer:
-    """`obey` passes a command on to the run. A replay has none."""
+    """Serves the page. `obey` passes a command on to the run; a replay has none."""
 
     def __init__(self, store: SceneStore, address: Address, obey: Callable[[ViewCommand], None] | None = None) -> None:
         self._store, self._address, self._obey = store, address, obey

@@ -19,7 +19,6 @@ Rows = Iterator[Iterable[Any]]
 
 _COLUMNS: dict[TableName, Iterable[str]] = {
     "nodes": ("node", "status", "x", "y", "heading", "move", "heard", "leader", "following", "note"),
-    "ticks": Figures._fields,
     "frames": ("sender", "receiver", "fate", "sent_tick", "bytes", "words"),
     "events": ("kind", "node", "x", "y", "words"),
 }
@@ -28,15 +27,22 @@ _COLUMNS: dict[TableName, Iterable[str]] = {
 def csv_pieces(recording: Recording, table: TableName, trusted: bool) -> Iterator[str]:
     names = recording.setup.mission.nodes
     decoder = FrameDescriber(recording.setup, trusted and table == "frames")
+    columns = _figure_names(recording) if table == "ticks" else _COLUMNS[table]
     rows_of = {
         "nodes": lambda scene: _nodes(scene, names),
-        "ticks": lambda scene: [scene.figures],
+        "ticks": lambda scene: [map(scene.figures.get, columns)],
         "frames": lambda scene: _frames(scene, names, decoder),
         "events": _events,
     }
-    yield _text([("tick", *_COLUMNS[table])])
+    yield _text([("tick", *columns)])
     for scene in scenes_of(recording):
         yield _text((scene.record.tick, *row) for row in rows_of[table](scene))
+
+
+def _figure_names(recording: Recording) -> list[str]:
+    """The mission's may first appear in any tick."""
+    names = dict.fromkeys(name for record in recording.ticks(packed_beliefs=True) for name in record.progress)
+    return list(names | dict.fromkeys(Figures._fields))
 
 
 def _text(rows: Iterable[Iterable[Any]]) -> str:
@@ -48,7 +54,7 @@ def _text(rows: Iterable[Iterable[Any]]) -> str:
 def _nodes(scene: Scene, names: tuple[str, ...]) -> Rows:
     record = scene.record
     moves = dict(zip(record.awake, record.moves, strict=True))
-    leaders = {remark.node: remark.leader for remark in record.remarks}
+    leaders = {node: decision.leader for node, decision in record.extras.items()}
     starts = record.arrivals.starts.tolist() if record.arrivals else [0] * (len(names) + 1)
     for node, (name, cell) in enumerate(zip(names, record.cells().tolist(), strict=True)):
         belief = (record.beliefs or {}).get(node, {})

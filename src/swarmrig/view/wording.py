@@ -3,18 +3,14 @@
 import math
 
 from swarmrig.api.faults import Fault
-from swarmrig.recording.record import Event
-from swarmrig.scenario.setup import Setup
+from swarmrig.api.user_code import class_name
+from swarmrig.api.world import Event
+from swarmrig.scenario.setup import Setup, group_strategies
 
 _VERBS = {
     "killed": "was killed",
     "battery_flat": "ran out of battery",
     "frozen": "froze",
-    "elected": "was elected leader",
-    "formed": "the shape is formed",
-    "shape_lost": "the shape is lost",
-    "collision": "collided at",
-    "reported": "ground learnt of the visit to",
     "new_area": "new area at",
     "new_no_fly": "new no-fly cell at",
 }
@@ -39,12 +35,14 @@ def fault_words(fault: Fault) -> str:
 def event_words(event: Event, fault: Fault | None) -> str:
     if fault:
         return ("over: " if event.kind == "fault_over" else "") + fault_words(fault)
+    if event.words:
+        return event.words
     verb = _VERBS.get(event.kind, event.kind.replace("_", " "))
     return " ".join(str(part) for part in (event.node, verb, event.cell) if part)
 
 
 def strategy_name(setup: Setup) -> str:
-    return setup.scenario.strategy.rpartition(":")[2]
+    return " + ".join(dict.fromkeys(map(class_name, group_strategies(setup.scenario))))
 
 
 def run_words(setup: Setup) -> str:

@@ -2,50 +2,47 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from swarmrig.api.faults import Fault, FaultKind
 from swarmrig.errors import BadInput
 from swarmrig.scenario.fault_table import FaultTable
-from swarmrig.scenario.preparing import prepare
 from swarmrig.scenario.setup import Setup
-from swarmrig.study.hunting.fairness import Baseline, Fairness, last_tick
-from swarmrig.study.hunting.schedules import SETTLING_TICKS, draw_schedule
+from swarmrig.study.hunting.fairness import Baseline, Fairness
+from swarmrig.study.hunting.schedules import draw_schedule
 from swarmrig.study.requirement import Requirement
 from swarmrig.study.trial import Row, Trial, brief
-from swarmrig.study.worker_job import fly_setup
+from swarmrig.study.worker_job import fly_setup, prepare_afresh
 
 
 class Failure(NamedTuple):
+    """How a run failed."""
+
     kind: str
     """Two runs fail in the same way if this is equal."""
     detail: str
 
 
 class DrawOptions(NamedTuple):
-    """What a hunt is after, apart from the scenario."""
+    """How a hunt draws its schedules of faults."""
 
     baseline: Baseline
     kinds: Sequence[FaultKind]
     most_faults: int
 
 
-def failure_of(row: Row, faults: Sequence[Any], requirement: Requirement) -> Failure | None:
-    """`faults` are the run's, with their ticks drawn."""
+def failure_of(row: Row, requirement: Requirement) -> Failure | None:
     if row["outcome"] == "error":
         problem = brief(row["error"]).partition(": ")[2].removeprefix("its code raised ")
         return Failure("error: " + re.sub(r"\d+", "", re.split(r":| is | returned ", problem)[0]), row["error"])
-    if row.get("collisions") and all(fault.kind != "drift" for fault in faults):
-        return Failure("collision", f"vehicles collided (collisions = {row['collisions']})")
+    if flaw := row.get("flaw"):
+        return Failure(flaw.partition(" (")[0], flaw)
     if row["refused_moves"]:
         return Failure("illegal move", f"the sim refused illegal moves (refused_moves = {row['refused_moves']})")
     if row["outcome"] != "complete":
-        areas = ", with {areas_visited} of {areas_total} areas visited and {areas_reported} reported".format_map(row)
-        areas *= bool(row["areas_total"])
-        return Failure(row["outcome"], f"{row['outcome']} after {row['ticks']} ticks{areas}")
-    calm_ticks = row["ticks"] - last_tick(fault for fault in faults if fault.probability != 0)
-    if min(row.get("split_ticks", 0), calm_ticks) > SETTLING_TICKS:
-        return Failure("two leaders", f"{row['leaders']} leaders still, {calm_ticks} ticks after the last fault")
+        areas = ", with {areas_visited} of {areas_total} areas visited and {areas_reported} reported"
+        progress = areas.format_map(row) if row.get("areas_total") and "areas_reported" in row else ""
+        return Failure(row["outcome"], f"{row['outcome']} after {row['ticks']} ticks{progress}")
     for clause in requirement.clauses:
         if clause.is_broken_by(row):
             return Failure(clause.text, f"{clause.name} = {row[clause.name]:g}, which breaks {clause.text}")
@@ -58,7 +55,7 @@ def draw_case(trial: Trial, options: DrawOptions | None) -> Trial:
 
 
 def own_faults(trial: Trial) -> Sequence[Fault]:
-    return prepare(trial.scenario).faults
+    return prepare_afresh(trial.scenario).faults
 
 
 def fly_case(case: tuple[Trial, DrawOptions]) -> tuple[Sequence[Fault], Row]:
@@ -71,7 +68,7 @@ def fly_if_fair(candidate: tuple[Trial, Baseline]) -> Row | None:
     """None for a scenario that cannot be flown, or in which the mission is no longer sure to be possible."""
     trial, baseline = candidate
     try:
-        setup = prepare(trial.scenario)
+        setup = prepare_afresh(trial.scenario)
         fairness = Fairness(setup, baseline)
         if (setup.faults and not fairness.allows(setup.faults)) or _lacks_herald(fairness):
             return None
@@ -86,14 +83,14 @@ def _lacks_herald(fairness: Fairness) -> bool:
 
 
 def _drawn(trial: Trial, options: DrawOptions | None) -> Setup:
-    setup = prepare(trial.scenario)
+    setup = prepare_afresh(trial.scenario)
     if options is None:
         return setup
     fairness = Fairness(setup, options.baseline._replace(own_faults=setup.faults))
     faults = draw_schedule(fairness, options.kinds, options.most_faults)
     changes = {"faults": tuple(map(FaultTable.of, faults))}
     deadline = {"max_ticks": fairness.deadline(faults)} if len(faults) > len(setup.faults) else {}
-    return Setup(setup.scenario.model_copy(update=changes | deadline))
+    return setup.changed(**changes, **deadline)
 
 
 def _written(trial: Trial, setup: Setup) -> Trial:
@@ -104,7 +101,7 @@ def _written(trial: Trial, setup: Setup) -> Trial:
     world = {"areas": resolved.world.areas} | ({} if from_elsewhere else {"no_fly": resolved.world.no_fly})
     return trial.changed(
         world=scenario.world.model_copy(update=world),
-        fleet=scenario.fleet.model_copy(update={"vehicles": resolved.fleet.vehicles}),
+        fleet=scenario.fleet.with_starts(list(setup.starts.values())),
         faults=resolved.faults,
         max_ticks=resolved.max_ticks,
     )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from swarmrig.api.faults import Fault
 from swarmrig.api.mission import GROUND, Vehicle
-from swarmrig.api.strategies import SILENT
+from swarmrig.api.registry import SILENT
 from swarmrig.navigation.airspace import Masks
 from swarmrig.navigation.grid import Cell
 from swarmrig.navigation.reach import cuts_off, reached_from
@@ -31,16 +31,21 @@ class Baseline(NamedTuple):
 
 
 class Fairness:
+    """Tells whether a schedule of faults leaves the mission sure to be possible."""
+
     def __init__(self, setup: Setup, baseline: Baseline) -> None:
         self.setup, self.baseline, self.mission = setup, baseline, setup.mission
-        self.in_formation = self.mission.formation is not None
+        self.needs = setup.profile.needs
+        self._mobile = [vehicle for vehicle in self.mission.fleet if not vehicle.stationary] or self.mission.fleet
         self._reach: dict[str, Masks] = {}
 
     @cached_property
     def can_announce(self) -> bool:
         """Only the ground station is told of a new area, so it must be able to pass that on."""
         speaks = self.setup.agent_reference(GROUND) != SILENT and self.setup.scenario.radio.loss < 1
-        return speaks and self.baseline.ground_in_touch and bool(self.mission.areas) and not self.in_formation
+        return (
+            speaks and self.baseline.ground_in_touch and bool(self.mission.areas) and self.setup.profile.takes_new_areas
+        )
 
     def reach(self, vehicle: Vehicle) -> Masks:
         if vehicle.name not in self._reach:
@@ -53,7 +58,7 @@ class Fairness:
         new_areas = [fault.cell for fault in faults if fault.cell]
         own = self.baseline.own_faults
         adds_areas = any(fault.cell and fault not in own for fault in faults)
-        needs_radio = bool(new_areas) or self.mission.complete_when == "reported" or self.in_formation
+        needs_radio = bool(new_areas) or self.needs.radio
         for fault in lasting if adds_areas else set(lasting).difference(own):
             of_a_vehicle = fault.node not in (None, GROUND)
             if fault.kind == "drift" or (needs_radio and not (fault.kind == "kill" and of_a_vehicle)):
@@ -62,9 +67,9 @@ class Fairness:
                 return False
         if not (spared := self._spared(lasting)) or not self._batteries_last(faults, spared):
             return False
-        if self.in_formation:
-            return self._leaves_room([cell for fault in faults for cell in fault.cells])
-        if len(spared) == len(self.mission.fleet):
+        if self.needs.open_sky and not self._leaves_room([cell for fault in faults for cell in fault.cells]):
+            return False
+        if len(spared) == len(self._mobile):
             return True
         places = [self.mission.airspace.index(cell) for cell in (*self.mission.areas, *new_areas)]
         return any(self.reach(vehicle)[places].all() for vehicle in spared)
@@ -72,27 +77,31 @@ class Fairness:
     def deadline(self, faults: Sequence[Fault]) -> int:
         """The scenario's `max_ticks`, or more where the faults would leave too little of it."""
         max_ticks = self.setup.scenario.max_ticks
-        if not faults or not (self.mission.areas or self.in_formation):
+        if not faults or not self.needs.extra_time:
             return max_ticks
         return max(max_ticks, last_tick(faults) + _LEEWAY * self._work(self._spared(_lasting(faults))))
 
     def _spared(self, lasting: Iterable[Fault]) -> list[Vehicle]:
         struck = {fault.node for fault in lasting}
-        return [vehicle for vehicle in self.mission.fleet if vehicle.name not in struck]
+        return [vehicle for vehicle in self._mobile if vehicle.name not in struck]
 
     def _work(self, spared: Sequence[Vehicle]) -> int:
         """The ticks that these would need for the whole mission, going by the baseline."""
-        return self.baseline.ticks * (1 if self.in_formation else math.ceil(len(self.mission.fleet) / len(spared)))
+        return self.baseline.ticks * (math.ceil(len(self._mobile) / len(spared)) if self.needs.shared_work else 1)
 
     def _batteries_last(self, faults: Sequence[Fault], spared: Sequence[Vehicle]) -> bool:
         def suffice(endurance: float) -> bool:
             able = [vehicle for vehicle in spared if (vehicle.endurance_ticks or math.inf) >= endurance]
             return last_tick(faults) + self._work(able) <= endurance
 
-        return not faults or any(map(suffice, {vehicle.endurance_ticks or math.inf for vehicle in spared}))
+        return (
+            not faults
+            or self.mission.recharges
+            or any(map(suffice, {vehicle.endurance_ticks or math.inf for vehicle in spared}))
+        )
 
     def _leaves_room(self, cells: Sequence[Cell]) -> bool:
-        """New no-fly cells must not part the airspace, or a vehicle could be walled off from its slot."""
+        """New no-fly cells must not part the airspace, or a vehicle could be walled off."""
         if not cells:
             return True
         before = self.mission.airspace

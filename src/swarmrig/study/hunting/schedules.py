@@ -21,9 +21,6 @@ from swarmrig.scenario.fault_table import KINDS
 from swarmrig.streams import stream
 from swarmrig.study.hunting.fairness import Fairness, last_tick
 
-SETTLING_TICKS = 30
-"""How long a formation has to agree on one leader, once its radio is whole."""
-
 _TRIES_PER_FAULT = 6
 _WEIGHTS = {"kill": 4, "restart": 2, "partition": 2}  # these lose or split state, which is where most flaws lie
 
@@ -41,9 +38,9 @@ def draw_schedule(fairness: Fairness, kinds: Sequence[FaultKind], most: int) -> 
             if fault and fairness.allows([*faults, fault]):
                 faults.append(fault)
                 break
-    if fairness.in_formation and faults and rng.random() < 0.5:
-        # A run ends as soon as the shape is right after its last fault. This one keeps it flying, to see it settle.
-        end = last_tick(faults) + SETTLING_TICKS + 1
+    if fairness.needs.settling_ticks and faults and rng.random() < 0.5:
+        # A run ends as soon as all is right after its last fault. This one keeps it flying, to see it settle.
+        end = last_tick(faults) + fairness.needs.settling_ticks + 1
         if fairness.allows(longer := [*faults, Fault("duplicate", end, end + 1, probability=0.0)]):
             faults = longer
     return sorted(faults, key=lambda fault: fault.at)
@@ -52,7 +49,7 @@ def draw_schedule(fairness: Fairness, kinds: Sequence[FaultKind], most: int) -> 
 class _Drawer:
     def __init__(self, fairness: Fairness, rng: Random) -> None:
         self._fairness, self._mission, self._rng = fairness, fairness.mission, rng
-        batteries = [vehicle.endurance_ticks or math.inf for vehicle in self._mission.fleet]
+        batteries = [(not self._mission.recharges and each.endurance_ticks) or math.inf for each in self._mission.fleet]
         ticks = fairness.baseline.ticks
         self._horizon = max(int(min(ticks, max(batteries) - ticks)), 2)
 
@@ -77,7 +74,7 @@ class _Drawer:
         return round(most ** self._rng.random())
 
     def _node(self) -> str:
-        has_station = not self._fairness.in_formation and self._rng.random() < 0.2
+        has_station = self._fairness.needs.ground and self._rng.random() < 0.2
         return GROUND if has_station else self._rng.choice(self._mission.fleet).name
 
     def _particulars(self, kind: FaultKind) -> dict[str, Any]:
@@ -108,7 +105,7 @@ class _Drawer:
     @cached_property
     def _spare_cells(self) -> list[Cell]:
         """Cells that a vehicle can reach and leave again, on whichever heading it arrives."""
-        mission, vehicle = self._mission, self._mission.fleet[0]
+        mission, vehicle = self._mission, min(self._mission.fleet, key=lambda vehicle: vehicle.stationary)
         airspace, (width, height) = mission.airspace, mission.size
         region = largest_region(airspace, vehicle.motion, self._fairness.reach(vehicle), self._rng)
         arrivals = airspace.routes.safe_headings(vehicle.motion) & airspace.routes.entries.ravel()

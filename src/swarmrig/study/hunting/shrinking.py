@@ -8,7 +8,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from swarmrig.api.mission import GROUND, vehicle_name
 from swarmrig.errors import BadInput
+from swarmrig.scenario.fleet import FleetTable
 from swarmrig.scenario.loading import load_scenario
 from swarmrig.study.hunting.cases import Failure, failure_of, fly_if_fair
 from swarmrig.study.hunting.fairness import Baseline
@@ -21,6 +23,8 @@ Item = TypeVar("Item")
 
 
 class Shrinker:
+    """Looks for the smallest scenario that fails in the same way."""
+
     def __init__(self, workers: Workers, baseline: Baseline, requirement: Requirement, seconds: float) -> None:
         self._workers, self._baseline, self._requirement = workers, baseline, requirement
         self._deadline = time.monotonic() + seconds
@@ -55,20 +59,20 @@ class Shrinker:
         """A case with faults must need them. Otherwise a fleet cut down too far could pass for the flaw."""
         for (trial, _), job in in_order(self._workers, fly_if_fair, candidates, self._workers.width):
             self._tried.add(_identity(trial))
-            row = row_from(trial, job)
-            if row and self._kind(trial, row) == kind and not (trial.scenario.faults and self._fails_anyway(trial)):
+            row = row_from(job)
+            if row and self._kind(row) == kind and not (trial.scenario.faults and self._fails_anyway(trial)):
                 return trial, row
         return None
 
     def _fails_anyway(self, trial: Trial) -> bool:
         calm = trial.changed(faults=())
         if (identity := _identity(calm)) not in self._calm_failures:
-            row = row_from(calm, self._workers.submit(fly_if_fair, (calm, self._baseline)))
-            self._calm_failures[identity] = not row or self._kind(calm, row) is not None
+            row = row_from(self._workers.submit(fly_if_fair, (calm, self._baseline)))
+            self._calm_failures[identity] = not row or self._kind(row) is not None
         return self._calm_failures[identity]
 
-    def _kind(self, trial: Trial, row: Row) -> str | None:
-        failure = failure_of(row, trial.scenario.faults, self._requirement)
+    def _kind(self, row: Row) -> str | None:
+        failure = failure_of(row, self._requirement)
         return failure.kind if failure else None
 
 
@@ -105,13 +109,11 @@ def _fewer_cells(keys: Keys) -> Iterator[Keys]:
 
 def _fewer_vehicles(keys: Keys) -> Iterator[Keys]:
     """Those after a vehicle that is taken out move up a name, in the faults too."""
-    fleet, struck = keys["fleet"], {fault.get("node") for fault in keys["faults"]}
-    for kept in _without_some(range(len(fleet["vehicles"]))):
-        names = {"ground": "ground"} | {f"uav{old + 1}": f"uav{new}" for new, old in enumerate(kept, 1)}
+    fleet, struck = FleetTable(**keys["fleet"]), {fault.get("node") for fault in keys["faults"]}
+    for kept in _without_some(range(fleet.count)):
+        names = {GROUND: GROUND} | {vehicle_name(old): vehicle_name(new) for new, old in enumerate(kept)}
         if kept and struck <= {None, *names}:
-            lists = (key for key in ("vehicles", "motion", "endurance_ticks") if isinstance(fleet.get(key), tuple))
-            overrides = {f"fleet.{key}": [fleet[key][number] for number in kept] for key in lists}
-            yield overrides | {"faults": [_renamed(fault, names) for fault in keys["faults"]]}
+            yield {"fleet": fleet.keeping(kept), "faults": [_renamed(fault, names) for fault in keys["faults"]]}
 
 
 def _renamed(fault: Keys, names: dict[str, str]) -> Keys:

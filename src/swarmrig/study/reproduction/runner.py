@@ -36,6 +36,8 @@ class Method(NamedTuple):
 
 @dataclass
 class ExperimentRunner:
+    """Flies the papers' experiments on a pool of workers."""
+
     workers: Workers
     folder: Path
     quick: bool

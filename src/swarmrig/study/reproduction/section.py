@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Section(NamedTuple):
+    """One experiment's title, text, table and pictures."""
+
     title: str
     text: str
     header: Sequence[str] = ()

@@ -18,7 +18,6 @@ from numpy.typing import NDArray
 from swarmrig.errors import BadInput, RigFailure
 from swarmrig.scenario.loading import ScenarioSource, load_scenario
 from swarmrig.scenario.schema import Scenario
-from swarmrig.scenario.setup import Setup
 from swarmrig.sim.launch import launch
 from swarmrig.sim.modes import RunOptions
 from swarmrig.streams import stream
@@ -105,13 +104,11 @@ def _fly(scenario: Scenario, key: tuple[int | str, ...], trials: list[Weights]) 
     range_m, loss = rng.choice(_RADIOS)
     radio = {} if scenario.radio.model_fields_set else {"radio.range_m": range_m, "radio.loss": loss}
     faults = [] if scenario.faults or scenario.fleet.count < 2 else list(filter(None, [rng.choice(_FAULTS)]))
-    resolved = practice_world(scenario, key, {"strategy": "team-q", "params": {}, **radio}, faults).scenario
+    resolved = practice_world(scenario, key, {"strategy": "team-q", "params": {}, **radio}, faults)
     results = []
     for weights in trials:
-        summary = launch(
-            Setup(resolved.model_copy(update={"params": {"weights": _table(weights)}})), RunOptions("inproc")
-        )
+        summary = launch(resolved.changed(params={"weights": _table(weights)}), RunOptions("inproc"))
         if summary.outcome == "error":
             raise RigFailure(summary.error)
-        results.append((summary.cost, summary.ticks if summary.outcome == "complete" else resolved.max_ticks))
+        results.append((summary.cost, summary.ticks if summary.outcome == "complete" else resolved.scenario.max_ticks))
     return np.array(results)

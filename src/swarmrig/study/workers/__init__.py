@@ -11,6 +11,8 @@ Result = TypeVar("Result")
 
 
 class Workers(Protocol):
+    """Whatever flies a study's jobs."""
+
     @property
     def width(self) -> int:
         """How many jobs run at once."""

@@ -43,7 +43,7 @@ class _Cluster:
         self._executor = client.get_executor(pure=False)
         own = [path for path in files if not _is_installed(path)]
         self._shipped = {*own, *(folder for path in own for folder in path.parents[:-1])}
-        references = {name for trial in trials for name in (trial.scenario.strategy, trial.scenario.ground.agent or "")}
+        references = {name for trial in trials for name in trial.scenario.references.values()}
         homes = [home for home in map(module_home, sorted(references)) if home and not _is_installed(home)]
         contents = {os.path.normpath(path): path.read_bytes() for path in own}
         folders = [str(folder) for folder in (*(home.parent for home in homes), Path.cwd())]

@@ -7,6 +7,7 @@ import { inspector } from "./inspector.js";
 import { Intervene } from "./intervene.js";
 import { listenForKeys } from "./keys.js";
 import { MapView } from "./map.js";
+import { showLegend } from "./map_shapes.js";
 import { overview } from "./overview.js";
 import { Player } from "./player.js";
 import { sendCommand } from "./source.js";
@@ -62,7 +63,8 @@ export class App {
     this.lastFrameMs = isMoving ? nowMs : null;
     const view = this.view();
     document.body.classList.toggle("has-belief", Boolean(view.belief));
-    document.body.classList.toggle("has-areas", this.run.areas.size > 0);
+    document.body.classList.toggle("has-areas", Boolean(view.areasBelieved));
+    showLegend(view);
     for (const part of this.parts) part.render(view);
     this.renderPanel(view);
     if (isMoving) this.refresh();
@@ -76,6 +78,7 @@ export class App {
       ...{ run, selected, tick, time, detail, belief },
       colours: this.theme.colours,
       scene: run.scenes[tick],
+      shapes: run.shapesAt(time),
       faults: run.faultsAt(tick),
       areasBelieved: compareAreas(run, tick, belief),
       peersBelieved: comparePeers(run, tick, belief),

@@ -5,9 +5,10 @@ import { byId, contextOf, setText } from "./dom.js";
 import { drawBelief } from "./map_belief.js";
 import { SMALL_FLEET, drawNodes, drawRoutes, drawTrails, nameNodes } from "./map_fleet.js";
 import { drawDelivered, drawDropped, drawRanges } from "./map_radio.js";
-import { drawAreas, drawScale, drawTerrain, drawWaypoints } from "./map_terrain.js";
+import { drawShapes } from "./map_shapes.js";
+import { drawScale, drawTerrain } from "./map_terrain.js";
 import { Pen } from "./pen.js";
-import { cellKey } from "./run.js";
+import { cellKey, cellOfShape } from "./run.js";
 import { cell } from "./words.js";
 
 const PICK_PIXELS = 14;
@@ -45,8 +46,7 @@ export class MapView {
     if (layers.routes && view.detail) drawRoutes(map);
     if (layers.delivered && view.detail) drawDelivered(map);
     if (layers.dropped && view.detail) drawDropped(map);
-    drawAreas(map);
-    drawWaypoints(map);
+    drawShapes(map);
     if (view.selected !== null) drawBelief(map);
     drawNodes(map);
     drawLabels(map, labels);
@@ -64,10 +64,9 @@ export class MapView {
   describe(point) {
     const { run, tick } = this.view;
     const [node, place] = [this.nodeAt(point), point.map(Math.round)];
-    const area = run.areas.get(cellKey(...place));
     if (node !== null) return `${run.names[node]} at ${cell(...run.cellOf(node, tick))}`;
-    if (!(area?.from <= tick)) return cell(...place);
-    return `${cell(...place)}: ${area.visitedAt <= tick ? `visited by ${area.by} in tick ${area.visitedAt}` : "to visit"}`;
+    const here = this.view.shapes.filter((shape) => shape.words && cellKey(...cellOfShape(shape)) === cellKey(...place));
+    return [cell(...place), here.map((shape) => shape.words).join("; ")].filter(Boolean).join(": ");
   }
 }
 
@@ -79,12 +78,12 @@ function placesAt({ run, tick, time, toX, toY }) {
 }
 
 /** Each label takes a side of its point that covers no node, no earlier label and if possible no area; or is left out. */
-function drawLabels({ pen, run, time, places, mark, width, height, toX, toY }, labels) {
+function drawLabels({ pen, shapes, places, mark, width, height, toX, toY }, labels) {
   const isInSight = (x, y) => x > 0 && x < width && y > 0 && y < height;
   const half = mark * 0.7;
   const around = (points) => points.filter((at) => isInSight(...at)).map(([x, y]) => [x - half, y - half, x + half, y + half]);
   const taken = around(places);
-  const areas = around([...run.areas.values()].filter((area) => area.visitedAt > time).map(({ x, y }) => [toX(x), toY(y)]));
+  const areas = around(shapes.filter((shape) => shape.tone === "open").map(({ points: [[x, y]] }) => [toX(x), toY(y)]));
   for (const [words, x, y, gap, colour] of labels) {
     if (!isInSight(x, y)) continue;
     const length = pen.context.measureText(words).width;

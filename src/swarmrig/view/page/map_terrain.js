@@ -1,7 +1,6 @@
-// The map's lowest layers: the field, no-fly cells, blackouts and areas; and its scale.
+// The map's lowest layers: the field, no-fly cells and blackouts; and its scale.
 
 import { rows } from "./details.js";
-import { SHAPES } from "./pen.js";
 import { metres, roundUp } from "./words.js";
 
 const GRID_PIXELS = 9;
@@ -26,26 +25,6 @@ export function drawTerrain(map) {
     pen.stroke(colours.dropped, { dash: [2, 3] });
     pen.text("blackout", left + 5, top + 10, colours.dropped, { halo: false });
   }
-}
-
-export function drawAreas({ pen, run, colours, time, toX, toY, mark }) {
-  const areas = [...run.areas.values()].filter((area) => area.from <= Math.ceil(time));
-  for (const { x, y, visitedAt } of areas) if (visitedAt <= time) pen.outline(SHAPES.tick, toX(x), toY(y), mark * 0.6);
-  pen.stroke(colours.visited, mark > 5 ? { width: 1.6, cap: "round" } : { alpha: 0.7 });
-  for (const { x, y, visitedAt } of areas) {
-    if (visitedAt <= time) continue;
-    pen.circle(toX(x), toY(y), mark * 0.55);
-    pen.fill(colours.open, { keep: true });
-    pen.stroke(colours["open-edge"], { width: mark > 5 ? 1 : 0.5 });
-  }
-}
-
-export function drawWaypoints({ pen, run, colours, toX, toY, mark, label }) {
-  run.waypoints.forEach(([x, y], place) => {
-    pen.outline(SHAPES.flag, toX(x), toY(y), mark);
-    label(`waypoint ${place + 1}`, toX(x), toY(y), mark, colours.muted);
-  });
-  pen.stroke(colours.muted, { width: 1.5 });
 }
 
 export function drawScale({ pen, run, colours, scale, height }) {

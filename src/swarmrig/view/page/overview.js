@@ -4,6 +4,11 @@ import { element, facts, heading } from "./dom.js";
 import { counted, metres, number, percent } from "./words.js";
 
 const EVENTS_SHOWN = 14;
+/** The rig's own figures, which the page shows elsewhere or not at all. The rest are the mission's and the watchers'. */
+const COMMON = /^(ticks|distance|longest_flight|no_fly_entries|refused_moves|ground_contact|loop_seconds|(frames|bytes)_.*)$/;
+
+const isOwnFigure = ([name, value]) => !COMMON.test(name) && (value === null || typeof value === "number");
+const titled = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 
 export function overview(view, onSeek) {
   const { run, tick, scene, faults } = view;
@@ -53,12 +58,8 @@ function result(run, summary) {
     heading("Result"),
     facts([
       ["Outcome", `${summary.outcome} after ${counted(summary.ticks, "tick")}`],
-      ["Areas", summary.areas_total > 0 && `${summary.areas_visited} of ${summary.areas_total} visited`],
-      ["Cost", summary.areas_total > 0 && summary.cost.toFixed(1)],
-      ["Formed", "ticks_to_form" in summary && (summary.ticks_to_form === null ? "never" : `in tick ${summary.ticks_to_form}`)],
-      ["Off slot", summary.formation_error > 0 && `${metres(summary.formation_error * run.cellM)} on average`],
-      ["Collisions", summary.collisions],
-      ["Leader changes", summary.leader_changes],
+      ...Object.entries(summary).filter(isOwnFigure).map(([name, value]) => [titled(name), value === null ? "none" : number(value)]),
+      ["Flaw", summary.flaw],
       ["Flown", metres((summary.distance ?? 0) * run.cellM)],
       ["Digest", summary.digest && element("code", summary.digest)],
     ]),

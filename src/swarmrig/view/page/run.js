@@ -7,13 +7,16 @@ const UNLISTED = new Set(["reported", "new_no_fly", "new_area", "killed", "froze
 
 export const cellKey = (x, y) => `${x},${y}`;
 
+export const cellOfShape = (shape) => shape.points[0].map(Math.round);
+
 export class Run {
   constructor(mission) {
     Object.assign(this, mission);
     this.ground = this.names.length - 1;
     this.scenes = [];
-    this.areas = new Map();
-    for (const cell of mission.areas) this.addArea(cell, 0);
+    this.shapes = [];
+    this.drawn = new Map();
+    this.legend = new Map();
     this.newNoFly = [];
     this.events = [];
     this.faults = new Map();
@@ -29,30 +32,38 @@ export class Run {
     return Boolean(this.state.control) && !this.isLost;
   }
 
-  add({ xy, headings, statuses, figures, events = [], begun, reach = this.scenes.at(-1).reach }) {
+  add({ xy, headings, statuses, figures, events = [], drawn = [], erased = [], begun, reach = this.scenes.at(-1).reach }) {
     const tick = this.scenes.length;
     this.scenes.push({
-      xy: Int32Array.from(xy),
+      xy: Float32Array.from(xy),
       headings: Uint8Array.from(headings),
       statuses: Uint8Array.from(statuses),
       figures,
       reach,
     });
     for (const event of events) this.note({ ...event, tick }, begun[event.fault]);
+    for (const shape of erased) this.drawn.get(JSON.stringify(shape)).until = tick;
+    for (const shape of drawn) this.draw(shape, tick);
   }
 
   note(event, lasting) {
-    const { kind, cell, tick } = event;
-    if (kind === "new_area") this.addArea(cell, tick);
-    if (kind === "visited") Object.assign(this.areas.get(cellKey(...cell)), { visitedAt: tick, by: event.node });
+    const { kind, tick } = event;
     if (kind === "new_no_fly") this.newNoFly.push(event);
     if (kind === "fault") this.faults.set(event.fault, { ...event, ...lasting, until: lasting ? Infinity : tick });
     if (kind === "fault_over") this.faults.get(event.fault).until = tick;
     if (!UNLISTED.has(kind)) this.events.push(event);
   }
 
-  addArea([x, y], from) {
-    this.areas.set(cellKey(x, y), { x, y, from, visitedAt: Infinity });
+  draw(given, from) {
+    const shape = { ...given, from, until: Infinity };
+    this.shapes.push(shape);
+    this.drawn.set(JSON.stringify(given), shape);
+    if (shape.name) this.legend.set(shape.name, shape);
+  }
+
+  /** `time` may lie between two ticks. */
+  shapesAt(time) {
+    return this.shapes.filter((shape) => shape.from <= time && time < shape.until);
   }
 
   faultsAt(tick) {

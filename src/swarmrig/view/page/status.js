@@ -3,7 +3,7 @@
 import { byId, changeDetector, setText } from "./dom.js";
 
 const NOTICE_MS = 5000;
-const OUTCOMES = { complete: "Complete", timeout: "Timed out", lost: "Fleet lost", interrupted: "Interrupted", error: "Error" };
+const OUTCOMES = { complete: "Complete", timeout: "Timed out", failed: "Failed", lost: "Fleet lost", interrupted: "Interrupted", error: "Error" };
 
 const hasNewNotice = changeDetector();
 let noticeTimer;

@@ -1,6 +1,6 @@
 // Light or dark, and the style sheet's colours for the canvases.
 
-const NAMES = "field line grid ink muted accent no-fly open open-edge visited delivered dropped wrong warning";
+const NAMES = "field line grid ink muted accent no-fly tone-open tone-done tone-alert tone-plain delivered dropped wrong warning";
 
 export class Theme {
   constructor(onChange) {

@@ -102,7 +102,7 @@ function drawEvents({ pen, colours, run, toX }) {
   const isMarked = ({ kind, fault, tick }) => kind !== "visited" && (fault === null || run.faults.get(fault).until === tick);
   const columns = (events) => new Set(events.map((event) => Math.round(toX(event.tick))));
   for (const x of columns(run.events.filter((event) => event.kind === "visited"))) pen.context.rect(x - 1, floorOf(1) - 5, 2, 4);
-  pen.fill(colours.open);
+  pen.fill(colours["tone-open"]);
   for (const x of columns(run.events.filter((event) => event.kind !== "fault_over" && isMarked(event)))) {
     pen.outline(SHAPES.diamond, x, FAULTS_ROW - 2, 3.5);
     pen.fill(colours.ink);
@@ -115,7 +115,7 @@ function drawShare({ pen, colours, run, toX }, keys, floor, isSecond) {
   const points = [];
   for (let first = 0; first <= run.last; first += pooled) {
     const scenes = run.scenes.slice(first, first + pooled);
-    const [part, whole] = keys.map((key) => scenes.reduce((sum, scene) => sum + scene.figures[key], 0));
+    const [part, whole] = keys.map((key) => scenes.reduce((sum, scene) => sum + (scene.figures[key] ?? 0), 0));
     if (whole) points.push([toX(first + scenes.length - 1), floor - 1.5 - (part / whole) * (ROW - 9)]);
   }
   if (!points.length) return;

@@ -1,19 +1,19 @@
 // A node's belief set beside the truth.
 
-import { DEAD, cellKey } from "./run.js";
+import { DEAD, cellKey, cellOfShape } from "./run.js";
 
 /** `stale` are the cells that it wrongly thinks open, and `overlooked` the open areas that it does not think so. */
 export function compareAreas(run, tick, belief) {
   if (!belief?.open_areas) return null;
   const believed = new Map(belief.open_areas.map(([x, y]) => [cellKey(x, y), { x, y }]));
   // A belief is formed before the tick's moves, so it is held against the visits before them.
-  const isOpen = (area) => area && area.from <= tick && area.visitedAt >= tick;
-  const open = [...run.areas].filter(([, area]) => isOpen(area));
+  const isOpen = (shape) => shape.tone === "open" && shape.from <= tick && shape.until >= tick;
+  const open = new Map(run.shapes.filter(isOpen).map(cellOfShape).map(([x, y]) => [cellKey(x, y), { x, y }]));
   return {
     believed: believed.size,
-    open: open.length,
-    stale: [...believed].filter(([key]) => !isOpen(run.areas.get(key))).map(([, cell]) => cell),
-    overlooked: open.filter(([key]) => !believed.has(key)).map(([, area]) => area),
+    open: open.size,
+    stale: [...believed].filter(([key]) => !open.has(key)).map(([, cell]) => cell),
+    overlooked: [...open].filter(([key]) => !believed.has(key)).map(([, cell]) => cell),
   };
 }
 

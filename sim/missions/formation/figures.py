@@ -12,6 +12,8 @@ Cells = tuple[Cell, ...]
 
 @dataclass(frozen=True)
 class Figure:
+    """The keys of `[formation]` that decide its shape."""
+
     fleet: int
     radius: float = 0.0
     """Of the whole fleet's regular polygon."""
@@ -23,7 +25,7 @@ class Figure:
 
 @lru_cache(maxsize=512)
 def offsets(shape: Figure, count: int) -> Cells:
-    """Rounding may put two of them on one cell, which `Course.slots` parts."""
+    """Rounding may put two of them on one cell, which `slots_at` parts."""
     for pattern in shape.patterns:
         if len(pattern) == count:
             return pattern
@@ -37,18 +39,8 @@ def offsets(shape: Figure, count: int) -> Cells:
     return _regular(count, radius_for(count, side), math.radians(shape.rotation_deg))
 
 
-def extent(shape: Figure, count: int) -> int:
-    """How far the shape reaches from its centre, along either axis."""
-    return max(max(abs(x), abs(y)) for x, y in offsets(shape, count))
-
-
 def radius_for(corners: int, side: float) -> float:
     return side / (2 * math.sin(math.pi / corners))
-
-
-def moves_between(a: Cell, b: Cell) -> int:
-    """The ticks that a rotor needs in open sky."""
-    return max(abs(a[0] - b[0]), abs(a[1] - b[1]))
 
 
 def line(start: Cell, end: Cell, parts: int) -> list[Cell]:

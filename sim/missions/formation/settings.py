@@ -5,13 +5,14 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from swarmrig.api.mission import Vehicle
 from swarmrig.errors import BadInput
 from swarmrig.files.table import Number, Point, Positive, Table, Whole
 from swarmrig.navigation.airspace import Airspace
-from swarmrig.navigation.grid import Cell, Motion, State
+from swarmrig.navigation.grid import Cell, State
+from swarmrig.navigation.open_cells import is_open
 from swarmrig.scenario.limits import MAX_SIDE_CELLS
-from swarmrig.vehicle.formation.course import is_open
-from swarmrig.vehicle.formation.shapes import Figure, offsets, radius_for
+from swarmrig.sim.missions.formation.figures import Figure, offsets, radius_for
 
 LEAST_VEHICLES, MOST_VEHICLES = 3, 100
 MOST_WAYPOINTS = 500
@@ -34,6 +35,8 @@ _OFFSETS = f"up to {MOST_VEHICLES} of [east, north], in whole cells from the cen
 
 
 class FormationTable(Table):
+    """The shape, its journey, and how the built-in vehicles fly it."""
+
     centre: Point | None = Field(default=None, description="[x, y]")
     radius: Annotated[Positive, Field(le=MAX_SIDE_CELLS)] | None = Field(default=None, description="cells, more than 0")
     rotation_deg: Number | None = Field(default=None, description="degrees clockwise from north")
@@ -59,11 +62,16 @@ class FormationTable(Table):
             raise ValueError(f"patterns has two lists of {twice[0]} slots; give one for each head count")
         return self
 
-    def resolved(self, airspace: Airspace, motions: Sequence[Motion], starts: Sequence[State]) -> Self:
+    def figure(self, fleet: int) -> Figure:
+        return Figure(
+            fleet, self.radius or 0, self.rotation_deg or 0, self.slots or (), self.outline or (), self.patterns
+        )
+
+    def resolved(self, airspace: Airspace, fleet: Sequence[Vehicle], starts: Sequence[State]) -> Self:
         """The table with every default filled in. Raises `BadInput` if this fleet cannot fly it in this world."""
-        _check_fleet(airspace, motions, [start.cell for start in starts])
-        if self.slots and len(self.slots) < len(motions):
-            raise BadInput(f"formation.slots lists {len(self.slots)} slots for {len(motions)} vehicles; give one each")
+        _check_fleet(airspace, fleet, [start.cell for start in starts])
+        if self.slots and len(self.slots) < len(fleet):
+            raise BadInput(f"formation.slots lists {len(self.slots)} slots for {len(fleet)} vehicles; give one each")
         middle = airspace.size[0] // 2, airspace.size[1] // 2
         centre = self.centre or (self.waypoints[0] if self.waypoints else middle)
         stops = dict.fromkeys(self.waypoints, "waypoints") | (
@@ -72,24 +80,24 @@ class FormationTable(Table):
         room = min(_room(airspace, stop, key) for stop, key in stops.items())
         radius, rotation_deg = self.radius, self.rotation_deg
         if not self.slots and not self.outline:
-            fitting = min(round(radius_for(len(motions), _ROOMY_SIDE), 3), max(room, 1))
+            fitting = min(round(radius_for(len(fleet), _ROOMY_SIDE), 3), max(room, 1))
             radius, rotation_deg = float(radius or fitting), float(rotation_deg or 0)
-        shape = Figure(
-            len(motions), radius or 0, rotation_deg or 0, self.slots or (), self.outline or (), self.patterns
-        )
-        _check_fit(airspace, shape, stops)
-        return self.model_copy(update=dict(self) | {"centre": centre, "radius": radius, "rotation_deg": rotation_deg})
+        table = self.model_copy(update={"centre": centre, "radius": radius, "rotation_deg": rotation_deg})
+        _check_fit(airspace, table.figure(len(fleet)), stops)
+        return table
 
 
-def _check_fleet(airspace: Airspace, motions: Sequence[Motion], starts: Sequence[Cell]) -> None:
-    if "fixed-wing" in motions:
+def _check_fleet(airspace: Airspace, fleet: Sequence[Vehicle], starts: Sequence[Cell]) -> None:
+    if any(vehicle.stationary for vehicle in fleet):
+        raise BadInput("fleet.groups: a stationary group cannot take a slot in a formation")
+    if any(vehicle.motion == "fixed-wing" for vehicle in fleet):
         raise BadInput('fleet.motion: a fixed-wing cannot hover on a slot; a formation needs motion = "rotor"')
-    if not LEAST_VEHICLES <= len(motions) <= MOST_VEHICLES:
-        raise BadInput(f"fleet.vehicles: a formation takes {LEAST_VEHICLES} to {MOST_VEHICLES}, not {len(motions)}")
-    for number, cell in enumerate(starts, 1):
-        where = f"fleet.vehicles: uav{number} starts at {list(cell)}"
-        if (first := starts.index(cell) + 1) < number:
-            raise BadInput(f"{where}, as uav{first} does; in formation each needs a cell of its own")
+    if not LEAST_VEHICLES <= len(fleet) <= MOST_VEHICLES:
+        raise BadInput(f"fleet.vehicles: a formation takes {LEAST_VEHICLES} to {MOST_VEHICLES}, not {len(fleet)}")
+    for number, cell in enumerate(starts):
+        where = f"fleet.vehicles: {fleet[number].name} starts at {list(cell)}"
+        if (first := starts.index(cell)) < number:
+            raise BadInput(f"{where}, as {fleet[first].name} does; in formation each needs a cell of its own")
         if not is_open(airspace, cell):
             raise BadInput(f"{where}, walled off from the largest part of the airspace, where the formation flies")
 

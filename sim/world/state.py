@@ -1,0 +1,137 @@
+"""The world of one run. It holds every node's position in metres, and leaves their motion to an airframe."""
+
+from array import array
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from swarmrig.api.agent import Decision, Notice, Observation
+from swarmrig.api.faults import Fault
+from swarmrig.api.guard import Malformed
+from swarmrig.api.world import Event, TrueVehicle
+from swarmrig.broker.radio.traffic import Positions
+from swarmrig.navigation.grid import HEADING_NUMBER, Cell
+from swarmrig.recording.record import Status
+from swarmrig.scenario.setup import Setup
+from swarmrig.sim.schedule import Schedule
+from swarmrig.sim.world.grid_airframe import GridAirframe
+from swarmrig.sim.world.sensors import Sensors
+from swarmrig.sim.world.vehicle import STILL, VehicleState
+
+
+class WorldState:
+    """The `World` that a mission's rules are handed, with what only the sim may do to it."""
+
+    def __init__(self, setup: Setup, schedule: Schedule, sensing_cells: int = 0) -> None:
+        self.mission = mission = setup.mission
+        self._schedule, self._max_ticks = schedule, setup.scenario.max_ticks
+        self.tick, self.ground = 0, len(mission.fleet)
+        """`ground` is the ground station's node number."""
+        starts = list(setup.starts.values())
+        places = [*(start.cell for start in starts), mission.ground]
+        rows = ((x * mission.cell_m, y * mission.cell_m, mission.height_m(n)) for n, (x, y) in enumerate(places))
+        self.metres = array("d", [part for row in rows for part in row])
+        self.positions_m: Positions = np.frombuffer(self.metres).reshape(-1, 3)
+        self.cells = array("i", [part for cell in places for part in cell])
+        self.headings = bytearray([*(HEADING_NUMBER[start.heading] for start in starts), 0])
+        self.statuses = bytearray(len(places))
+        self.fleet = [VehicleState(number, mission, start, self.metres) for number, start in enumerate(starts)]
+        self.areas, self.airspace = set(mission.areas), mission.airspace
+        self.sensors = Sensors(mission, sensing_cells)
+        self.events: list[Event] = []
+        self.arrived: Sequence[VehicleState] = ()
+        self._grid = GridAirframe(mission, setup.scenario.tick_s, self.cells, self.headings)
+        self._grid.set_airspace(self.airspace, self.fleet)
+        self._at_ground = mission.ground, "N", (), (), False, None, ()
+        self._ground_m = mission.position_m(mission.ground)
+        self._mobile = [vehicle.number for vehicle in self.fleet if not vehicle.stationary] or range(self.ground)
+        self.set_statuses({})
+
+    @property
+    def distance(self) -> float:
+        return self._grid.distance
+
+    @property
+    def no_fly_entries(self) -> int:
+        return self._grid.no_fly_entries
+
+    @property
+    def refused_moves(self) -> int:
+        return self._grid.refused_moves
+
+    @property
+    def faults(self) -> Sequence[Fault]:
+        return self._schedule.faults
+
+    @property
+    def faults_pending(self) -> bool:
+        return self._schedule.has_pending(self.tick)
+
+    @property
+    def areas_pending(self) -> bool:
+        return self.tick < self._schedule.last_new_area_tick
+
+    @property
+    def has_lasted(self) -> bool:
+        return self.tick >= self._max_ticks and not self.is_lost
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether no vehicle that can move is left, and none is due back."""
+        return self.all_down and not any(self._schedule.is_due_back(node, self.tick) for node in self._mobile)
+
+    def note(self, kind: str, node: str | None = None, cell: Cell | None = None, words: str | None = None) -> None:
+        if node is not None and node not in self.mission.node_number:
+            raise Malformed(f"an event's node is {node!r:.60}, which names no node")
+        place = None if cell is None else (int(cell[0]), int(cell[1]))
+        self.events.append(Event(str(kind), node, place, None, None if words is None else str(words)))
+
+    def recharge(self, vehicle: TrueVehicle) -> None:
+        if not self.mission.recharges:
+            raise Malformed("rules that call world.recharge need the class attribute recharges = True")
+        own = self.fleet[vehicle.number]
+        if own.endurance and self.statuses[own.number] != Status.DEAD:
+            own.last_tick = self.tick + own.endurance
+            self._schedule.set_battery(own.number, own.last_tick)
+
+    def set_statuses(self, changes: Mapping[int, Status]) -> None:
+        for node, status in changes.items():
+            self.statuses[node] = status
+            if status != Status.AWAKE and node != self.ground:
+                self.fleet[node].velocity_mps = STILL
+        self.awake = tuple(node for node, status in enumerate(self.statuses) if status == Status.AWAKE)
+        self.flying = [self.fleet[node] for node in self.awake if node != self.ground]
+        self.live = [vehicle for vehicle in self.fleet if self.statuses[vehicle.number] != Status.DEAD]
+        self.all_down = all(self.statuses[node] == Status.DEAD for node in self._mobile)
+        self._is_ground_awake = self.statuses[self.ground] == Status.AWAKE
+
+    def is_cell_clear(self, node: int, returning: Sequence[int]) -> bool:
+        """Whether a dead node's cell holds no live vehicle, and none of those `returning` in this tick."""
+        others = [*self.live, *(self.fleet[number] for number in returning if number != self.ground)]
+        return node == self.ground or all(other.cell != self.fleet[node].cell for other in others)
+
+    def add_area(self, cell: Cell) -> None:
+        self.areas.add(cell)
+        self.sensors.announce([Notice("new_area", cell)])
+        self.note("new_area", cell=cell)
+
+    def add_no_fly(self, cells: Iterable[Cell]) -> None:
+        fresh = sorted(set(cells) - self.airspace.no_fly)
+        self.sensors.announce(Notice("new_no_fly", cell) for cell in fresh)
+        self.airspace = self.airspace.avoiding(fresh)
+        self._grid.set_airspace(self.airspace, self.fleet)
+        self.events += (Event("new_no_fly", cell=cell) for cell in cells)
+
+    def observe(self) -> list[Observation]:
+        """One observation for each awake node."""
+        observations, sensors = self._grid.observe(self.tick, self.flying, self.areas), self.sensors
+        if sensors.have_work:
+            observations = sensors.add_to(observations, self.flying, self.live)
+        if self._is_ground_awake:
+            row = self.tick, *self._at_ground, sensors.ground_notices(), self._ground_m, STILL, None
+            observations.append(Observation._make(row))
+        return observations
+
+    def move(self, decisions: Sequence[Decision]) -> None:
+        """With a decision for each awake node."""
+        self.arrived = self._grid.fly(self.flying, decisions, self.areas)
