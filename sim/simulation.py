@@ -1,6 +1,7 @@
 """The order of a tick, written once: `observe`, then `apply`. Every driver, the trainer and live control step this."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -102,17 +103,19 @@ class Simulation:
 
     def record(self, beliefs: Mapping[int, Belief] | None = None) -> TickRecord:
         """The tick that was just applied. Ask once: each added fault is handed over a single time."""
-        arrivals, awake, observations, decisions, *rest = self._played
+        arrivals, awake, observations, decisions, extras, offers, drops = self._played
         moves = [decision.move for decision in decisions]
-        played = arrivals, awake, observations, moves, *rest
-        return TickRecord._make((self.tick, *self._standing(), *self._picture, *played, beliefs))
+        if extras:
+            extras = {node: replace(decision, move=None, send=()) for node, decision in extras.items()}
+        played = arrivals, awake, observations, moves, extras, offers, drops, beliefs
+        return TickRecord._make(self._standing(self.tick) + self._picture + played)
 
     def unfinished(self) -> TickRecord | None:
         """The inputs of a tick that was observed and not applied."""
         if self._arrivals is None:
             return None
         inputs: tuple[Any, ...] = {}, (), (), self._arrivals, self.world.awake, self._observations
-        return TickRecord(self.tick + 1, *self._standing(), *inputs)
+        return TickRecord(*self._standing(self.tick + 1), *inputs)
 
     def summary(self) -> Summary:
         """Raises `AgentFailure` if the mission's rules do, and leaves their figures out from then on."""
@@ -138,25 +141,33 @@ class Simulation:
     def _totals(self) -> Totals:
         return Totals(self.world.distance, self.world.no_fly_entries, self._frames_sent, self._frames_delivered)
 
-    def _standing(self) -> tuple[bytes, bytes, bytes, bytes, Totals, int, Sequence[Any], list[Fault]]:
+    def _standing(self, tick: int) -> tuple[Any, ...]:
+        """A record's first fields."""
         world, added, self._added_faults = self.world, self._added_faults, []
-        nodes = world.metres.tobytes(), world.cells.tobytes(), bytes(world.headings), bytes(world.statuses)
-        return *nodes, self._totals(), self._channel.in_contact, world.events, added
+        return (
+            tick,
+            world.metres.tobytes(),
+            world.cells.tobytes(),
+            bytes(world.headings),
+            bytes(world.statuses),
+            self._totals(),
+            self._channel.in_contact,
+            world.events,
+            added,
+        )
 
     def _sort(self, decisions: Sequence[Decision]) -> tuple[Offers, dict[int, Decision]]:
         """Split the decisions into what the radio is given, and those that hold more than a move and frames."""
-        offers, extras = Offers([], [], []), {}
-        senders, addressees, payloads = offers
-        bytes_sent = self._bytes_sent
+        senders, addressees, payloads, extras, bytes_sent = [], [], [], {}, self._bytes_sent
         for node, decision in zip(self.world.awake, decisions, strict=True):
             for packet in decision.send:
                 senders.append(node)
                 addressees.append(EVERYONE if packet.to is None else self._node_number[packet.to])
-                payloads.append(packet.payload)
-                bytes_sent[node] += len(packet.payload)
-            if decision.has_extras:
+                payloads.append(payload := packet.payload)
+                bytes_sent[node] += len(payload)
+            if decision.has_extras():
                 extras[node] = decision
-        return offers, extras
+        return Offers(senders, addressees, payloads), extras
 
     def _close_tick(self, tick: int) -> None:
         world = self.world

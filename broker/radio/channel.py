@@ -5,6 +5,7 @@ A frame passes the sender's limits, waits its turn where airtime counts (`airtim
 """
 
 import math
+from array import array
 from collections.abc import Mapping, Sequence
 from functools import cache
 from operator import eq
@@ -144,7 +145,7 @@ class Channel:
         positions: Positions,
     ) -> tuple[Arrivals, Ints]:
         links, names = self._links, self._names
-        sent = np.array([*senders, *addressees, *serials], np.int32)
+        sent = np.frombuffer(array("i", [*senders, *addressees, *serials]), np.int32)
         origins, starts, picks, drops = spread(
             tick, sent, positions, links.settings, links.nodes, links.table, links.walls, links.trace
         )

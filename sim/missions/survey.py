@@ -75,13 +75,9 @@ class SurveyRules(MissionRules):
         return bool(survivors) and all(each.cell == each.home for each in survivors if each.must_return)
 
     def progress(self) -> Mapping[str, float]:
-        world = self.world
-        return {
-            "cost": round(mission_cost(world.distance, len(self._visits), world.no_fly_entries), 6),
-            "areas_total": len(world.areas),
-            "areas_visited": len(self._visits),
-            "areas_reported": len(self._reported),
-        }
+        total = len(self.world.areas)
+        counts = {"areas_total": total, "areas_visited": len(self._visits), "areas_reported": len(self._reported)}
+        return {"cost": self._cost(), **counts} if total else counts
 
     def shapes(self) -> Iterable[Shape]:
         if self._changed:
@@ -98,7 +94,15 @@ class SurveyRules(MissionRules):
     def figures(self) -> Mapping[str, float | None]:
         delays = self._report_delays.values()
         delay = round(fmean(delays), 3) if delays else None
-        return {**self.progress(), "duplicate_visits": self._duplicate_visits, "report_delay": delay}
+        return {
+            "cost": self._cost(),
+            **self.progress(),
+            "duplicate_visits": self._duplicate_visits,
+            "report_delay": delay,
+        }
+
+    def _cost(self) -> float:
+        return round(mission_cost(self.world.distance, len(self._visits), self.world.no_fly_entries), 6)
 
     def _note_presence(self, vehicles: Iterable[TrueVehicle]) -> None:
         for vehicle in vehicles:

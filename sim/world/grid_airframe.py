@@ -13,13 +13,23 @@ from swarmrig.tuples import made_from
 class GridAirframe:
     """Turns moves into motion, and motion into observations, for all the vehicles that fly it at once."""
 
-    def __init__(self, mission: Mission, tick_s: float, cells: MutableSequence[int], headings: bytearray) -> None:
-        """`cells` has x and y for each node, and `headings` a byte. Both are kept up to date."""
-        self._cell_m, self._cells, self._headings = mission.cell_m, cells, headings
+    def __init__(
+        self,
+        mission: Mission,
+        tick_s: float,
+        metres: MutableSequence[float],
+        cells: MutableSequence[int],
+        headings: bytearray,
+    ) -> None:
+        """The last three are the world's, with three numbers, two and one for each node. They are kept up to date."""
+        self._cell_m, self._metres, self._cells, self._headings = mission.cell_m, metres, cells, headings
         self._velocities = mission.grid_velocities(tick_s)
         margin = mission.margin  # its negative coordinates are looked up from the end
         coordinates = *range(max(mission.size) + margin), *range(-margin, 0)
         self._fixes = [mission.position_m((each, 0))[0] for each in coordinates]
+        self._steps = {
+            name: (number, DX[number], DY[number], LENGTHS[number]) for name, number in HEADING_NUMBER.items()
+        }
         self.refused_moves = self.no_fly_entries = 0
         self.distance = 0.0
 
@@ -56,27 +66,27 @@ class GridAirframe:
     ) -> list[VehicleState]:
         """Carry out the moves, and return the vehicles that moved onto an area."""
         exits, offsets, trespass, velocities = self._exits, self._offsets, self._may_be_entered, self._velocities
-        cells, headings, cell_m = self._cells, self._headings, self._cell_m
-        arrived, flown = [], 0.0
+        metres, cells, headings, cell_m = self._metres, self._cells, self._headings, self._cell_m
+        steps, arrived, flown = self._steps, [], 0.0
         for vehicle, decision in zip(vehicles, decisions):  # noqa: B905 (the ground station, last, goes nowhere)
             if (move := decision.move) is None:
                 vehicle.velocity_mps = STILL
                 continue
-            heading = HEADING_NUMBER[move]
+            heading, dx, dy, length = steps[move]
             if not (exits[vehicle.index] & vehicle.turns[vehicle.heading]) >> heading & 1:
                 self.refused_moves += 1
                 vehicle.velocity_mps = STILL
                 continue
             x, y = vehicle.cell
-            number, metres = vehicle.number, vehicle.metres
-            cells[2 * number] = x = x + DX[heading]
-            cells[2 * number + 1] = y = y + DY[heading]
+            number = vehicle.number
+            cells[2 * number] = x = x + dx
+            cells[2 * number + 1] = y = y + dy
             metres[3 * number], metres[3 * number + 1] = x * cell_m, y * cell_m
             vehicle.cell = cell = (x, y)
             vehicle.heading = headings[number] = heading
             vehicle.velocity_mps = velocities[heading]
             vehicle.index += offsets[heading]
-            vehicle.distance += (length := LENGTHS[heading])
+            vehicle.distance += length
             flown += length
             if areas and cell in areas:
                 arrived.append(vehicle)

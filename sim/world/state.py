@@ -40,7 +40,7 @@ class WorldState:
         self.sensors = Sensors(mission, sensing_cells)
         self.events: list[Event] = []
         self.arrived: Sequence[VehicleState] = ()
-        self._grid = GridAirframe(mission, setup.scenario.tick_s, self.cells, self.headings)
+        self._grid = GridAirframe(mission, setup.scenario.tick_s, self.metres, self.cells, self.headings)
         self._grid.set_airspace(self.airspace, self.fleet)
         self._at_ground = mission.ground, "N", (), (), False, None, ()
         self._ground_m = mission.position_m(mission.ground)

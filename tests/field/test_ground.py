@@ -27,7 +27,7 @@ def begin(folder, overrides=None, faults=(), **options):
 @pytest.mark.parametrize(
     ("flaw", "words"),
     [
-        ({"overrides": {"strategy": "formation"}}, "a formation cannot fly in the field"),
+        ({"overrides": {"strategy": "formation"}}, "not a formation"),
         ({"overrides": {"world.rules": "thesis"}}, "strict"),
         ({"overrides": {"site.altitude_step_m": 0.5}}, "altitude_step_m"),
         ({"faults": ["kill:uav1@5"]}, "faults"),
@@ -59,7 +59,8 @@ def test_a_flight_has_one_epoch_and_keys_of_its_own_which_resuming_keeps(tmp_pat
 
 
 @pytest.mark.parametrize(
-    ("change", "words"), [({"protocol": 2}, "field protocol 2"), ({"period_s": 0}, "damaged"), ({"seat": 3}, "damaged")]
+    ("change", "words"),
+    [({"protocol": 1}, "field protocol 1"), ({"period_s": 0}, "damaged"), ({"aircraft": 3}, "damaged")],
 )
 def test_a_board_refuses_a_join_file_that_it_cannot_trust(tmp_path, change, words):
     path = begin(tmp_path).keyring.path_of("uav1")

@@ -105,7 +105,7 @@ def test_a_fix_goes_stale_and_a_repeat_does_not_freshen_it():
 
 
 @pytest.mark.parametrize(
-    ("craft", "is_guided"),
+    ("vehicle", "is_guided"),
     [
         ({"firmware": 12, "mode": 6 << 16}, True),
         ({"firmware": 12, "mode": 4}, False),

@@ -33,6 +33,7 @@ def comparable(value):
         return value.tolist()
     if isinstance(value, dict):
         return {key: comparable(item) for key, item in value.items()}
+    value = value.to_plain() if isinstance(value, Decision) else value
     return [comparable(item) for item in value] if isinstance(value, list | tuple) else value
 
 
@@ -117,9 +118,9 @@ def test_another_program_s_mcap_file_is_not_taken_for_a_newer_recording(tmp_path
 
 def test_a_newer_format_is_refused(tmp_path, monkeypatch):
     with monkeypatch.context() as future:
-        future.setattr(recording, "RECORDING_FORMAT", 2)
+        future.setattr(recording, "RECORDING_FORMAT", 3)
         swarmrig.run({"max_ticks": 1}, agent=Talker, out=tmp_path)
-    with pytest.raises(BadInput, match=r"format 2.*upgrade"):
+    with pytest.raises(BadInput, match=r"format 3.*upgrade"):
         swarmrig.load_run(tmp_path)
 
 

@@ -77,7 +77,7 @@ def test_a_resolved_scenario_resolves_to_itself_by_way_of_its_file(tmp_path):
         ('[world]\nmap = "C:\\maps\\town.map"', "a path with /"),
         ("[radio]\nseed = 4", r"did you mean seed\? It goes above the first \[table\]"),
         ('[faults]\nkind = "broker"', r"each written \[\[faults\]\]"),
-        ("format = 2", "upgrade Swarmrig"),
+        ("format = 3", "upgrade Swarmrig"),
         ("[world]\nsize = [100000, 5]", "each 1 to 2,048"),
         ("[world]\nareas = 2000", "too few for 2000 areas"),
         ("[world]\nno_fly = 2000", "do not fit"),

@@ -32,7 +32,7 @@ def check(made, mission, starts, areas=None, homes=None):
     """The plan is legal, keeps every limit, and says the truth about itself."""
     flown, routed = 0.0, [stop.cell for route in made.routes.values() for stop in route]
     assert sorted([*routed, *made.left]) == sorted(mission.areas if areas is None else areas)
-    for name, motion, endurance in (vehicle for vehicle in mission.fleet if vehicle.name in starts):
+    for name, motion, endurance, *_ in (vehicle for vehicle in mission.fleet if vehicle.name in starts):
         path = made.paths[name]
         assert path[0] == starts[name]
         assert len(path) - 1 <= (endurance or math.inf)

@@ -3,7 +3,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from importlib.metadata import distribution
+from importlib.metadata import distribution, version
 
 import pytest
 from flying import ROOT, need, swarmrig_cli
@@ -69,12 +69,12 @@ def test_a_bundle_flies_a_users_agent_with_nothing_but_the_light_dependencies(tm
         *("api", "configs", "core", "files", "messaging", "navigation", "node", "vehicle"),
     }
     wanted = [line.split("<")[0].split(">")[0] for line in (bundle / "requirements.txt").read_text().split()]
-    assert wanted == ["aiomqtt", "msgpack", "numpy", "pyzmq", "pyserial"]
+    assert wanted == [f"aiomqtt=={version('aiomqtt')}", "msgpack", "numpy", "pyzmq", "pyserial"]
     again = swarmrig_cli("bundle", "--out", bundle)
     assert again.returncode == 2 and "not empty" in again.stderr
 
     light.mkdir()
-    for package in map(distribution, [*wanted[:4], "paho-mqtt"]):
+    for package in map(distribution, ["aiomqtt", *wanted[1:4], "paho-mqtt"]):
         for top in {file.parts[0] for file in package.files} - {".."}:
             (light / top).symlink_to(package.locate_file(top))
     assert flies_as_a_native(tmp_path / "s.toml", bundle, [sys.executable, "-S"], tmp_path, PYTHONPATH=light)

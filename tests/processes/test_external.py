@@ -48,7 +48,7 @@ def test_a_vehicle_that_joins_from_outside_changes_nothing_and_strangers_get_now
     own, foreign = keyring.join_files["uav2"], site(tmp_path / "other")[1].join_files["uav2"]
     own._replace(keys=foreign.keys._replace(server=own.keys.server)).write(tmp_path / "wrong-own-key")
     own._replace(keys=own.keys._replace(server=foreign.keys.server)).write(tmp_path / "wrong-sim-key")
-    newer = "from swarmrig.link import wire; wire.PROTOCOL += 1; from swarmrig.vehicle.join import main; main()"
+    newer = "from swarmrig.node import wire; wire.PROTOCOL += 1; from swarmrig.vehicle.join import main; main()"
     board = start(*JOIN, keyring.path_of("uav2"))
 
     async def is_let_in(access):
@@ -85,7 +85,7 @@ def test_a_vehicle_that_joins_from_outside_changes_nothing_and_strangers_get_now
     summary = fly(scenario, faults=faults, broker=installed(broker), watchers=[AtTicks(knock)], **options)
     assert (summary.outcome, summary.digest) == ("complete", fly(scenario, "inproc", faults=faults).digest)
     assert board.wait(60) == 0
-    messages = ["does not accept this join file"] * 2 + ["speaks protocol 2 and the sim speaks 1"]
+    messages = ["does not accept this join file"] * 2 + ["speaks protocol 3 and the sim speaks 1"]
     for stranger, message in zip(knock.strangers, messages, strict=True):
         assert stranger.wait(60) == 2 and message in stranger.stderr.read()
     assert messages[2] in caplog.text

@@ -3,9 +3,9 @@ import shutil
 from collections import Counter
 
 import pytest
-from flying import ROOT, swarmrig_cli
+from flying import ROOT, scripted, swarmrig_cli
 
-from swarmrig import BadInput, load_scenario, prepare, run
+from swarmrig import Agent, BadInput, Decision, load_scenario, prepare, run
 from swarmrig.api.faults import Fault
 from swarmrig.scenario.fault_table import KINDS
 from swarmrig.study.hunt import hunt
@@ -118,16 +118,19 @@ def test_faults_that_use_up_max_ticks_get_more_of_it():
 
 
 def test_a_collision_fails_unless_a_fix_drifted_and_two_leaders_fail_once_they_have_had_time():
-    def kind(faults, **figures):
-        row = {"outcome": "complete", "refused_moves": 0, "ticks": 100, "leaders": 2} | figures
-        return getattr(failure_of(row, faults, Requirement([])), "kind", None)
+    class Quarrelsome(Agent):
+        def step(self, observation, inbox):
+            return Decision(leader=self.briefing.name)
 
-    assert kind([], collisions=1) == "collision"
-    assert kind([Fault("drift", 1, 2)], collisions=1) is None
-    assert (
-        kind([Fault("partition", 1, 60), Fault("duplicate", 99, 100, probability=0)], split_ticks=90) == "two leaders"
-    )
-    assert kind([Fault("partition", 1, 90)], split_ticks=90) is None
+    def kind(agent, *faults):
+        fleet = {"vehicles": [[x, 0, "N"] for x in range(3)], "motion": "rotor"}
+        summary = run({"max_ticks": 100, "fleet": fleet, "formation": {}}, agent=agent, faults=faults)
+        return failure_of(summary, Requirement([])).kind
+
+    assert kind(scripted(uav1="E")) == "vehicles collided"
+    assert kind(scripted(uav1="E"), "drift:uav1@1-2") == "timeout"
+    assert kind(Quarrelsome, "partition@1-60", "duplicate@99-100,probability=0") == "more than one leader"
+    assert kind(Quarrelsome, "partition@1-90") == "timeout"
 
 
 def test_a_lasting_fault_of_the_scenarios_own_does_not_stop_more_being_added(small):

@@ -86,7 +86,13 @@ def study(tmp_path_factory):
     )
     (folder / "study.toml").write_text('scenario = "mine/world.toml"\nseeds = 60\n[vary]\nfleet.vehicles = [1, 2]\n')
     done = swarmrig_cli("sweep", "study.toml", "--out", "one", "--workers", 1, "--json", cwd=folder)
-    assert json.loads(done.stdout)["outcomes"] == {"complete": RUNS, "timeout": 0, "lost": 0, "error": 0}, done.stderr
+    assert json.loads(done.stdout)["outcomes"] == {
+        "complete": RUNS,
+        "timeout": 0,
+        "lost": 0,
+        "failed": 0,
+        "error": 0,
+    }, done.stderr
     return folder
 
 
@@ -188,7 +194,7 @@ def test_an_agent_that_crashes_or_hangs_costs_its_own_row_only(small, tmp_path):
         "not": "",
         "raise": "its code raised ValueError: =1+1",
         "exit": "exited with status 7",
-        "segfault": "died of SIGSEGV",
+        "segfault": "ended by signal 11",
         "hang": "did not return within 1 s",
         "hang in C": "did not return within step_timeout_s",
         "=not<b>$x^$": "",
@@ -262,7 +268,7 @@ def test_bad_input_is_named_and_leaves_no_folder(small, tmp_path, keys, message)
 
 
 def test_a_metric_named_like_a_key_or_a_formations_figure_keeps_a_column_of_its_own(small):
-    names = ["params.x", "collisions", "split_ticks", "cost", "metrics.cost"]
+    names = ["params.x", "collisions", "flaw", "cost", "metrics.cost"]
     (row,) = sweep(small("Reporting", names=names), {"params.x": [50]}, seeds=1)
     assert [row[f"metrics.{name}"] for name in names] == [100] * len(names)
     assert (row["params.x"], "collisions" in row) == (50, False)

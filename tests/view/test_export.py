@@ -51,7 +51,7 @@ def test_the_connectivity_chart_adds_up_to_the_summarys_ground_contact(talker, t
     summary = swarmrig.run({"strategy": talker, "max_ticks": 50, "radio": radio}, faults=faults, out=tmp_path)
     figures = [scene.figures for scene in scenes_of(swarmrig.load_run(tmp_path))][1:]
     assert 0 < summary.ground_contact < 1
-    assert sum(f.in_contact for f in figures) / sum(f.live for f in figures) == pytest.approx(
+    assert sum(f["in_contact"] for f in figures) / sum(f["live"] for f in figures) == pytest.approx(
         summary.ground_contact, abs=1e-6
     )
 

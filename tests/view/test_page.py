@@ -4,6 +4,7 @@ import json
 import re
 import signal
 
+from flying import ROOT, swarmrig_cli
 from playwright.sync_api import expect
 from view.talker import MARKUP
 
@@ -128,7 +129,7 @@ def test_a_live_formation_shows_its_waypoints_and_result_in_a_narrow_window(serv
     expect(page.locator("#notice")).to_have_text("Tick 2: degrade loss 20% range unlimited")
     page.get_by_label("Speed").select_option("max")
     page.get_by_label("Play").click()
-    expect(page.locator("#panel")).to_contain_text(re.compile(r"Formedin tick \d+Collisions0.*Rangeno limit"))
+    expect(page.locator("#panel")).to_contain_text(re.compile(r"Ticks to form\d+.*Collisions0.*Rangeno limit"))
     row(page, "uav1").click()
     expect(page.locator("#panel")).to_contain_text("Peers")
     assert page.evaluate("document.documentElement.scrollWidth") == 380
@@ -150,3 +151,14 @@ def test_a_run_that_was_killed_replays_and_says_it_is_incomplete(serving, visit,
     expect(page.locator("#status")).to_have_text("Incomplete")
     expect(page.locator("#banner")).to_contain_text("cut off after tick")
     assert int(page.locator("#scrub").get_attribute("max")) >= seen - 20
+
+
+def test_a_users_mission_is_drawn_with_its_own_legend_chart_and_result(visit, tmp_path):
+    swarmrig.run(ROOT / "examples" / "patrol.toml", {"max_ticks": 60, "patrol.fresh_ticks": 9}, out=tmp_path / "run")
+    swarmrig_cli("export", tmp_path / "run", "--out", tmp_path / "run.html")
+    page = visit((tmp_path / "run.html").as_uri())
+    expect(page.locator("#status")).to_have_text("Complete")
+    page.keyboard.press("End")
+    expect(page.locator("#legend")).to_contain_text("FreshOverdue")
+    expect(page.locator("#panel")).to_contain_text("Mean age")
+    expect(page.locator("footer")).to_contain_text("Areas fresh")

@@ -38,7 +38,7 @@ def wait_for(url, condition):
 def test_controls_need_the_token_and_our_own_origin(serving, talker, tmp_path):
     process, url = serving("run", "--paused", "--mode", "inproc", "--out", tmp_path, f"--set=strategy={talker}")
     wait_for(url, lambda state, count: count == 1)
-    (server,) = psutil.Process(process.pid).children()
+    _, server = psutil.Process(process.pid).children(recursive=True)
     assert {each.laddr.ip for each in server.net_connections()} == {"127.0.0.1"}
 
     kill = json.dumps({"do": "fault", "fault": {"kind": "kill", "node": "uav1"}})
@@ -73,7 +73,7 @@ def test_a_view_that_is_stuck_or_dies_does_not_change_or_hold_up_the_run(serving
     for mishap in (signal.SIGSTOP, signal.SIGKILL):
         out = tmp_path / mishap.name
         process, _ = serving("run", "--view", "--mode", "inproc", "--out", out, *settings)
-        (server,) = psutil.Process(process.pid).children()
+        _, server = psutil.Process(process.pid).children(recursive=True)
         server.send_signal(mishap)
         assert process.wait(120) == 1
         assert json.loads((out / "summary.json").read_text())["digest"] == unwatched

@@ -83,10 +83,9 @@ class Decision:
         move, packets, *rest = plain
         return cls(move, [Packet(payload, to) for to, payload in packets], *rest)
 
-    @property
     def has_extras(self) -> bool:
         """Whether it holds more than a move and frames."""
-        return bool(self.metrics or self.reported or self.leader or self.report is not None)
+        return True if self.metrics or self.reported or self.leader else self.report is not None
 
 
 _after_send = attrgetter(*(each.name for each in fields(Decision)[2:]))

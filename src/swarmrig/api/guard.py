@@ -70,12 +70,12 @@ class Guard:
 
 def checked_figures(figures: object, source: str) -> dict[str, float | None]:
     """Plain numbers by name. None stands for one that has no value, and so does NaN."""
-    if not isinstance(figures, dict | Mapping):
+    if not (type(figures) is dict or isinstance(figures, Mapping)):
         raise Malformed(f"{source} returned {figures!r:.60}, not a dict of numbers")
     checked: dict[str, Any] = dict(figures)
     for name, value in checked.items():
-        if type(value) is int and type(name) is str:
-            continue
+        if type(name) is str and (type(value) is int or (type(value) is float and value - value == 0)):
+            continue  # the usual case, which comes up in every recorded tick
         value = value.tolist() if hasattr(value, "tolist") else value
         if not isinstance(name, str) or not (value is None or isinstance(value, int | float)):
             raise Malformed(f"{source} maps names to numbers, not {name!r:.60} to {value!r:.60}")

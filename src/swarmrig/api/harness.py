@@ -14,6 +14,7 @@ MAX_PACKETS = 1024
 """In one decision. Far past any radio's budget, it only stops a runaway loop from filling the memory."""
 
 _MOVES = frozenset([None, *HEADINGS])
+_LISTS = frozenset([list, tuple])
 
 
 def agent_class(reference: str, node: str, patience_s: float = math.inf) -> type[Agent]:
@@ -37,7 +38,7 @@ class Harness(Guard):
         try:
             decision = self.agent.step(observation, inbox)
             # The usual decision passes these few tests; anything else is tidied or refused at leisure.
-            if type(decision) is not Decision or type(send := decision.send) not in (list, tuple):
+            if type(decision) is not Decision or type(send := decision.send) not in _LISTS:
                 return self._tidied(decision)
             for packet in send:
                 if type(packet) is not Packet or type(packet.payload) is not bytes or packet.to is not None:
@@ -45,7 +46,7 @@ class Harness(Guard):
             move = decision.move
             if move is not None and (type(move) is not str or move not in _MOVES):
                 return self._tidied(decision)
-            return self._tidied(decision) if decision.has_extras or len(send) > MAX_PACKETS else decision
+            return self._tidied(decision) if decision.has_extras() or len(send) > MAX_PACKETS else decision
         except CAUGHT as error:
             raise self.failure(observation.tick, error) from error
 

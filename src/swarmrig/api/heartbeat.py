@@ -8,8 +8,8 @@ import mmap
 import time
 from struct import Struct
 
-_LAYOUT = Struct("dq80s")
-HEARTBEAT_BYTES = _LAYOUT.size
+_NAME = Struct("80s")
+HEARTBEAT_BYTES = 16 + _NAME.size
 
 
 class Heartbeat:
@@ -22,16 +22,17 @@ class Heartbeat:
 
     def share(self, descriptor: int) -> None:
         """Use this open file, of `HEARTBEAT_BYTES`, as the memory."""
-        self._memory, self.is_shared = mmap.mmap(descriptor, HEARTBEAT_BYTES), True
+        memory, self.is_shared = memoryview(mmap.mmap(descriptor, HEARTBEAT_BYTES)), True
+        self._numbers, self._name = memory[:16].cast("d"), memory[16:]  # a number is stored whole, so never read torn
         self.beat(math.inf)
 
     def beat(self, within_s: float, tick: int = 0, name: str = "the run") -> None:
         """Promise another beat within this time."""
-        _LAYOUT.pack_into(self._memory, 0, time.monotonic() + within_s, tick, name.encode())
+        self._numbers[0], self._numbers[1] = time.monotonic() + within_s, tick
+        _NAME.pack_into(self._name, 0, name.encode())
 
     def read(self) -> tuple[float, int, str]:
-        deadline, tick, name = _LAYOUT.unpack_from(self._memory)
-        return deadline, tick, name.rstrip(b"\0").decode(errors="replace")
+        return self._numbers[0], int(self._numbers[1]), bytes(self._name).rstrip(b"\0").decode(errors="replace")
 
 
 HEARTBEAT = Heartbeat()

@@ -36,6 +36,7 @@ class GuardedRules:
     def __init__(self, guard: Guard, rules: MissionRules) -> None:
         self.guard, self.rules = guard, rules
         self.senses = type(rules).sense is not MissionRules.sense
+        self._progress: Mapping[str, Any] = {}
         self._listed: object = ()
         self._shapes: dict[Shape, None] = {}
 
@@ -87,7 +88,8 @@ class GuardedRules:
         return verdict
 
     def _picture(self) -> tuple[Mapping[str, Any], Sequence[Shape], Sequence[Shape]]:
-        progress, listed = checked_figures(self.rules.progress(), "progress()"), self.rules.shapes()
+        given, listed = self.rules.progress(), self.rules.shapes()
+        progress = self._progress = self._progress if given == self._progress else checked_figures(given, "progress()")
         if listed is self._listed and type(listed) is tuple:
             return progress, (), ()
         before, self._listed, self._shapes = self._shapes, listed, dict.fromkeys(listed)

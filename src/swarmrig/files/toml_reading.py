@@ -123,6 +123,7 @@ def _likely_key(model: type[BaseModel], table: type[BaseModel], key: str) -> str
         if name.startswith(f"{word}_"):  # the unit was left off
             return f"did you mean {name}?"
     elsewhere = [dotted for dotted in _dotted_keys(model) if dotted.rpartition(".")[2] == word]
+    elsewhere.sort(key=lambda dotted: dotted.count("."))
     if elsewhere and not get_close_matches(word, table.model_fields, cutoff=0.8):
         return f"did you mean {elsewhere[0]}?" + " It goes above the first [table]" * ("." not in elsewhere[0])
     return suggest(word, [name for name, field in table.model_fields.items() if not field.exclude])

@@ -207,7 +207,7 @@ class _RecordBuilder:
         for node, step in sorted(steps.items()):
             decision = Decision.from_plain(step.decision or ())
             moves.append(decision.move)
-            if decision.has_extras:
+            if decision.has_extras():
                 extras[node] = decision
             for packet in decision.send:
                 offers.senders.append(node)

@@ -69,7 +69,7 @@ class TickRecord(NamedTuple):
     observations: Sequence[Observation] = ()
     moves: Sequence[Heading | None] = ()
     extras: Mapping[int, Decision] = {}
-    """By node, the decisions that held more than a move and frames. `decision` gives any one whole."""
+    """By node, the rest of each decision that held more than a move and frames. `decision` gives one whole."""
     offers: Offers = Offers([], [], [])
     """The first has the serial number `totals.frames_sent - len(offers.payloads)`."""
     drops: Ints = NO_DROPS

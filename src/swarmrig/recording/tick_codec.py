@@ -29,6 +29,7 @@ _WINDOW = 1 << 16
 _OPTIONAL = {name: Observation._field_defaults[name] for name in Observation._fields[6:]}
 """The parts of an observation that are stored only where they say something, by name, so that more can be added."""
 _FROM_CELLS = "position_m", "velocity_mps"
+_STORED = [(Observation._fields.index(name), name, _OPTIONAL[name]) for name in _OPTIONAL if name not in _FROM_CELLS]
 _PAYLOAD = itemgetter(1)
 _MASK_OF = {moves: mask for mask, moves in enumerate(HEADINGS_IN)}.__getitem__
 
@@ -179,13 +180,12 @@ def _plain(shapes: Sequence[Shape]) -> list[tuple[Any, ...]]:
 
 
 def _columns(observations: Sequence[Observation]) -> tuple[Any, ...]:
-    _, cells, headings, legal, safe, on_area, *rest = zip(*observations, strict=True)
+    columns = tuple(zip(*observations, strict=True))
+    _, cells, headings, legal, safe, on_area = columns[:6]
     legal_masks = bytes(map(_MASK_OF, legal))
     safe_masks = legal_masks if safe == legal else bytes(map(_MASK_OF, safe))
     optional = {
-        name: column
-        for (name, default), column in zip(_OPTIONAL.items(), rest, strict=True)
-        if name not in _FROM_CELLS and column.count(default) < len(column)
+        name: column for place, name, default in _STORED if (column := columns[place]).count(default) < len(cells)
     }
     return cells, " ".join(headings), legal_masks, safe_masks, bytes(on_area), optional
 

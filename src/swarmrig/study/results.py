@@ -12,7 +12,7 @@ from swarmrig.study.statistics import Comparison, Estimate, Floats, friedman, me
 from swarmrig.study.trial import METRICS, Row, brief
 
 COMPLETION = "completion"
-OUTCOMES = ("", "complete", "timeout", "lost", "error", "interrupted", "failed")
+OUTCOMES = ("", "complete", "timeout", "lost", "failed", "error", "interrupted")
 
 _ERRORS_KEPT = 8
 

@@ -65,7 +65,9 @@ class Fairness:
                 return False
             if fault.kind == "freeze" and of_a_vehicle and self.mission.return_home:
                 return False
-        if not (spared := self._spared(lasting)) or not self._batteries_last(faults, spared):
+        # A vehicle that is held up away from its charger may never get back to it.
+        delays = [f for f in faults if f.kind in ("kill", "freeze", "drift")] if self.mission.recharges else []
+        if not (spared := self._spared([*lasting, *delays])) or not self._batteries_last(faults, spared):
             return False
         if self.needs.open_sky and not self._leaves_room([cell for fault in faults for cell in fault.cells]):
             return False

@@ -6,8 +6,13 @@ import { counted, metres, number, percent } from "./words.js";
 const EVENTS_SHOWN = 14;
 /** The rig's own figures, which the page shows elsewhere or not at all. The rest are the mission's and the watchers'. */
 const COMMON = /^(ticks|distance|longest_flight|no_fly_entries|refused_moves|ground_contact|loop_seconds|(frames|bytes)_.*)$/;
+const OF_AREAS = /^(cost|areas_.*|duplicate_visits|report_delay)$/;
 
-const isOwnFigure = ([name, value]) => !COMMON.test(name) && (value === null || typeof value === "number");
+function ownFigures(summary) {
+  const isShown = (name) => !COMMON.test(name) && !(summary.areas_total === 0 && OF_AREAS.test(name));
+  return Object.entries(summary).filter(([name, value]) => isShown(name) && (value === null || typeof value === "number"));
+}
+
 const titled = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
 
 export function overview(view, onSeek) {
@@ -58,7 +63,7 @@ function result(run, summary) {
     heading("Result"),
     facts([
       ["Outcome", `${summary.outcome} after ${counted(summary.ticks, "tick")}`],
-      ...Object.entries(summary).filter(isOwnFigure).map(([name, value]) => [titled(name), value === null ? "none" : number(value)]),
+      ...ownFigures(summary).map(([name, value]) => [titled(name), value === null ? "none" : number(value)]),
       ["Flaw", summary.flaw],
       ["Flown", metres((summary.distance ?? 0) * run.cellM)],
       ["Digest", summary.digest && element("code", summary.digest)],
