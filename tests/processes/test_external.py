@@ -85,7 +85,7 @@ def test_a_vehicle_that_joins_from_outside_changes_nothing_and_strangers_get_now
     summary = fly(scenario, faults=faults, broker=installed(broker), watchers=[AtTicks(knock)], **options)
     assert (summary.outcome, summary.digest) == ("complete", fly(scenario, "inproc", faults=faults).digest)
     assert board.wait(60) == 0
-    messages = ["does not accept this join file"] * 2 + ["speaks protocol 3 and the sim speaks 1"]
+    messages = ["does not accept this join file"] * 2 + ["speaks protocol 3 and the sim speaks 2"]
     for stranger, message in zip(knock.strangers, messages, strict=True):
         assert stranger.wait(60) == 2 and message in stranger.stderr.read()
     assert messages[2] in caplog.text
