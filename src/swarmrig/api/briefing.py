@@ -10,6 +10,7 @@ from typing import Any
 from swarmrig.api.mission import GROUND, Mission, Vehicle
 from swarmrig.navigation.grid import Cell, Motion
 from swarmrig.navigation.navigator import Navigator, navigator_for
+from swarmrig.navigation.terrain import Terrain
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class Briefing:
     def to_plain(self) -> dict[str, Any]:
         """Data that msgpack and JSON can carry."""
         mission = _shallow(self.mission) | {"no_fly": sorted(self.mission.no_fly)}
+        mission["terrain"] = self.mission.terrain and self.mission.terrain.to_plain()
         return _thawed(_shallow(self) | {"mission": mission, "key": self.key.hex()})
 
     @classmethod
@@ -62,6 +64,7 @@ class Briefing:
         own = dict(frozen(plain))
         mission = dict(own["mission"])
         mission |= {"no_fly": frozenset(mission["no_fly"]), "fleet": tuple(Vehicle(*v) for v in mission["fleet"])}
+        mission["terrain"] = mission["terrain"] and Terrain.from_plain(mission["terrain"])
         own |= {"mission": Mission(**mission), "key": bytes.fromhex(own["key"])}
         return cls(**own)
 

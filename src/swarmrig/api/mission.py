@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from swarmrig.navigation.airspace import Airspace
 from swarmrig.navigation.grid import DX, DY, Cell, Motion, Rules, Vector
+from swarmrig.navigation.terrain import Terrain
 
 GROUND = "ground"
 NO_FLY_COST = 0.1
@@ -56,6 +57,8 @@ class Mission:
     """What those rules tell every node."""
     recharges: bool = False
     """Whether a vehicle can outlast its `endurance_ticks`."""
+    terrain: Terrain | None = None
+    """None is flat ground."""
 
     @property
     def formation(self) -> Mapping[str, Any] | None:

@@ -62,7 +62,7 @@ def validated(model: type[Model], data: Mapping[str, Any], blame: Callable[[str]
         errors = failure.errors()
         # A union fails once for each of its forms. The form that got furthest is the one that was meant.
         first_key = _locate(model, errors[0]["loc"])[0].partition("[")[0]
-        rivals = [error for error in errors if _locate(model, error["loc"])[0].partition("[")[0] == first_key]
+        rivals = [error for error in errors if re.match(rf"{re.escape(first_key)}\b", _locate(model, error["loc"])[0])]
         error = max(rivals, key=lambda error: len(error["loc"]))
     key, table, field = _locate(model, error["loc"])
     key = f"{inside}.{key}".strip(".")
@@ -74,9 +74,9 @@ def validated(model: type[Model], data: Mapping[str, Any], blame: Callable[[str]
         problem = f"{key} is missing" + (f"; accepted: {_accepted(field)}" if _accepted(field) else "")
     else:
         hint = f"accepted: {_accepted(field)}" if _accepted(field) else error["msg"].replace("Input", "it")
-        if field and _table_in(field.annotation) and error["type"] == "model_type":
+        if field and not field.description and _table_in(field.annotation) and error["type"] == "model_type":
             hint = f"it should be a table, written [{key}]"
-        elif field and _table_in(field.annotation) and error["type"] == "tuple_type":
+        elif field and not field.description and _table_in(field.annotation) and error["type"] == "tuple_type":
             hint = f"it should be a list of tables, each written [[{key}]]"
         problem = f"{key} has {error['input']!r:.80}; {hint}"
     raise BadInput(f"{blame(key)}: {problem}".removeprefix(": "))
@@ -89,6 +89,8 @@ def _locate(model: type[BaseModel], place: tuple[int | str, ...]) -> tuple[str, 
     for part in place:
         if isinstance(part, int):
             key += "" if key.endswith("]") else f"[{part + 1}]"
+        elif inner is not None and (part in ("str", inner.__name__) or "[" in part):
+            continue  # the form of a union that was tried
         elif inner is not None and (hidden := inner.model_fields.get(part)) and hidden.exclude:
             key = f"{key}.{place[-1]}"  # such a field holds tables that a file has one level up
             break
@@ -113,7 +115,7 @@ def _accepted(field: FieldInfo | None) -> str | None:
         return next(filter(None, map(described, get_args(annotation))), None)
 
     if field is None or _table_in(field.annotation):
-        return None
+        return field and field.description
     return field.description or described(field.annotation)
 
 

@@ -118,7 +118,7 @@ def anchored(value: Any, key: str, folder: Path) -> Any:
     key = _GROUP_KEY.sub("", key)  # a group's keys mean what they do at the top
     if isinstance(value, Mapping) and not (key.startswith("params.") and key.count(".") > 1):
         return {name: anchored(item, f"{key}.{name}".removeprefix("."), folder) for name, item in value.items()}
-    if key in ("include", "watchers", "fleet.groups") and isinstance(value, list | tuple):
+    if key in ("include", "world.terrain", "watchers", "fleet.groups") and isinstance(value, list | tuple):
         return [anchored(item, key, folder) for item in value]
     if not isinstance(value, str | Path):
         return value
@@ -126,7 +126,7 @@ def anchored(value: Any, key: str, folder: Path) -> Any:
     if _CODE_KEY.fullmatch(key) and (file := file_of(text)):
         return f"{_absolute(str(file), folder)}:{text.rpartition(':')[2]}"
     path = _absolute(text, folder)
-    if key in ("world.map", "include", "radio.delivery_table", "radio.loss_trace"):
+    if key in ("world.map", "world.terrain", "include", "radio.delivery_table", "radio.loss_trace"):
         return str(path)
     # Params are free, so one is a path only if it plainly names a file of weights.
     if _WEIGHTS_KEY.fullmatch(key) and path.suffix in (".json", ".toml") and os.path.isfile(path):  # noqa: PTH113

@@ -20,6 +20,7 @@ from swarmrig.scenario.migration import SCENARIO_FORMAT
 from swarmrig.scenario.missions import MissionClass
 from swarmrig.scenario.schema import Scenario
 from swarmrig.scenario.setup import Setup, group_strategies, mission_of, starts_of
+from swarmrig.scenario.terrain import resolved_terrain
 from swarmrig.scenario.weights import inline_weights
 from swarmrig.streams import stream
 
@@ -66,6 +67,8 @@ def _prepared(scenario: Scenario) -> Setup:
         "areas": layout.areas,
         "no_fly": tuple(sorted(airspace.no_fly)),
         "map": None,
+        "terrain": resolved_terrain(scenario.world, airspace, layout.ground),
+        "terrain_unit": None,
     }
     has_learners = not STRATEGIES.keys().isdisjoint(group_strategies(scenario))
     changes = {

@@ -19,6 +19,7 @@ from swarmrig.scenario.fields import FreeTable, MissionName, Reference, Strategy
 from swarmrig.scenario.fleet import FleetTable
 from swarmrig.scenario.migration import SCENARIO_FORMAT, migrated
 from swarmrig.scenario.site import MAX_SITE_M, Degrees, SiteTable
+from swarmrig.scenario.terrain_table import TerrainTable
 
 _DEGREE_M = 111_000
 
@@ -45,6 +46,10 @@ class WorldTable(Table):
     rules: Rules = "strict"
     map: str | None = None
     origin: Degrees | None = Field(default=None, description="[latitude, longitude] of cell [0, 0], in degrees")
+    terrain: str | Annotated[tuple[str, ...], Field(min_length=1, max_length=16)] | TerrainTable | None = Field(
+        default=None, description="a file, a list of files, or a table with spacing_m, corner_m and heights_m"
+    )
+    terrain_unit: Literal["m", "ft"] | None = None
 
     @property
     def earth(self) -> EarthGrid | None:
@@ -124,6 +129,10 @@ class Scenario(Table):
         world, site = self.world, self.site
         if site and not world.origin:
             raise ValueError("[site] needs world.origin, the [latitude, longitude] of cell [0, 0]")
+        if isinstance(world.terrain, str | tuple) and not world.origin:
+            raise ValueError("a file of terrain needs world.origin, the [latitude, longitude] of cell [0, 0]")
+        if world.terrain_unit and not isinstance(world.terrain, str | tuple):
+            raise ValueError("world.terrain_unit would have no effect: it needs a file in world.terrain")
         if site and site.imported_cell_m not in (None, world.cell_m):
             raise ValueError(
                 f"world.cell_m is {world.cell_m:g}, but the site's areas were laid out on cells of "

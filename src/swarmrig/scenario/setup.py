@@ -16,6 +16,7 @@ from swarmrig.navigation.grid import Cell, State
 from swarmrig.scenario.fault_table import FaultTable
 from swarmrig.scenario.schema import Scenario
 from swarmrig.scenario.site import SiteTable
+from swarmrig.scenario.terrain_table import TerrainTable
 from swarmrig.streams import derive
 
 
@@ -117,14 +118,15 @@ class Setup:
 
 def mission_of(scenario: Scenario, task: Mapping[str, Any], recharges: bool) -> Mission:
     """For a resolved scenario."""
-    world = scenario.world
+    world, ground = scenario.world, cast(Cell, scenario.ground.position)
+    table = cast(TerrainTable | None, world.terrain)
     return Mission(
         size=world.size,
         margin=cast(int, world.margin),
         rules=world.rules,
         areas=cast(tuple[Cell, ...], world.areas),
         no_fly=frozenset(cast(tuple[Cell, ...], world.no_fly)),
-        ground=cast(Cell, scenario.ground.position),
+        ground=ground,
         fleet=scenario.fleet.members(),
         cell_m=world.cell_m,
         complete_when=scenario.complete_when,
@@ -134,6 +136,7 @@ def mission_of(scenario: Scenario, task: Mapping[str, Any], recharges: bool) -> 
         name=scenario.mission_name,
         task=task,
         recharges=recharges,
+        terrain=table.seen_from(ground[0] * world.cell_m, ground[1] * world.cell_m) if table else None,
     )
 
 
