@@ -62,7 +62,8 @@ def validated(model: type[Model], data: Mapping[str, Any], blame: Callable[[str]
         errors = failure.errors()
         # A union fails once for each of its forms. The form that got furthest is the one that was meant.
         first_key = _locate(model, errors[0]["loc"])[0].partition("[")[0]
-        rivals = [error for error in errors if re.match(rf"{re.escape(first_key)}\b", _locate(model, error["loc"])[0])]
+        inside_it = re.compile(rf"{re.escape(first_key)}([.[]|$)").match
+        rivals = [error for error in errors if inside_it(_locate(model, error["loc"])[0])]
         error = max(rivals, key=lambda error: len(error["loc"]))
     key, table, field = _locate(model, error["loc"])
     key = f"{inside}.{key}".strip(".")
