@@ -54,6 +54,8 @@ class Disturbances:
         for name in filter(None, (fault.node, *fault.nodes)):
             if name not in mission.node_number:
                 raise BadInput(f"{fault.kind}: {name} is no node")
+        if fault.node and fault.kind in ("kill", "restart"):
+            self._check_has_effect(fault, mission.node_number[fault.node])
         check_on_grid(fault.cells, mission.size, fault.kind, mission.margin)
         if fault.cell:
             if not self._setup.profile.takes_new_areas:
@@ -64,6 +66,13 @@ class Disturbances:
             starts = tuple(self._setup.starts.values())
             layout = Layout(world.airspace, (), starts, mission.ground, mission.fleet, mission.return_home)
             layout.check_area(fault.cell, "new_area")
+
+    def _check_has_effect(self, fault: Fault, node: int) -> None:
+        schedule = self._schedule
+        if schedule.is_flat(node, fault.at):
+            raise BadInput(f"{fault.kind}: {fault.node} is down for good, as its battery is flat")
+        if fault.kind == "kill" and schedule.is_dead(node, fault.at) and not schedule.is_due_back(node, fault.at):
+            raise BadInput(f"kill: {fault.node} is dead already")
 
     def _closes_airspace(self, fault: Fault, needed: Set[Cell]) -> bool:
         """Add the fault's no-fly cells, unless they would trap a vehicle or wall in a place that one may need."""

@@ -70,19 +70,13 @@ class Schedule:
         return [self.faults[number] for number in self._beginning.get(tick, ())]
 
     def advance(self, tick: int) -> list[Event]:
-        """Begin and end this tick's faults. A restart ends the kills before it."""
-        restarting = {fault.node for fault in self.beginning(tick) if fault.kind == "restart"}
-        ended = [
-            number
-            for number, fault in self._in_force.items()
-            if fault.until == tick or (fault.kind == "kill" and fault.node in restarting)
-        ]
-        events = [Event("fault_over", self._in_force.pop(number).node, fault=number) for number in ended]
+        """Begin and end this tick's faults, in the order in which they were given."""
+        events = self._end([number for number, fault in self._in_force.items() if fault.until == tick])
         for number in self._beginning.get(tick, ()):
             fault = self.faults[number]
-            events.append(Event("fault", fault.node, fault=number))
             if fault.kind not in _INSTANT:
                 self._in_force[number] = fault
+            events += [*self._end(self._ended_by(fault)), Event("fault", fault.node, fault=number)]
         self._flat.update(self._flat_at.get(tick, ()))
         return events
 
@@ -137,15 +131,42 @@ class Schedule:
 
     def is_due_back(self, node: int, tick: int) -> bool:
         """Whether a vehicle that is dead in this tick will live again."""
-        name = self._mission.nodes[node]
-        own = [fault for fault in self.faults if fault.node == name]
-        restarts = [fault.at for fault in own if fault.kind == "restart"]
-        spans = [
-            (fault.at, min([fault.until or math.inf, *(at for at in restarts if at > fault.at)]))
-            for fault in own
+        return node in self._held_back or any(
+            tick < back < math.inf and not self.is_dead(node, back) for _, back in self._killed_spans(node)
+        )
+
+    def is_flat(self, node: int, tick: float) -> bool:
+        return tick >= self._flat_tick.get(node, math.inf)
+
+    def is_dead(self, node: int, tick: float) -> bool:
+        return self.is_flat(node, tick) or any(first <= tick < back for first, back in self._killed_spans(node))
+
+    def _killed_spans(self, node: int) -> list[tuple[int, float]]:
+        own = sorted((fault for fault in self.faults if fault.node == self._mission.nodes[node]), key=lambda f: f.at)
+        return [
+            (fault.at, min([fault.until or math.inf, *(later.at for later in own[place:] if later.kind == "restart")]))
+            for place, fault in enumerate(own)
             if fault.kind == "kill"
         ]
-        flat_at = self._flat_tick.get(node, math.inf)
-        return node in self._held_back or any(
-            tick < back < flat_at and not any(first <= back < last for first, last in spans) for _, back in spans
-        )
+
+    def _end(self, numbers: Iterable[int]) -> list[Event]:
+        return [Event("fault_over", self._in_force.pop(number).node, fault=number) for number in numbers]
+
+    def _ended_by(self, new: Fault) -> list[int]:
+        """A restart ends its node's kills, and a radio setting those that can never count again."""
+        if new.kind == "restart":
+            return [number for number, old in self._in_force.items() if (old.kind, old.node) == ("kill", new.node)]
+        if new.kind != "degrade":
+            return []
+        numbers = [number for number, fault in self._in_force.items() if fault.kind == "degrade"]
+        settings = [self._in_force[number] for number in numbers]
+        return [number for place, number in enumerate(numbers) if _is_replaced(settings[place], settings[place + 1 :])]
+
+
+def _is_replaced(old: Fault, later: Sequence[Fault]) -> bool:
+    """Whether later faults set all that it sets, on all of its links, for as long as it lasts."""
+    covering = [
+        new for new in later if new.node in (None, old.node) and (new.until or math.inf) >= (old.until or math.inf)
+    ]
+    keys = [key for key in ("loss", "range_m") if getattr(old, key) is not None]
+    return all(any(getattr(new, key) is not None for new in covering) for key in keys)

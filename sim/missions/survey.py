@@ -1,6 +1,7 @@
 """A survey: every area is to be visited once, and the ground station may have to know of it."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -32,7 +33,7 @@ class SurveyRules(MissionRules):
         self._visits_by = dict.fromkeys(self.mission.nodes, 0)
         self._reported: set[Cell] = set()
         self._report_delays: dict[Cell, int] = {}
-        self._duplicate_visits = 0
+        self._repeats: dict[Cell, list[tuple[str, int]]] = {}
         self._shapes: dict[Cell, Shape] = {}
         self._picture: tuple[Shape, ...] = ()
         self._changed = list(self.mission.areas)
@@ -55,7 +56,8 @@ class SurveyRules(MissionRules):
 
     def update(self) -> None:
         for vehicle in self.world.arrived:
-            self._duplicate_visits += vehicle.cell in self._visits
+            if vehicle.cell in self._visits:
+                self._note_repeat(vehicle)
             self._note_presence([vehicle])
 
     def outcome(self) -> Verdict | None:
@@ -81,7 +83,7 @@ class SurveyRules(MissionRules):
 
     def shapes(self) -> Iterable[Shape]:
         if self._changed:
-            self._shapes |= {cell: area_shape(self.mission, cell, self._visits.get(cell)) for cell in self._changed}
+            self._shapes |= {cell: self._shape(cell) for cell in self._changed}
             self._picture, self._changed = tuple(self._shapes.values()), []
         return self._picture
 
@@ -97,12 +99,26 @@ class SurveyRules(MissionRules):
         return {
             "cost": self._cost(),
             **self.progress(),
-            "duplicate_visits": self._duplicate_visits,
+            "duplicate_visits": sum(map(len, self._repeats.values())),
             "report_delay": delay,
         }
 
     def _cost(self) -> float:
         return round(mission_cost(self.world.distance, len(self._visits), self.world.no_fly_entries), 6)
+
+    def _shape(self, cell: Cell) -> Shape:
+        shape = area_shape(self.mission, cell, self._visits.get(cell))
+        if repeats := self._repeats.get(cell):
+            words = "{}; visit {} was by {} in tick {}".format(shape.words, len(repeats) + 1, *repeats[-1])
+            return replace(shape, tone="alert", name="Visited again", words=words)
+        return shape
+
+    def _note_repeat(self, vehicle: TrueVehicle) -> None:
+        cell, (first, tick) = vehicle.cell, self._visits[vehicle.cell]
+        self._repeats.setdefault(cell, []).append((vehicle.name, self.world.tick))
+        self._changed.append(cell)
+        words = f"{vehicle.name} repeated the visit to {cell} that {first} made in tick {tick}"
+        self.world.note("repeat_visit", vehicle.name, cell, words)
 
     def _note_presence(self, vehicles: Iterable[TrueVehicle]) -> None:
         for vehicle in vehicles:
