@@ -77,6 +77,8 @@ class Formation(Agent):
             belief["following"] = "its own order" if order.leader == self._number else f"{names[order.leader]}'s order"
         if self._slot:
             belief["slot"] = self._slot
+            if self.pilot.paper_axes is not None:
+                belief["doing"] = "learning"
         return belief
 
     def describe(self, payload: bytes) -> str | None:

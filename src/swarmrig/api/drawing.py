@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, get_args
 from swarmrig.api.mission import Mission
 from swarmrig.navigation.grid import Cell
 
-ShapeKind = Literal["dot", "check", "cross", "flag", "circle", "line", "polygon"]
+ShapeKind = Literal["dot", "check", "cross", "flag", "circle", "line", "polygon", "raster"]
 Tone = Literal["open", "done", "alert", "plain"]
 MARKERS = "dot", "check", "cross", "flag"
 """The kinds that mark one point, at a size that does not change with the zoom."""
@@ -20,7 +20,7 @@ class Shape:
 
     kind: ShapeKind
     points_m: Sequence[Sequence[float]]
-    """East and north. A marker and a circle have one point."""
+    """East and north. A marker and a circle have one point, and a raster its south-west and north-east corners."""
     tone: Tone = "plain"
     """Its colour. A node's belief of `open_areas` is compared with the markers whose tone is `open`."""
     name: str = ""
@@ -31,6 +31,9 @@ class Shape:
     """Written beside it."""
     radius_m: float = 0.0
     """Of a circle."""
+    shades: bytes = b""
+    """Of a raster, in rows from the south: 0 is clear, and 255 the full tone."""
+    columns: int = 0
 
     def __post_init__(self) -> None:
         for value, accepted in ((self.kind, get_args(ShapeKind)), (self.tone, get_args(Tone))):
@@ -39,8 +42,12 @@ class Shape:
         points = tuple((float(point[0]), float(point[1])) for point in self.points_m)
         if not points or not math.isfinite(sum(map(sum, points)) + self.radius_m) or self.radius_m < 0:
             raise ValueError("a shape needs one or more finite points, and a radius of 0 or more")
+        shades, columns = bytes(self.shades), int(self.columns)
+        if self.kind == "raster" and (len(points) != 2 or not 0 < columns <= len(shades) or len(shades) % columns):
+            raise ValueError("a raster needs two corners, and shades that fill whole rows of its columns")
         texts = {key: str(getattr(self, key)) for key in ("name", "words", "label")}
-        for key, tidied in {"points_m": points, "radius_m": float(self.radius_m), **texts}.items():
+        figures = {"points_m": points, "radius_m": float(self.radius_m), "shades": shades, "columns": columns}
+        for key, tidied in (figures | texts).items():
             object.__setattr__(self, key, tidied)
 
 

@@ -17,7 +17,7 @@ from swarmrig.recording.record import Status
 from swarmrig.view.beliefs import cells_of
 from swarmrig.view.history import History
 from swarmrig.view.palette import COLOURS, FLEET_COLOURS
-from swarmrig.view.picture_shapes import draw_shapes
+from swarmrig.view.picture_shapes import add_picture, draw_shapes, tinted
 from swarmrig.view.scenes import Scene, deliveries
 
 _DART = Path([(0, 1.1), (0.85, -0.9), (0, -0.45), (-0.85, -0.9), (0, 1.1)], closed=True)
@@ -57,10 +57,9 @@ class MapPicture:
         if max(width, height) <= 64:
             axes.vlines(np.arange(width + 1) - 0.5, -0.5, height - 0.5, COLOURS["grid"], linewidth=0.7, zorder=0)
             axes.hlines(np.arange(height + 1) - 0.5, -0.5, width - 0.5, COLOURS["grid"], linewidth=0.7, zorder=0)
-        pixels = np.zeros((height + 2 * margin, width + 2 * margin, 4), np.uint8)
-        pixels[..., :3] = list(bytes.fromhex(COLOURS["no-fly"][1:]))
-        pixels[..., 3] = 255 * ~self._mission.airspace.free
-        axes.imshow(pixels, origin="lower", extent=(west, east, west, north), zorder=1)
+        add_picture(
+            axes, tinted(COLOURS["no-fly"], 255 * ~self._mission.airspace.free), (west, east, west, north), zorder=1
+        )
         axes.set(xlim=(west, east), ylim=(west, north), xticks=[], yticks=[], facecolor=COLOURS["field"])
         axes.spines[:].set_color(COLOURS["line"])
 

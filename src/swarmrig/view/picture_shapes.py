@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Polygon
 from matplotlib.path import Path
+from numpy.typing import NDArray
 
 from swarmrig.api.drawing import MARKERS, Shape
 from swarmrig.view.palette import COLOURS
@@ -18,6 +19,7 @@ _CHECK = Path([(-0.8, -0.1), (-0.2, -0.7), (0.8, 0.6)])
 _FLAG = Path([(0, 0), (0, 1.6), (1, 1.2), (0, 0.8)])
 _MARKERS = {"dot": ("o", 7.5), "check": (_CHECK, 7), "cross": ("x", 6), "flag": (_FLAG, 20)}
 _MOST_KEYS = 3
+_RASTER_ALPHA = 0.7
 
 
 def draw_shapes(axes: Axes, shapes: Iterable[Shape], cell_m: float, scale: float) -> Iterator[Artist]:
@@ -26,6 +28,9 @@ def draw_shapes(axes: Axes, shapes: Iterable[Shape], cell_m: float, scale: float
         points, colour = np.array(shape.points_m) / cell_m, COLOURS[f"tone-{shape.tone}"]
         if shape.kind in MARKERS:
             markers[shape.kind, shape.tone].append(points[0])
+        elif shape.kind == "raster":
+            shades = np.frombuffer(shape.shades, np.uint8).reshape(-1, shape.columns)
+            yield add_picture(axes, tinted(colour, shades * _RASTER_ALPHA), points.T.ravel(), zorder=0.8)
         elif shape.kind == "line":
             yield axes.add_line(Line2D(points[:, 0], points[:, 1], color=colour, lw=1.2))
         else:
@@ -40,6 +45,21 @@ def draw_shapes(axes: Axes, shapes: Iterable[Shape], cell_m: float, scale: float
         yield axes.plot(*np.transpose(marked), **_style(kind, tone, scale))[0]
 
 
+def tinted(colour: str, alphas: NDArray[Any]) -> NDArray[np.uint8]:
+    """Pixels of one colour, each as opaque as given, from 0 to 255."""
+    pixels = np.empty((*alphas.shape, 4), np.uint8)
+    pixels[..., :3], pixels[..., 3] = list(bytes.fromhex(colour[1:])), alphas
+    return pixels
+
+
+def add_picture(axes: Axes, pixels: NDArray[np.uint8], edges: Any, **style: Any) -> Artist:
+    """Rows from the south, between the edges west, east, south and north. The map keeps its limits."""
+    limits = {"xlim": axes.get_xlim(), "ylim": axes.get_ylim()}
+    picture = axes.imshow(pixels, origin="lower", extent=tuple(edges), **style)
+    axes.set(**limits)
+    return picture
+
+
 def legend_keys(shapes: Iterable[Shape]) -> list[Line2D]:
     named = list({shape.name: shape for shape in shapes if shape.name}.values())[:_MOST_KEYS]
     keys = [Line2D([], [], label=shape.name.lower(), **_style(shape.kind, shape.tone, 0.8)) for shape in named]
@@ -51,7 +71,7 @@ def legend_keys(shapes: Iterable[Shape]) -> list[Line2D]:
 def _style(kind: str, tone: str, scale: float) -> dict[str, Any]:
     colour = COLOURS[f"tone-{tone}"]
     if kind not in _MARKERS:
-        return {"color": colour, "lw": 1.2}
+        return {"color": colour, "lw": 6, "alpha": 0.5} if kind == "raster" else {"color": colour, "lw": 1.2}
     marker, size = _MARKERS[kind]
     paint = {"mfc": colour, "mec": COLOURS["ink"], "mew": 0.4} if kind == "dot" else {"mfc": "none", "mec": colour}
     return {"ls": "", "marker": marker, "ms": size * scale, "mew": 1.2 * scale, **paint}

@@ -13,6 +13,7 @@ const OUTLINES = {
   flag: (pen, [[x, y]], mark) => pen.outline(SHAPES.flag, x, y, mark),
   circle: (pen, [[x, y]], mark, radius) => pen.circle(x, y, radius),
   line: (pen, points) => pen.outline(points, 0, 0, 1),
+  raster: () => {},
   polygon: (pen, points) => pen.outline([...points, points[0]], 0, 0, 1),
 };
 
