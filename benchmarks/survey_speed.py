@@ -14,7 +14,7 @@ TARGET_MS = {"greedy": 60, "hybrid": 180}
 def step_times(strategy):
     times = []
 
-    class Timed(load_class(STRATEGIES[strategy].vehicle, swarmrig.Agent)):
+    class Timed(load_class(STRATEGIES[strategy], swarmrig.Agent)):
         def step(self, observation, inbox):
             began = time.perf_counter()
             decision = super().step(observation, inbox)

@@ -41,7 +41,7 @@ def run(
     if agent:
         overrides = {"strategy": reference_to(agent), **(overrides or {})}
     try:
-        setup = prepare(load_scenario(scenario, overrides, faults))
+        setup = prepare(load_scenario(scenario, overrides, faults), agent)
         watchers = [GuardedWatcher(watcher, setup.scenario.step_timeout_s) for watcher in watchers]
     except AgentFailure as failure:
         return Summary(outcome="error", ticks=0, error=str(failure))

@@ -27,8 +27,15 @@ if TYPE_CHECKING:  # for editors and type checkers
     from swarmrig.study.hunt import hunt
     from swarmrig.study.limit import limit
     from swarmrig.study.sweep import sweep
+    from swarmrig.vehicle.formation.agent import Formation
     from swarmrig.vehicle.policy import PolicyAgent
+    from swarmrig.vehicle.survey.cbba import Cbba
+    from swarmrig.vehicle.survey.feature_q import FeatureQ
+    from swarmrig.vehicle.survey.follower import Follower
+    from swarmrig.vehicle.survey.greedy import Greedy
+    from swarmrig.vehicle.survey.hybrid import Hybrid
     from swarmrig.vehicle.survey.surveyor import Surveyor
+    from swarmrig.vehicle.survey.team_q import TeamQ
 
 _HOMES = {
     "api.agent": ["Agent", "Belief", "Decision", "Frame", "Notice", "Observation", "Packet"],
@@ -54,6 +61,13 @@ _HOMES = {
     "study.hunt": ["hunt"],
     "study.limit": ["limit"],
     "study.sweep": ["sweep"],
+    "vehicle.formation.agent": ["Formation"],
+    "vehicle.survey.cbba": ["Cbba"],
+    "vehicle.survey.feature_q": ["FeatureQ"],
+    "vehicle.survey.follower": ["Follower"],
+    "vehicle.survey.greedy": ["Greedy"],
+    "vehicle.survey.hybrid": ["Hybrid"],
+    "vehicle.survey.team_q": ["TeamQ"],
     "vehicle.policy": ["PolicyAgent"],
     "vehicle.survey.surveyor": ["Surveyor"],
 }

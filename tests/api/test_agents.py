@@ -10,6 +10,10 @@ from swarmrig import Agent, BadInput, Briefing, Decision, Packet
 SMALL = {"max_ticks": 3, "world": {"areas": []}, "fleet": {"vehicles": 2}, "radio": {"loss": 0, "range_m": 1e6}}
 
 
+class Own(Agent):
+    pass
+
+
 def returning(decision):
     class Fixed(Agent):
         def step(self, observation, inbox):
@@ -19,7 +23,7 @@ def returning(decision):
 
 
 def briefing_of(name, born=0, **overrides):
-    return swarmrig.prepare(swarmrig.load_scenario("standard", overrides)).briefing(name, born)
+    return swarmrig.prepare(swarmrig.load_scenario({"strategy": f"{__file__}:Own"}, overrides)).briefing(name, born)
 
 
 def test_a_briefing_survives_the_wire_unchanged():
@@ -35,8 +39,9 @@ def test_agents_cannot_talk_through_their_params():
 
 
 def test_a_strategy_gets_its_own_params_and_no_other_strategys():
-    params = {"gain": 1, "cbba": {"gain": 2}, "hybrid": {"wait": 3}}
-    assert briefing_of("uav1", params=params, strategy="cbba").params == {"gain": 2}
+    params = {"gain": 1, "cbba": {"bundle_size": 2}, "Own": {"wait": 3}}
+    common = {"bundle_size": 1, "cbba": {"bundle_size": 2}}
+    assert briefing_of("uav1", params=common, strategy="cbba").params == {"bundle_size": 2}
     assert briefing_of("uav1", params=params).params == {"gain": 1, "wait": 3}
 
 

@@ -49,7 +49,7 @@ def test_in_a_generated_world_every_vehicle_can_reach_every_area(seed, no_fly, m
 
 def test_a_resolved_scenario_resolves_to_itself_by_way_of_its_file(tmp_path):
     faults = ["kill:random@5..40-50..60", "drift:uav2@3", "new_area@9", "partition@4-8", "corrupt@2"]
-    setup = setup_of({"radio.range_m": float("inf"), "params": {"note": "a [\n] b", "deep": [[1], []]}}, faults)
+    setup = setup_of({"radio.range_m": float("inf"), "params.Own": {"note": "a [\n] b", "deep": [[1], []]}}, faults)
     (tmp_path / "again.toml").write_text(setup.scenario.to_toml())
     again = prepare(load_scenario(tmp_path / "again.toml"))
     assert (again.mission, again.starts, again.faults) == (setup.mission, setup.starts, setup.faults)
@@ -159,10 +159,12 @@ def test_random_faults_of_one_kind_strike_different_vehicles_while_there_are_any
 
 
 def test_options_may_be_in_any_letter_case_but_for_the_users_own_keys():
-    overrides = dict(map(parse_setting, ["Radio.Loss=0.5", "radio.range_m=9", "fleet.return_home=True", "Params.K=1"]))
+    overrides = dict(
+        map(parse_setting, ["Radio.Loss=0.5", "radio.range_m=9", "fleet.return_home=True", "Params.Own.K=1"])
+    )
     scenario = setup_of(overrides, ["KILL:UAV1@3"]).scenario
     assert (scenario.radio.loss, scenario.radio.range_m, scenario.fleet.return_home) == (0.5, 9, True)
-    assert (scenario.params, scenario.faults[0].node) == ({"K": 1}, "uav1")
+    assert (scenario.params, scenario.faults[0].node) == ({"Own": {"K": 1}}, "uav1")
 
 
 @pytest.mark.parametrize("vehicles", [1, 8])

@@ -33,7 +33,7 @@ def test_a_key_given_in_two_cases_is_refused(tmp_path):
 
 def test_a_saved_scenario_takes_one_more_fault_and_keeps_its_params():
     params = {"odd key": [{"a": 1}, "x\n"], "rows": [{"b": [1.5]}], "none": [], "far": float("inf")}
-    text = prepare(load_scenario({"params": params})).scenario.to_toml()
+    text = prepare(load_scenario({"strategy": "own:Agent", "params": params})).scenario.to_toml()
     again = load_scenario(tomllib.loads(text + '[[faults]]\nkind = "broker"\nat = 3\n'))
     assert (again.params, len(again.faults)) == (params, 1)
 

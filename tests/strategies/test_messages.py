@@ -13,6 +13,7 @@ from swarmrig.api.user_code import load_class
 from swarmrig.messaging.gossip import Gossip
 from swarmrig.messaging.messages import Aside, NewArea, NoFly, Piece, Sighting, Visited, decode, encode
 from swarmrig.messaging.tag import seal, unseal
+from swarmrig.scenario.strategies import declaration
 
 SURVEYS = sorted(STRATEGIES.keys() - {"formation"})
 SETUP = swarmrig.prepare(
@@ -38,7 +39,9 @@ def spoken(gossip, name, tick, **options):
 def stepped(strategy, role, inbox):
     """A fresh agent after a few ticks of this inbox."""
     name = "ground" if role == "ground" else "uav1"
-    agent = load_class(getattr(STRATEGIES[strategy], role), swarmrig.Agent)(SETUP.briefing(name))
+    agent = load_class(STRATEGIES[strategy] if role == "vehicle" else declaration(strategy).station, swarmrig.Agent)(
+        SETUP.briefing(name)
+    )
     start, airspace = SETUP.starts["uav1"], SETUP.mission.airspace
     moves = airspace.legal_moves(start, "fixed-wing"), airspace.safe_moves(start, "fixed-wing")
     for tick in (1, 9, 30):
@@ -162,7 +165,7 @@ def test_silence_means_loss_only_where_a_teammate_should_have_been_heard():
 
 
 def test_frames_are_put_into_words():
-    station = load_class(STRATEGIES["hybrid"].ground, swarmrig.Agent)(SETUP.briefing("ground"))
+    station = load_class(swarmrig.Hybrid.station, swarmrig.Agent)(SETUP.briefing("ground"))
     station.gossip.listen(seeing(4), [])
     station.chart.visit(AREAS[0])
     station.orders.issue(1, [swarmrig.State(AREAS[1], "N")], due=20)

@@ -26,6 +26,9 @@ _PRICE_STEPS = 4  # to a cell, which keeps most bids within one byte
 class Cbba(Surveyor):
     """A vehicle that bids for a bundle of areas, and flies those that it wins."""
 
+    station = "swarmrig.groundstation.bid_relay:BidRelay"
+    parameters = ("bundle_size", "settle_ticks")
+
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)
         self._bundle_size = _whole_param(briefing, "bundle_size", _BUNDLE_SIZE, least=1)

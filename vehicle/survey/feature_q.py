@@ -27,6 +27,8 @@ _SHORTLIST = 6
 class FeatureQ(Greedy):
     """A vehicle that values each move by learnt weights. If those lead it in circles, it flies as greedy."""
 
+    parameters = ("weights",)
+
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)
         self._weights = weights_for(briefing, "feature-q", FEATURES)

@@ -10,6 +10,8 @@ from swarmrig.vehicle.survey.surveyor import Surveyor
 class Follower(Surveyor):
     """A vehicle that flies the ground station's routes, and holds without one."""
 
+    station = "swarmrig.groundstation.planning_station:PlanningStation"
+
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)
         self.orders = Orders(self.gossip)

@@ -4,6 +4,7 @@ import math
 
 from swarmrig.api.agent import Observation
 from swarmrig.api.briefing import Briefing
+from swarmrig.api.registry import LISTENER
 from swarmrig.navigation.grid import Heading
 from swarmrig.vehicle.survey.surveyor import Surveyor
 
@@ -11,6 +12,7 @@ from swarmrig.vehicle.survey.surveyor import Surveyor
 class Greedy(Surveyor):
     """A vehicle that flies to the nearest open area. They share only visits, so those that meet fly on as a train."""
 
+    station = LISTENER
     shares_position = False
 
     def __init__(self, briefing: Briefing) -> None:

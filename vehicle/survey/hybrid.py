@@ -28,6 +28,8 @@ _AREAS_TRIED = 6
 class Hybrid(Follower, TeamQ):
     """A vehicle that flies the ground station's routes, and chooses for itself without one."""
 
+    station = "swarmrig.groundstation.planning_station:HybridStation"
+
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)
         self._is_obeying = False

@@ -11,6 +11,7 @@ from operator import mul
 
 from swarmrig.api.agent import Observation
 from swarmrig.api.briefing import Briefing
+from swarmrig.api.registry import LISTENER
 from swarmrig.navigation.grid import Cell, Heading
 from swarmrig.vehicle.survey.approach import best_approach, onward_legs
 from swarmrig.vehicle.survey.surveyor import Surveyor
@@ -28,6 +29,9 @@ _WIDENING = 0.2  # cells a tick: far slower than flight, so that nearer vehicles
 
 class TeamQ(Surveyor):
     """A vehicle that chooses its next area by a weighted sum of team features."""
+
+    station = LISTENER
+    parameters = ("weights",)
 
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)

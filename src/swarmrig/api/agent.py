@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple, TypedDict
+from typing import Any, ClassVar, Literal, NamedTuple, TypedDict
 
 from swarmrig.api.briefing import Briefing
 from swarmrig.navigation.grid import Cell, Heading, Vector
@@ -107,6 +107,11 @@ class Belief(TypedDict, total=False):
 
 class Agent:
     """The base of every vehicle and ground station. A restarted node gets a new instance."""
+
+    station: ClassVar["type[Agent] | str | None"] = None
+    """The ground station that flies with this strategy: a class, or `file.py:Class`. None is a silent one."""
+    parameters: ClassVar[Sequence[str] | None] = None
+    """The keys of `[params]` that it reads, beyond its parents'. If it lists them, any other is refused."""
 
     def __init__(self, briefing: Briefing) -> None:
         self.briefing = briefing

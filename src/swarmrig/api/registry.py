@@ -3,32 +3,22 @@
 from typing import NamedTuple
 
 SILENT = "swarmrig.api.agent:Silent"
-_PLANNER = "swarmrig.groundstation.planning_station:PlanningStation"
-_HYBRID = "swarmrig.groundstation.planning_station:HybridStation"
-_LISTENER = "swarmrig.groundstation.station:ListeningStation"
-
-
-class Strategy(NamedTuple):
-    """The agent of each vehicle, and that of the ground station."""
-
-    vehicle: str
-    ground: str
-
+LISTENER = "swarmrig.groundstation.station:ListeningStation"
 
 STRATEGIES = {
-    "greedy": Strategy("swarmrig.vehicle.survey.greedy:Greedy", _LISTENER),
-    "feature-q": Strategy("swarmrig.vehicle.survey.feature_q:FeatureQ", _LISTENER),
-    "macs": Strategy("swarmrig.vehicle.survey.follower:Follower", _PLANNER),
-    "hybrid": Strategy("swarmrig.vehicle.survey.hybrid:Hybrid", _HYBRID),
-    "team-q": Strategy("swarmrig.vehicle.survey.team_q:TeamQ", _LISTENER),
-    "cbba": Strategy("swarmrig.vehicle.survey.cbba:Cbba", "swarmrig.groundstation.bid_relay:BidRelay"),
-    "formation": Strategy("swarmrig.vehicle.formation.agent:Formation", SILENT),
+    "greedy": "swarmrig.vehicle.survey.greedy:Greedy",
+    "feature-q": "swarmrig.vehicle.survey.feature_q:FeatureQ",
+    "macs": "swarmrig.vehicle.survey.follower:Follower",
+    "hybrid": "swarmrig.vehicle.survey.hybrid:Hybrid",
+    "team-q": "swarmrig.vehicle.survey.team_q:TeamQ",
+    "cbba": "swarmrig.vehicle.survey.cbba:Cbba",
+    "formation": "swarmrig.vehicle.formation.agent:Formation",
 }
-
+"""Each class names its own ground station and parameters."""
 
 RELAY = "swarmrig.vehicle.relay:Relay"
 """What a stationary group runs unless it names a strategy."""
-PASSIVE_STATIONS = SILENT, _LISTENER
+PASSIVE_STATIONS = SILENT, LISTENER
 """The ground stations that give no orders."""
 
 

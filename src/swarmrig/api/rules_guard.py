@@ -23,6 +23,8 @@ class MissionProfile(NamedTuple):
     facts: Mapping[str, Any]
     takes_new_areas: bool
     recharges: bool
+    stations: Mapping[str, str] = {}
+    """By strategy, the ground station that its class names. It is kept here for the same reason."""
 
     @classmethod
     def from_plain(cls, stored: Sequence[Any]) -> "MissionProfile":

@@ -19,7 +19,7 @@ def migrated(keys: Mapping[str, Any]) -> Mapping[str, Any]:
     """Keys without a `format` were written by hand, and mean what today's manual says."""
     if keys.get("format") != 1:
         return keys
-    newer = {**keys, "format": SCENARIO_FORMAT}
+    newer = {"objective": "distance", **keys, "format": SCENARIO_FORMAT}
     if "strategy" in keys:
         newer["strategy"] = _moved(keys["strategy"])
     if isinstance(ground := keys.get("ground"), Mapping) and "agent" in ground:

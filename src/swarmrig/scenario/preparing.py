@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from swarmrig.api.agent import Agent
 from swarmrig.api.faults import Fault
 from swarmrig.api.mission import GROUND
 from swarmrig.api.registry import MISSIONS, STRATEGIES
 from swarmrig.api.rules import MissionRules
-from swarmrig.api.user_code import file_of
+from swarmrig.api.user_code import class_name, file_of
 from swarmrig.api.watchdog import Watchdog
 from swarmrig.errors import BadInput
 from swarmrig.groundstation.limits import check_size
@@ -20,18 +21,22 @@ from swarmrig.scenario.migration import SCENARIO_FORMAT
 from swarmrig.scenario.missions import MissionClass
 from swarmrig.scenario.schema import Scenario
 from swarmrig.scenario.setup import Setup, group_strategies, mission_of, starts_of
+from swarmrig.scenario.strategies import Declaration, ParameterReaders, declaration, declarations
 from swarmrig.scenario.terrain import resolved_terrain
 from swarmrig.scenario.weights import inline_weights
 from swarmrig.streams import stream
 
-_PLANNED_STRATEGIES = {"macs", "hybrid"}
+_PLANNING_STATIONS = "swarmrig.groundstation.planning_station:"
 
 
-def prepare(scenario: Scenario) -> Setup:
-    """Draw what the scenario leaves to its seed, and refuse it if it cannot be flown. This runs the mission's code."""
+def prepare(scenario: Scenario, vehicle: type[Agent] | None = None) -> Setup:
+    """Draw what the scenario leaves to its seed, and refuse it if it cannot be flown.
+
+    This runs the files of the mission and the strategies. `vehicle` is a class that stands in for the strategy.
+    """
     try:
         with Watchdog():
-            return _prepared(scenario)
+            return _prepared(scenario, vehicle)
     except BadInput as error:
         raise BadInput(f"{scenario.source}: {error}") from None
 
@@ -40,7 +45,8 @@ def stored_setup(scenario: Scenario) -> Setup:
     """For a resolved scenario that was stored without its profile. Only built-in rules can be asked for one."""
     if scenario.mission_key not in MISSIONS:
         raise BadInput(f"this file names the mission {scenario.mission_key}, which its format cannot hold")
-    return _with_rules(scenario, MissionClass(scenario))
+    built_in = {name: declaration(name) for name in group_strategies(scenario) if name in STRATEGIES}
+    return _with_rules(scenario, MissionClass(scenario), built_in)
 
 
 def checked_settings(scenario: Scenario) -> tuple[Scenario, type[MissionRules]]:
@@ -54,11 +60,13 @@ def checked_settings(scenario: Scenario) -> tuple[Scenario, type[MissionRules]]:
     return scenario.model_copy(update={"mission_tables": tables}), loaded.kind
 
 
-def _prepared(scenario: Scenario) -> Setup:
+def _prepared(scenario: Scenario, vehicle: type[Agent] | None) -> Setup:
     fleet = scenario.fleet.members()
     _check_files(scenario)
     loaded = MissionClass(scenario)
-    _check_plannable(scenario, loaded.kind)
+    flying = declarations(scenario, vehicle)
+    ParameterReaders(scenario, flying).check()
+    _check_plannable(scenario, loaded.kind, flying)
     layout = lay_out(scenario, fleet, loaded.kind)
     airspace, nodes = layout.airspace, (*(vehicle.name for vehicle in fleet), GROUND)
     world = {
@@ -70,23 +78,24 @@ def _prepared(scenario: Scenario) -> Setup:
         "terrain": resolved_terrain(scenario.world, airspace, layout.ground),
         "terrain_unit": None,
     }
-    has_learners = not STRATEGIES.keys().isdisjoint(group_strategies(scenario))
+    learners = [class_name(name) for name, each in flying.items() if each.has_built_in_weights]
     changes = {
         "format": SCENARIO_FORMAT,
         "mission": scenario.mission_key,
         "world": _spelt_out(scenario.world, world),
-        "fleet": _with_weights(scenario.fleet.resolved(layout.starts), has_learners),
+        "fleet": _with_weights(scenario.fleet.resolved(layout.starts), bool(learners)),
         "ground": _spelt_out(scenario.ground, {"position": layout.ground}),
         "radio": scenario.radio.resolved(Path()),
-        "params": inline_weights(scenario.params) if has_learners else scenario.params,
+        "params": inline_weights(scenario.params, learners) if learners else scenario.params,
         "faults": tuple(map(FaultTable.of, _drawn_faults(scenario, nodes, layout, loaded.kind))),
     }
-    return _with_rules(_spelt_out(scenario, changes), loaded)
+    return _with_rules(_spelt_out(scenario, changes), loaded, flying)
 
 
-def _with_rules(scenario: Scenario, loaded: MissionClass) -> Setup:
+def _with_rules(scenario: Scenario, loaded: MissionClass, flying: Mapping[str, Declaration]) -> Setup:
     guarded = loaded.build(mission_of(scenario, {}, loaded.kind.recharges), starts_of(scenario))
     profile, table = guarded.profile(), guarded.rules.settings.model_dump(mode="json", exclude_none=True)
+    profile = profile._replace(stations={name: each.station for name, each in flying.items()})
     return Setup(scenario, profile).changed(mission_tables={scenario.mission_name: table} if table else {})
 
 
@@ -112,8 +121,8 @@ def _check_files(scenario: Scenario) -> None:
             raise BadInput(f"{key}: there is no file {path}")
 
 
-def _check_plannable(scenario: Scenario, rules: type[MissionRules]) -> None:
-    if not _PLANNED_STRATEGIES.isdisjoint(group_strategies(scenario)) and not scenario.ground.agent:
+def _check_plannable(scenario: Scenario, rules: type[MissionRules], flying: Mapping[str, Declaration]) -> None:
+    if any(each.station.startswith(_PLANNING_STATIONS) for each in flying.values()) and not scenario.ground.agent:
         areas = area_count(scenario, rules) + sum(fault.kind == "new_area" for fault in scenario.faults)
         try:
             check_size(areas, scenario.fleet.count, scenario.ground.planner)

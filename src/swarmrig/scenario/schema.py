@@ -75,7 +75,7 @@ class Scenario(Table):
     strategy: StrategyName = MISSIONS[DEFAULT_MISSION].strategy
     watchers: tuple[Reference, ...] = Field(default=(), description='a list such as ["file.py:Class"]')
     include: tuple[str, ...] = Field(default=(), description="a list of the files that the user's agent needs")
-    objective: Objective = "distance"
+    objective: Objective = "makespan"
     complete_when: Completion = "visited"
     max_ticks: Annotated[Whole, count(1, limits.MAX_TICKS)] = 2000
     tick_s: Annotated[Positive, Field(le=3600)] = Field(

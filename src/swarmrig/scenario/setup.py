@@ -9,7 +9,7 @@ from swarmrig.api.briefing import Briefing, frozen
 from swarmrig.api.faults import Fault
 from swarmrig.api.guard import patience_for
 from swarmrig.api.mission import GROUND, Mission, vehicle_name
-from swarmrig.api.registry import PASSIVE_STATIONS, RELAY, SILENT, STRATEGIES, Strategy
+from swarmrig.api.registry import PASSIVE_STATIONS, RELAY, SILENT, STRATEGIES
 from swarmrig.api.rules_guard import MissionProfile
 from swarmrig.api.user_code import class_name
 from swarmrig.navigation.grid import Cell, State
@@ -49,7 +49,10 @@ class Setup:
         return self.changed(faults=(*self.scenario.faults, *map(FaultTable.of, faults)))
 
     def agent_reference(self, node: str) -> str:
-        return ground_agent(self.scenario) if node == GROUND else self._strategies[self._group_of(node)].vehicle
+        if node == GROUND:
+            return self._station
+        strategy = self._strategies[self._group_of(node)]
+        return STRATEGIES.get(strategy, strategy)
 
     def follows_scenario(self, node: str) -> bool:
         """Whether this node flies the scenario's own `strategy`, for which a class can stand in."""
@@ -75,8 +78,16 @@ class Setup:
         return self.mission.fleet[self.mission.node_number[node]].group
 
     @cached_property
-    def _strategies(self) -> list[Strategy]:
-        return list(map(strategy_named, group_strategies(self.scenario)))
+    def _strategies(self) -> list[str]:
+        return group_strategies(self.scenario)
+
+    @cached_property
+    def _group_stations(self) -> list[str]:
+        return [self.profile.stations.get(strategy, SILENT) for strategy in self._strategies]
+
+    @cached_property
+    def _station(self) -> str:
+        return ground_agent(self.scenario, self._group_stations)
 
     @cached_property
     def _without_return(self) -> Mission:
@@ -101,7 +112,7 @@ class Setup:
     def _params(self) -> list[Mapping[str, Any]]:
         """For each group: the common keys, then the table named after its strategy or class, then its own."""
         params, own = self.scenario.params, list(map(class_name, group_strategies(self.scenario)))
-        tables = {key: params[key] for key in (*STRATEGIES, *own) if isinstance(params.get(key), dict)}
+        tables = own_tables(self.scenario)
         common = {key: value for key, value in params.items() if key not in tables}
         given = [group.params for group in self.scenario.fleet.groups] or [{}]
         return [frozen(common | tables.get(name, {}) | keys) for name, keys in zip(own, given, strict=True)]
@@ -109,8 +120,8 @@ class Setup:
     @cached_property
     def _ground_params(self) -> Mapping[str, Any]:
         """Those of the first group whose station this is. `groups` lists all such groups, if there are others."""
-        ground, station = self.scenario.ground, ground_agent(self.scenario)
-        own = [place for place, strategy in enumerate(self._strategies) if strategy.ground == station]
+        ground = self.scenario.ground
+        own = [place for place, station in enumerate(self._group_stations) if station == self._station]
         keys = {"planner": ground.planner, "plan_ticks": ground.plan_ticks}
         groups = {"groups": own} if 0 < len(own) < len(self._strategies) else {}
         return frozen({**self._params[own[0] if own else 0], **keys, **groups})
@@ -150,11 +161,12 @@ def group_strategies(scenario: Scenario) -> list[str]:
     return own or [scenario.strategy]
 
 
-def strategy_named(name: str) -> Strategy:
-    return STRATEGIES.get(name, Strategy(name, SILENT))
+def own_tables(scenario: Scenario) -> dict[str, dict[str, Any]]:
+    """The tables in `[params]` that are each for one strategy."""
+    names = *STRATEGIES, *map(class_name, group_strategies(scenario))
+    return {name: scenario.params[name] for name in names if isinstance(scenario.params.get(name), dict)}
 
 
-def ground_agent(scenario: Scenario) -> str:
-    """The one that the scenario names, or else that of the first group whose station does the most."""
-    stations = [strategy_named(name).ground for name in group_strategies(scenario)]
+def ground_agent(scenario: Scenario, stations: Iterable[str]) -> str:
+    """The one that the scenario names, or else the first of the groups' stations that does the most."""
     return scenario.ground.agent or min(stations, key=lambda station: (station in PASSIVE_STATIONS, station == SILENT))

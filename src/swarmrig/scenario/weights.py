@@ -1,19 +1,17 @@
 """Weights files. They are read into the scenario, so that agents do no I/O and a recording stands alone."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from swarmrig.errors import BadInput
 from swarmrig.files.toml_reading import read_toml
 
-_LEARNERS = ("feature-q", "team-q", "hybrid")
 
-
-def inline_weights(params: Mapping[str, Any]) -> dict[str, Any]:
+def inline_weights(params: Mapping[str, Any], learners: Iterable[str] = ()) -> dict[str, Any]:
     """The params, with each file named by `weights`, at the top or in a learner's own table, read in."""
-    own = {name: _inlined(params[name]) for name in _LEARNERS if isinstance(params.get(name), dict)}
+    own = {name: _inlined(params[name]) for name in learners if isinstance(params.get(name), dict)}
     return _inlined(params) | own
 
 

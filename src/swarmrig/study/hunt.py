@@ -18,6 +18,7 @@ from swarmrig.files.toml_writing import toml_text
 from swarmrig.recording.mcap_file import claim_folder
 from swarmrig.scenario.fault_table import KINDS
 from swarmrig.scenario.loading import ScenarioSource, load_scenario
+from swarmrig.scenario.migration import SCENARIO_FORMAT
 from swarmrig.scenario.schema import Scenario
 from swarmrig.study.design import MAX_RUNS, seed_range
 from swarmrig.study.hunting.cases import DrawOptions, Failure, draw_case, failure_of, fly_case, own_faults
@@ -113,7 +114,8 @@ def save(result: Hunt, file: Path | None) -> None:
         return os.path.relpath(path, home) if is_near else str(path)
 
     remark = "".join(letter if letter.isprintable() else " " for letter in brief(result.failure))
-    keys = with_paths({**result.scenario.to_plain(), "params": {}}, portable) | {"params": result.scenario.params}
+    keys = {"format": SCENARIO_FORMAT, "objective": result.scenario.objective, **result.scenario.to_plain()}
+    keys = with_paths(keys | {"params": {}}, portable) | {"params": result.scenario.params}
     text = f"# Found by swarmrig hunt: {remark}\n" + toml_text({key: item for key, item in keys.items() if item != {}})
     try:
         home.mkdir(parents=True, exist_ok=True)

@@ -7,7 +7,9 @@ import sysconfig
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from swarmrig.api.agent import Agent
 from swarmrig.api.guard import Guard
+from swarmrig.api.mission import vehicle_name
 from swarmrig.api.registry import SILENT
 from swarmrig.api.watchdog import Watchdog
 from swarmrig.errors import BadInput
@@ -23,22 +25,26 @@ _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib",
 
 def fly(trial: Trial) -> Row:
     try:
-        return fly_setup(prepare_afresh(trial.scenario), trial.agent)
+        return fly_setup(prepare_afresh(trial), trial.agent)
     except BadInput as error:
         raise BadInput(f"{error} (seed {trial.scenario.seed})") from None
 
 
-def prepare_afresh(scenario: Scenario) -> Setup:
+def prepare_afresh(trial: Trial) -> Setup:
     with _forgetting_users_modules():
-        return prepare(scenario)
+        return prepare(trial.scenario, _unpickled(trial.agent, trial.scenario))
 
 
 def fly_setup(setup: Setup, pickled_agent: bytes | None) -> Row:
     with _forgetting_users_modules():
-        with Watchdog():
-            guard = Guard(setup.mission.nodes[0], setup.scenario.step_timeout_s)
-            vehicle = guard.call(0, pickle.loads, pickled_agent) if pickled_agent else None
-        return row_of(launch(setup, RunOptions("inproc", vehicle=vehicle)))
+        return row_of(launch(setup, RunOptions("inproc", vehicle=_unpickled(pickled_agent, setup.scenario))))
+
+
+def _unpickled(agent: bytes | None, scenario: Scenario) -> type[Agent] | None:
+    if not agent:
+        return None
+    with Watchdog():
+        return Guard(vehicle_name(0), scenario.step_timeout_s).call(0, pickle.loads, agent)
 
 
 @contextmanager

@@ -9,9 +9,9 @@ from swarmrig.api.harness import Harness, agent_class
 from swarmrig.api.registry import RELAY, SILENT, STRATEGIES
 from swarmrig.errors import AgentFailure, BadInput
 from swarmrig.scenario.setup import Setup
+from swarmrig.scenario.strategies import declaration
 from swarmrig.view.beliefs import MAX_TEXT
 
-_BUILT_IN = frozenset([SILENT, RELAY, *(reference for pair in STRATEGIES.values() for reference in pair)])
 _HEX_BYTES = 48
 
 
@@ -23,8 +23,9 @@ class FrameDescriber:
         self._agents: dict[str, Agent] = {}
         self.remark: str | None = None
         """Why some frames are shown as they are, if there is a reason to give."""
+        built_in = {SILENT, RELAY, *STRATEGIES.values(), *(declaration(name).station for name in STRATEGIES)}
         for reference, node in {setup.agent_reference(node): node for node in reversed(setup.mission.nodes)}.items():
-            if trusted or reference in _BUILT_IN:
+            if trusted or reference in built_in:
                 self._load(reference, node)
             else:
                 self.remark = f"To decode frames, add --trust-code. It runs {reference}."

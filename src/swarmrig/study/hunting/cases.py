@@ -55,7 +55,7 @@ def draw_case(trial: Trial, options: DrawOptions | None) -> Trial:
 
 
 def own_faults(trial: Trial) -> Sequence[Fault]:
-    return prepare_afresh(trial.scenario).faults
+    return prepare_afresh(trial).faults
 
 
 def fly_case(case: tuple[Trial, DrawOptions]) -> tuple[Sequence[Fault], Row]:
@@ -68,7 +68,7 @@ def fly_if_fair(candidate: tuple[Trial, Baseline]) -> Row | None:
     """None for a scenario that cannot be flown, or in which the mission is no longer sure to be possible."""
     trial, baseline = candidate
     try:
-        setup = prepare_afresh(trial.scenario)
+        setup = prepare_afresh(trial)
         fairness = Fairness(setup, baseline)
         if (setup.faults and not fairness.allows(setup.faults)) or _lacks_herald(fairness):
             return None
@@ -83,7 +83,7 @@ def _lacks_herald(fairness: Fairness) -> bool:
 
 
 def _drawn(trial: Trial, options: DrawOptions | None) -> Setup:
-    setup = prepare_afresh(trial.scenario)
+    setup = prepare_afresh(trial)
     if options is None:
         return setup
     fairness = Fairness(setup, options.baseline._replace(own_faults=setup.faults))

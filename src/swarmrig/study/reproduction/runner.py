@@ -21,7 +21,7 @@ from swarmrig.study.training import fly_with_oracle, train_feature_q
 from swarmrig.study.worker_job import fly_setup
 from swarmrig.study.workers import Workers, as_finished
 
-THESIS_RULES = {"world.rules": "thesis"}
+THESIS_RULES = {"world.rules": "thesis", "objective": "distance"}
 THESIS_WORLD = {**THESIS_RULES, "radio.range_m": math.inf, "radio.loss": 0.0}
 ALGORITHMS = ("Greedy", "Feature-Q", "MACS")
 
