@@ -31,6 +31,8 @@ class Shape:
     """Written beside it."""
     radius_m: float = 0.0
     """Of a circle."""
+    levels: Sequence[bytes] = ()
+    """Of a raster: rows from the south, with a byte for each pixel. 0 is clear, and 255 the full tone."""
     shades: bytes = b""
     """Of a raster, in rows from the south: 0 is clear, and 255 the full tone."""
     columns: int = 0
@@ -45,6 +47,9 @@ class Shape:
         shades, columns = bytes(self.shades), int(self.columns)
         if self.kind == "raster" and (len(points) != 2 or not 0 < columns <= len(shades) or len(shades) % columns):
             raise ValueError("a raster needs two corners, and shades that fill whole rows of its columns")
+        levels = tuple(bytes(map(int, row)) if type(row) is not bytes else row for row in self.levels)
+        if self.kind == "raster" and not (len(points) == 2 and len(set(map(len, levels))) == 1 and levels[0]):
+            raise ValueError("a raster needs two corners, and levels in one or more rows of equal length")
         texts = {key: str(getattr(self, key)) for key in ("name", "words", "label")}
         figures = {"points_m": points, "radius_m": float(self.radius_m), "shades": shades, "columns": columns}
         for key, tidied in (figures | texts).items():
