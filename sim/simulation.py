@@ -1,5 +1,6 @@
 """The order of a tick, written once: `observe`, then `apply`. Every driver, the trainer and live control step this."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from hashlib import sha256
@@ -14,6 +15,7 @@ from swarmrig.recording.record import NO_DROPS, Summary, TickRecord, Totals
 from swarmrig.scenario.missions import MissionClass
 from swarmrig.scenario.setup import Setup
 from swarmrig.sim.disturbances import Disturbances
+from swarmrig.sim.metrics import Metrics
 from swarmrig.sim.schedule import NodeChanges, Schedule
 from swarmrig.sim.world.state import WorldState
 
@@ -43,7 +45,7 @@ class Simulation:
         self._max_ticks, self._node_number = setup.scenario.max_ticks, setup.mission.node_number
         self._frames_sent = self._frames_delivered = 0
         self._bytes_sent = [0] * len(self._node_number)
-        self._metrics: dict[int, dict[str, float]] = {}
+        self._metrics, self._ticks_aloft = Metrics(setup.profile.combining), 0
         self._added_faults: list[Fault] = []
         self._arrivals: Arrivals | None = None
         self._observations: Sequence[Observation] = ()
@@ -69,6 +71,7 @@ class Simulation:
         world.events = []
         if self._disturbances.no_fly_waiting or self.schedule.is_eventful(tick):
             changes = self._disturbances.apply(tick)
+            self._metrics.restart(changes.started)
             if rearrange:
                 rearrange(tick, changes)
             self._channel.set_faults(self._disturbances.for_the_radio(tick))
@@ -93,8 +96,9 @@ class Simulation:
         self._frames_delivered += len(arrivals.picks)
         for node, decision in extras.items():
             if decision.metrics:
-                self._metrics.setdefault(node, {}).update(decision.metrics)
+                self._metrics.add(node, decision.metrics)
             self.mission.hear(tick, self.setup.mission.nodes[node], decision)
+        self._ticks_aloft += world.aloft
         world.move(decisions)
         self._digest.update(self._pack((arrivals.frames, arrivals.starts.tobytes(), arrivals.picks.tobytes())))
         self._played = arrivals, world.awake, self._observations, decisions, extras, offers, drops
@@ -120,19 +124,18 @@ class Simulation:
     def summary(self) -> Summary:
         """Raises `AgentFailure` if the mission's rules do, and leaves their figures out from then on."""
         world = self.world
-        metrics: dict[str, float] = {}
-        for _, own in sorted(self._metrics.items()):
-            for name, value in own.items():
-                metrics[name] = metrics.get(name, 0.0) + value
         summary = Summary(outcome=self.outcome or "interrupted", ticks=self.tick)
         figures = {
             **self._totals().figures(),
             "refused_moves": world.refused_moves,
             "longest_flight": round(max(vehicle.distance for vehicle in world.fleet), 6),
+            "ticks_aloft": self._ticks_aloft,
+            "vehicles_lost": len(world.losses),
+            "vehicles_lost_by": dict(sorted(Counter(world.losses.values()).items())),
             **self._channel.figures(),
             "bytes_sent": sum(self._bytes_sent),
             "bytes_per_node": dict(zip(self._node_number, self._bytes_sent, strict=True)),
-            "metrics": dict(sorted(metrics.items())),
+            "metrics": self._metrics.combined(),
             "digest": self._digest.hexdigest()[:32],
         }
         summary.add_figures(self.mission.figures(self.tick), self.mission.guard, taken=figures)
@@ -173,6 +176,8 @@ class Simulation:
         world = self.world
         self._digest.update(world.headings + world.statuses + world.cells.tobytes())
         outcome: str | None = self.mission.judge(tick)
+        if outcome == "complete" and world.has_stranded:
+            outcome = "failed"
         if outcome is None and (world.all_down or tick >= self._max_ticks):
             outcome = "lost" if world.is_lost else "timeout" if tick >= self._max_ticks else None
         if self._with_records:

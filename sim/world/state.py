@@ -39,6 +39,8 @@ class WorldState:
         self.areas, self.airspace = set(mission.areas), mission.airspace
         self.sensors = Sensors(mission, sensing_cells)
         self.events: list[Event] = []
+        self.losses: dict[int, str] = {}
+        """The vehicles that are down, each with the cause. One whose battery ends at home has merely landed."""
         self.arrived: Sequence[VehicleState] = ()
         self._grid = GridAirframe(mission, setup.scenario.tick_s, self.metres, self.cells, self.headings)
         self._grid.set_airspace(self.airspace, self.fleet)
@@ -80,6 +82,11 @@ class WorldState:
         """Whether no vehicle that can move is left, and none is due back."""
         return self.all_down and not any(self._schedule.is_due_back(node, self.tick) for node in self._mobile)
 
+    @property
+    def has_stranded(self) -> bool:
+        """Whether a vehicle that had to return has run dry away from home."""
+        return any(cause == "battery" and self.fleet[node].must_return for node, cause in self.losses.items())
+
     def note(self, kind: str, node: str | None = None, cell: Cell | None = None, words: str | None = None) -> None:
         if node is not None and node not in self.mission.node_number:
             raise Malformed(f"an event's node is {node!r:.60}, which names no node")
@@ -96,14 +103,25 @@ class WorldState:
 
     def set_statuses(self, changes: Mapping[int, Status]) -> None:
         for node, status in changes.items():
+            self._note_loss(node, status)
             self.statuses[node] = status
             if status != Status.AWAKE and node != self.ground:
                 self.fleet[node].velocity_mps = STILL
         self.awake = tuple(node for node, status in enumerate(self.statuses) if status == Status.AWAKE)
         self.flying = [self.fleet[node] for node in self.awake if node != self.ground]
         self.live = [vehicle for vehicle in self.fleet if self.statuses[vehicle.number] != Status.DEAD]
+        self.aloft = sum(not vehicle.stationary for vehicle in self.live)
         self.all_down = all(self.statuses[node] == Status.DEAD for node in self._mobile)
         self._is_ground_awake = self.statuses[self.ground] == Status.AWAKE
+
+    def _note_loss(self, node: int, status: Status) -> None:
+        if status != Status.DEAD:
+            self.losses.pop(node, None)
+        elif node != self.ground and self.statuses[node] != Status.DEAD:
+            if not self._schedule.is_flat(node, self.tick):
+                self.losses[node] = "killed"
+            elif self.fleet[node].cell != self.fleet[node].home:
+                self.losses[node] = "battery"
 
     def is_cell_clear(self, node: int, returning: Sequence[int]) -> bool:
         """Whether a dead node's cell holds no live vehicle, and none of those `returning` in this tick."""

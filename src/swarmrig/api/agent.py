@@ -8,6 +8,8 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypedDict
 from swarmrig.api.briefing import Briefing
 from swarmrig.navigation.grid import Cell, Heading, Vector
 
+Combining = Literal["sum", "latest", "mean", "min", "max"]
+
 
 class Notice(NamedTuple):
     """A change to the world that this node has just been told of, or has just seen."""
@@ -66,7 +68,7 @@ class Decision:
     """None holds."""
     send: Sequence[Packet] = ()
     metrics: Mapping[str, float] | None = None
-    """The summary adds up each node's latest value of each name."""
+    """The summary combines them as `Agent.combine_metrics` says."""
     reported: Sequence[Cell] = ()
     """From the ground station: the areas that it has just learnt were visited."""
     leader: str | None = None
@@ -112,6 +114,8 @@ class Agent:
     """The ground station that flies with this strategy: a class, or `file.py:Class`. None is a silent one."""
     parameters: ClassVar[Sequence[str] | None] = None
     """The keys of `[params]` that it reads, beyond its parents'. If it lists them, any other is refused."""
+    combine_metrics: ClassVar[Mapping[str, Combining]] = {}
+    """By name, how the nodes' `metrics` make one figure. The default is `sum`, for a count."""
 
     def __init__(self, briefing: Briefing) -> None:
         self.briefing = briefing

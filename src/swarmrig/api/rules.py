@@ -11,6 +11,8 @@ from swarmrig.api.world import Event, TrueVehicle, World
 from swarmrig.navigation.grid import Cell, State
 
 Verdict = Literal["complete", "failed"]
+COUNT_SUFFIX = "_count"
+"""Beside a mean named `delay`, the figure `delay_count` says how many cases it is the mean of."""
 
 
 class Needs(NamedTuple):

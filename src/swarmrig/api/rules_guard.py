@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, get_args
 
-from swarmrig.api.agent import Decision
+from swarmrig.api.agent import Combining, Decision
 from swarmrig.api.drawing import Measure, Shape
 from swarmrig.api.guard import Guard, Malformed, checked_figures
 from swarmrig.api.rules import MissionRules, Needs, Verdict
@@ -25,6 +25,8 @@ class MissionProfile(NamedTuple):
     recharges: bool
     stations: Mapping[str, str] = {}
     """By strategy, the ground station that its class names. It is kept here for the same reason."""
+    combining: Mapping[str, Combining] = {}
+    """What the agents' classes say in `combine_metrics`."""
 
     @classmethod
     def from_plain(cls, stored: Sequence[Any]) -> "MissionProfile":

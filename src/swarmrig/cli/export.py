@@ -16,7 +16,7 @@ from swarmrig.recording.loading import load_run
 from swarmrig.recording.mcap_file import Recording
 
 Format = Literal["jsonl", "csv", "html", "png", "gif", "geojson"]
-Table = Literal["nodes", "ticks", "frames", "events"]
+Table = Literal["nodes", "ticks", "frames", "events", "metrics"]
 _NOT_FOR_A_TERMINAL = ("html", "png", "gif")
 
 

@@ -21,7 +21,14 @@ from swarmrig.scenario.migration import SCENARIO_FORMAT
 from swarmrig.scenario.missions import MissionClass
 from swarmrig.scenario.schema import Scenario
 from swarmrig.scenario.setup import Setup, group_strategies, mission_of, starts_of
-from swarmrig.scenario.strategies import Declaration, ParameterReaders, declaration, declarations
+from swarmrig.scenario.strategies import (
+    Declaration,
+    ParameterReaders,
+    combining_of,
+    declaration,
+    declarations,
+    own_stations,
+)
 from swarmrig.scenario.terrain import resolved_terrain
 from swarmrig.scenario.weights import inline_weights
 from swarmrig.streams import stream
@@ -89,7 +96,9 @@ def _prepared(scenario: Scenario, vehicle: type[Agent] | None) -> Setup:
         "params": inline_weights(scenario.params, learners) if learners else scenario.params,
         "faults": tuple(map(FaultTable.of, _drawn_faults(scenario, nodes, layout, loaded.kind))),
     }
-    return _with_rules(_spelt_out(scenario, changes), loaded, flying)
+    setup = _with_rules(_spelt_out(scenario, changes), loaded, flying)
+    combining = combining_of([*flying.values(), *own_stations(scenario, flying)])
+    return Setup(setup.scenario, setup.profile._replace(combining=combining))
 
 
 def _with_rules(scenario: Scenario, loaded: MissionClass, flying: Mapping[str, Declaration]) -> Setup:

@@ -2,11 +2,11 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
-from typing import Any, NamedTuple, TypeGuard
+from typing import Any, NamedTuple, TypeGuard, get_args
 
-from swarmrig.api.agent import Agent
+from swarmrig.api.agent import Agent, Combining
 from swarmrig.api.guard import Guard, patience_for
 from swarmrig.api.registry import SILENT, STRATEGIES
 from swarmrig.api.user_code import class_name, file_of, is_built_in, is_reference, reference_to
@@ -23,6 +23,7 @@ class Declaration(NamedTuple):
     """None if it has not said, and so may read any."""
     has_built_in_weights: bool = False
     """Whether it takes `weights` as the built-in learners do: a file by `swarmrig train`."""
+    combining: Mapping[str, Combining] = {}
 
     def reads(self, name: str) -> bool:
         return self.parameters is None or name in self.parameters
@@ -39,12 +40,37 @@ def declaration(strategy: str, step_timeout_s: float = 0.0, kind: type[Agent] | 
     reference = STRATEGIES.get(strategy, strategy)
     if kind is None and strategy in STRATEGIES:
         kind = Guard(strategy).load(reference, Agent)
-    with suppress(AgentFailure, BadInput):  # the node that flies it will tell of that
+    # The node that flies it will tell of a failure. What the file prints must not pass for a command's output.
+    with suppress(AgentFailure, BadInput), redirect_stdout(sys.stderr):
         kind = kind or Guard(strategy, patience_for(reference, step_timeout_s)).load(reference, Agent)
     if kind is None:
         return Declaration()
     learns = any("weights" in (base.parameters or ()) for base in kind.__mro__ if _is_ours(base))
-    return Declaration(_station(kind, file_of(reference)), _parameters(kind), learns)
+    return Declaration(_station(kind, file_of(reference)), _parameters(kind), learns, _combining(kind))
+
+
+def own_stations(scenario: Scenario, flying: Mapping[str, Declaration]) -> list[Declaration]:
+    """Of the ground stations that the user wrote."""
+    stations = [scenario.ground.agent] if scenario.ground.agent else [each.station for each in flying.values()]
+    return [declaration(each, scenario.step_timeout_s) for each in stations if not is_built_in(each)]
+
+
+def combining_of(agents: Iterable[Declaration]) -> dict[str, Combining]:
+    agreed: dict[str, Combining] = {}
+    for name, how in (pair for each in agents for pair in each.combining.items()):
+        if agreed.setdefault(name, how) != how:
+            raise BadInput(f"one agent combines the metric {name} by {agreed[name]}, and another by {how}; rename one")
+    return agreed
+
+
+def _combining(kind: type[Agent]) -> dict[str, Combining]:
+    given = [vars(base).get("combine_metrics") for base in reversed(kind.__mro__)]
+    combining = {str(name): how for each in given if isinstance(each, Mapping) for name, how in each.items()}
+    for name, how in combining.items():
+        if how not in get_args(Combining):
+            hint = suggest(str(how), get_args(Combining))
+            raise BadInput(f"{kind.__name__}.combine_metrics has {how!r:.40} for {name}; {hint}")
+    return combining
 
 
 def _is_ours(kind: type) -> TypeGuard[type[Agent]]:
@@ -89,9 +115,7 @@ class ParameterReaders:
     def __init__(self, scenario: Scenario, flying: Mapping[str, Declaration]) -> None:
         self._scenario = scenario
         self._flying = {class_name(name): each for name, each in flying.items()}
-        stations = [scenario.ground.agent] if scenario.ground.agent else [each.station for each in flying.values()]
-        self._others = [declaration(each, scenario.step_timeout_s) for each in stations if not is_built_in(each)]
-        self._others += [Declaration()] * bool(scenario.radio.own_model)
+        self._others = own_stations(scenario, flying) + [Declaration()] * bool(scenario.radio.own_model)
         self._common = [*flying.values(), *self._others, *[Declaration()] * bool(scenario.watchers)]
 
     def reads(self, key: str) -> bool:

@@ -1,4 +1,4 @@
-"""A recording as CSV: a row for each node in each tick, each tick, each frame and receiver, or each event."""
+"""A recording as CSV: a row for each node in each tick, each tick, each frame and receiver, each event or metric."""
 
 import csv
 from collections.abc import Iterable, Iterator
@@ -14,13 +14,14 @@ from swarmrig.view.beliefs import text_of
 from swarmrig.view.decoding import FrameDescriber
 from swarmrig.view.scenes import Figures, Scene, deliveries, scenes_of
 
-TableName = Literal["nodes", "ticks", "frames", "events"]
+TableName = Literal["nodes", "ticks", "frames", "events", "metrics"]
 Rows = Iterator[Iterable[Any]]
 
 _COLUMNS: dict[TableName, Iterable[str]] = {
     "nodes": ("node", "status", "x", "y", "heading", "move", "heard", "leader", "following", "note"),
     "frames": ("sender", "receiver", "fate", "sent_tick", "bytes", "words"),
     "events": ("kind", "node", "x", "y", "words"),
+    "metrics": ("node", "name", "value"),
 }
 
 
@@ -33,6 +34,7 @@ def csv_pieces(recording: Recording, table: TableName, trusted: bool) -> Iterato
         "ticks": lambda scene: [map(scene.figures.get, columns)],
         "frames": lambda scene: _frames(scene, names, decoder),
         "events": _events,
+        "metrics": lambda scene: _metrics(scene, names),
     }
     yield _text([("tick", *columns)])
     for scene in scenes_of(recording):
@@ -71,6 +73,11 @@ def _frames(scene: Scene, names: tuple[str, ...], decoder: FrameDescriber) -> Ro
             yield frame.sender, names[receiver], "delivered", sent[pick], len(frame.payload), decoder.words(frame)
     for sender, receiver, reason in scene.drops.tolist():
         yield names[sender], None if receiver == EVERYONE else names[receiver], DROP_REASONS[reason], None, None, None
+
+
+def _metrics(scene: Scene, names: tuple[str, ...]) -> Rows:
+    for node, decision in scene.record.extras.items():
+        yield from ((names[node], *metric) for metric in (decision.metrics or {}).items())
 
 
 def _events(scene: Scene) -> Rows:
