@@ -22,10 +22,9 @@ def episode_return(env, weights, seed):
     senses, _ = env.reset(seed=seed)
     total = 0.0
     while env.agents:
-        senses, rewards, _, _, infos = env.step({name: best_action(weights, senses[name]) for name in env.agents})
+        senses, rewards, *_ = env.step({name: best_action(weights, senses[name]) for name in env.agents})
         total += sum(rewards.values())
-    summary = next(iter(infos.values()))["summary"]
-    return total - 50 * (summary.areas_total - summary.areas_visited)  # or else standing still would win
+    return total
 
 
 def train(generations=5, population=16, elite=4):
@@ -33,7 +32,7 @@ def train(generations=5, population=16, elite=4):
     mean, spread = np.zeros(PolicyAgent.shape[1]), np.ones(PolicyAgent.shape[1])
     for generation in range(generations):
         candidates = rng.normal(mean, spread, (population, len(mean)))
-        returns = np.array([episode_return(env, weights, seed=1000 + generation) for weights in candidates])
+        returns = np.array([episode_return(env, weights, seed=10**6 + generation) for weights in candidates])
         best = candidates[np.argsort(-returns)[:elite]]
         mean, spread = best.mean(axis=0), best.std(axis=0) + 0.2
         print(f"generation {generation}: mean return {returns.mean():.0f}, best {returns.max():.0f}")
@@ -43,4 +42,4 @@ def train(generations=5, population=16, elite=4):
 if __name__ == "__main__":
     weights = train().tolist()
     summary = swarmrig.run("standard", {"strategy": f"{__file__}:Linear", "params.weights": weights}, mode="lockstep")
-    print(f"as real processes: {summary.outcome} after {summary.ticks} ticks, cost {summary.cost:.1f}")
+    print(f"as real processes: {summary.outcome} after {summary.ticks} ticks")

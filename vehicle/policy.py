@@ -5,6 +5,8 @@ The environment calls `sense` and `act`, and supplies the action between them. I
 
 import math
 from collections.abc import Sequence
+from functools import cache
+from itertools import repeat
 from typing import TypedDict
 
 import numpy as np
@@ -13,12 +15,18 @@ from numpy.typing import NDArray
 from swarmrig.api.agent import Agent, Decision, Frame, Observation
 from swarmrig.api.briefing import Briefing
 from swarmrig.messaging.gossip import Gossip
-from swarmrig.navigation.grid import HEADINGS, LENGTHS, Cell, Heading, State, after
+from swarmrig.navigation.grid import DIAGONAL, HEADING_NUMBER, HEADINGS, LENGTHS, STEPS, Cell, Heading, State, after
 
 ACTIONS: tuple[Heading | None, ...] = (*HEADINGS, None)
 HOLD = ACTIONS.index(None)
 
+Action = int | Sequence[float]
+"""A place in `ACTIONS`, or a continuous action: east and north, each from -1 to 1."""
+
+_LEAST_PUSH = 0.25  # a continuous action that is shorter holds
 _WORST_DETOUR = 10.0  # cells; an about-turn costs a fixed-wing some 9
+_BLANK_ROW: tuple[float, ...] = (0.0,) * 5
+_Goal = tuple[float, Cell | None]
 
 
 class Senses(TypedDict):
@@ -37,8 +45,8 @@ class PolicyAgent(Agent):
         super().__init__(briefing)
         self.gossip = Gossip(briefing)
 
-    def choose(self, senses: Senses) -> int:
-        """The trained policy: a place in `ACTIONS`."""
+    def choose(self, senses: Senses) -> Action:
+        """The trained policy."""
         raise NotImplementedError(f"{type(self).__name__} needs a choose(self, senses) method to fly by itself")
 
     def features(self, observation: Observation) -> NDArray[np.float32]:
@@ -47,40 +55,64 @@ class PolicyAgent(Agent):
         The columns: its detour on the way to the nearest open area; the same for the nearest one that no teammate is
         known to be nearer to; its length; whether it lands on an open area; whether it holds with work to do.
         """
-        chart, here = self.gossip.chart, observation.cell
-        areas = chart.open_areas()
-        others = [seen.cell for node, seen in self.gossip.peers.latest.items() if self._is_active_teammate(node)]
-        own = [area for area in areas if all(math.dist(here, area) <= math.dist(other, area) for other in others)]
-        goals = chart.navigator.nearest(observation, areas), chart.navigator.nearest(observation, own)
-        rows = np.zeros(PolicyAgent.shape, np.float32)
+        chart, here, rows = self.gossip.chart, observation.cell, [_BLANK_ROW] * len(ACTIONS)
+        nearest, own = self._goals(observation)
         for move in observation.safe_moves:
-            action, onward = ACTIONS.index(move), State(after(here, move), move)
-            detours = [self._detour(observation, onward, LENGTHS[action], goal) for goal in goals]
-            rows[action, :4] = *detours, LENGTHS[action] / max(LENGTHS), chart.is_open(onward.cell)
-        rows[HOLD, 4] = bool(own)
-        return rows
+            action, onward = HEADING_NUMBER[move], State(after(here, move), move)
+            length = LENGTHS[action]
+            detour = self._detour(onward, length, *nearest)
+            own_detour = detour if own == nearest else self._detour(onward, length, *own)
+            rows[action] = detour, own_detour, length / DIAGONAL, chart.is_open(onward.cell), 0.0
+        rows[HOLD] = 0.0, 0.0, 0.0, 0.0, own[1] is not None
+        return np.array(rows, np.float32)
 
     def sense(self, observation: Observation, inbox: Sequence[Frame]) -> Senses:
         self._observation = observation
         self.gossip.listen(observation, inbox)
         if observation.on_area:
             self.gossip.chart.visit(observation.cell)
-        mask = np.array([move is None or move in observation.safe_moves for move in ACTIONS], np.int8)
-        return Senses(observation=self.features(observation), action_mask=mask)
+        return Senses(observation=self.features(observation), action_mask=_mask(observation.safe_moves).copy())
 
-    def act(self, action: int) -> Decision:
-        move = ACTIONS[action]
+    def act(self, action: Action) -> Decision:
+        move = ACTIONS[action] if isinstance(action, int | np.integer) else self._move_towards(*action)
         return Decision(move, self.gossip.speak(self._observation, move))
 
     def step(self, observation: Observation, inbox: Sequence[Frame]) -> Decision:
         return self.act(self.choose(self.sense(observation, inbox)))
 
-    def _is_active_teammate(self, node: int) -> bool:
-        peers = self.gossip.peers
-        return node not in (peers.me, peers.ground) and peers.in_touch(node)
+    def _move_towards(self, east: float, north: float) -> Heading | None:
+        """The safe move that is nearest in direction."""
+        if math.hypot(east, north) < _LEAST_PUSH:
+            return None
 
-    def _detour(self, here: Observation, onward: State, length: float, goal: Cell | None) -> float:
-        navigator = self.gossip.chart.navigator
-        if goal is None or (shortest := navigator.distance(here, goal)) == math.inf:
+        def agreement(move: Heading) -> float:
+            return (east * STEPS[move][0] + north * STEPS[move][1]) / LENGTHS[HEADING_NUMBER[move]]
+
+        return max(self._observation.safe_moves, key=agreement, default=None)
+
+    def _goals(self, here: Observation) -> tuple[_Goal, _Goal]:
+        """The open area with the shortest path, and the same among those that no teammate is known to be nearer to."""
+        chart, peers, cell = self.gossip.chart, self.gossip.peers, here.cell
+        since = peers.now - peers.timeout
+        others = [seen[2:4] for node, seen in peers.latest.items() if seen.tick >= since and node != peers.ground]
+        nearest: _Goal = math.inf, None
+        own = nearest
+        for area in chart.by_distance(cell):
+            if (direct := math.dist(cell, area)) > own[0]:  # no path is shorter than the straight line
+                break
+            is_own = not others or direct <= min(map(math.dist, others, repeat(area)))
+            if is_own or direct <= nearest[0]:
+                goal = chart.navigator.distance(here, area), area
+                nearest = goal if nearest[1] is None or goal < nearest else nearest
+                own = goal if is_own and (own[1] is None or goal < own) else own
+        return nearest, own
+
+    def _detour(self, onward: State, length: float, shortest: float, goal: Cell | None) -> float:
+        if goal is None or shortest == math.inf:
             return 0.0
-        return min((length + navigator.distance(onward, goal) - shortest) / _WORST_DETOUR, 1.0)
+        return min((length + self.gossip.chart.navigator.distance(onward, goal) - shortest) / _WORST_DETOUR, 1.0)
+
+
+@cache
+def _mask(safe_moves: tuple[Heading, ...]) -> NDArray[np.int8]:
+    return np.array([move is None or move in safe_moves for move in ACTIONS], np.int8)

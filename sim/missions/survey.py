@@ -12,6 +12,7 @@ from swarmrig.api.rules import MissionRules, Needs, Verdict
 from swarmrig.api.world import Event, TrueVehicle
 from swarmrig.navigation.grid import Cell
 
+_TICK_COST = 0.1  # in visits
 _VISITED = Measure("Areas visited", "Dashed: known to the ground", "areas_visited", "areas_total", "areas_reported")
 
 
@@ -91,7 +92,9 @@ class SurveyRules(MissionRules):
         return self.world.areas if self.mission.complete_when == "reported" else self.world.areas - self._visits.keys()
 
     def reward(self, vehicle: TrueVehicle) -> float:
-        return -mission_cost(vehicle.distance, self._visits_by[vehicle.name], vehicle.no_fly_entries)
+        """Its first visits, less what the objective counts: the time, or the thesis's distance."""
+        spent = _TICK_COST * self.world.tick if self.mission.objective == "makespan" else vehicle.distance
+        return -mission_cost(spent, self._visits_by[vehicle.name], vehicle.no_fly_entries)
 
     def figures(self) -> Mapping[str, float | None]:
         delays = self._report_delays.values()
