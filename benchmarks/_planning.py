@@ -25,7 +25,8 @@ def data_folder(description):
 
 
 def setup_of(source="standard", **keys):
-    """`fleet__vehicles=3` sets fleet.vehicles."""
+    """`fleet__vehicles=3` sets fleet.vehicles. The objective is the one that the peers have, unless it is given."""
+    keys = {"objective": "distance"} | keys
     return prepare(load_scenario(source, {key.replace("__", "."): value for key, value in keys.items()}))
 
 

@@ -8,7 +8,7 @@ WORLD = ROOT / "benchmarks" / "worlds" / "w30_00.toml"
 
 @pytest.mark.parametrize("planner", ["macs", "macs-thesis"])
 def test_the_outside_audit_passes_a_plan(shared, planner):
-    done = swarmrig_cli("plan", WORLD, "--planner", planner, "--iterations", 60, "--json")
+    done = swarmrig_cli("plan", WORLD, "--planner", planner, "--iterations", 60, "--set=objective=distance", "--json")
     assert done.returncode == 0, done.stderr
     distance = audit(shared, done.stdout, "plan", WORLD)["distance"]
     assert (distance == pytest.approx(123.569, abs=1e-3)) == (planner == "macs")  # the proven optimum

@@ -71,7 +71,7 @@ def shortest_by_trial(mission, starts):
 def test_small_plans_are_the_shortest_possible(motion, home):
     for seed in (1, 2):
         mission, starts = world(seed, world__areas=4, fleet__vehicles=2, fleet__motion=motion, fleet__return_home=home)
-        made = plan(mission, starts, iterations=40)
+        made = plan(replace(mission, objective="distance"), starts, iterations=40)
         check(made, mission, starts)
         assert made.distance == pytest.approx(shortest_by_trial(mission, starts))
 

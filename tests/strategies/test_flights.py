@@ -32,9 +32,11 @@ def logged(strategy, overrides, faults=()):
 
 def test_the_strategies_rank_as_they_should_on_a_lossy_radio():
     names = ["hybrid", "cbba", f"{ROOT / 'examples' / 'auction.py'}:Auction", "greedy"]
-    costs = [fmean(completed(name, seed=seed).cost for seed in range(1, 6)) for name in names]
+    costs = [
+        fmean(completed(name, {"objective": "distance"}, seed=seed).cost for seed in range(1, 6)) for name in names
+    ]
     assert costs == sorted(costs)
-    assert fmean(completed("team-q", seed=seed).cost for seed in range(1, 6)) < costs[2]
+    assert fmean(completed("team-q", {"objective": "distance"}, seed=seed).cost for seed in range(1, 6)) < costs[2]
 
 
 @pytest.mark.parametrize("strategy", ALONE)

@@ -19,7 +19,7 @@ _COLUMNS: dict[str, Callable[[Summary], object]] = {
     "ticks": lambda run: run.ticks,
     "areas": lambda run: f"{run.areas_visited}/{run.areas_total}",
     "known": lambda run: run.areas_reported,
-    "  cost": lambda run: f"{run.cost:.1f}" if run.outcome == "complete" else "-",
+    "distance": lambda run: f"{run.distance:.1f}",
     "repeats": lambda run: run.duplicate_visits,
     "longest": lambda run: f"{run.longest_flight:.1f}",
     "B/node": lambda run: round(run.bytes_sent / len(run.bytes_per_node)),

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from swarmrig import configs
+from swarmrig.api.registry import STRATEGIES
 from swarmrig.api.user_code import file_of
 from swarmrig.errors import BadInput, suggest
 from swarmrig.files.toml_reading import read_toml, validated
 from swarmrig.scenario.fault_table import FaultTable, parse_short_form
 from swarmrig.scenario.schema import Scenario
-from swarmrig.scenario.spelling import respelt
+from swarmrig.scenario.spelling import is_none, respelt
 
 ScenarioSource = Scenario | Mapping[str, Any] | str | Path
 
@@ -104,6 +105,8 @@ def _with(table: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
         if not parts:
             return value
         name, *rest = parts
+        if isinstance(inside, Mapping) and not rest and _unsets_parameter(key, value):
+            return {other: item for other, item in inside.items() if other != name}
         if isinstance(inside, Mapping):
             return {**inside, name: put(inside.get(name, {}), rest)}
         if isinstance(inside, list | tuple) and name.isdecimal() and 1 <= int(name) <= len(inside):
@@ -113,6 +116,13 @@ def _with(table: Mapping[str, Any], key: str, value: Any) -> dict[str, Any]:
     return put(table, key.split("."))
 
 
+def _unsets_parameter(key: str, value: Any) -> bool:
+    """To a user's own agent, the word `none` may mean something."""
+    first, *rest = _GROUP_KEY.sub("", key).split(".")
+    is_ours = (len(rest) == 2 and rest[0] in STRATEGIES) or bool(_WEIGHTS_KEY.fullmatch(".".join([first, *rest])))
+    return first == "params" and is_ours and is_none(value)
+
+
 def anchored(value: Any, key: str, folder: Path) -> Any:
     """The value with the paths in it made absolute, so that it means the same in any process and folder."""
     key = _GROUP_KEY.sub("", key)  # a group's keys mean what they do at the top
@@ -120,7 +130,7 @@ def anchored(value: Any, key: str, folder: Path) -> Any:
         return {name: anchored(item, f"{key}.{name}".removeprefix("."), folder) for name, item in value.items()}
     if key in ("include", "world.terrain", "watchers", "fleet.groups") and isinstance(value, list | tuple):
         return [anchored(item, key, folder) for item in value]
-    if not isinstance(value, str | Path):
+    if not isinstance(value, str | Path) or is_none(value):
         return value
     text = str(value)
     if _CODE_KEY.fullmatch(key) and (file := file_of(text)):

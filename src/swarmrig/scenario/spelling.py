@@ -11,6 +11,7 @@ from swarmrig.errors import BadInput
 
 _NAMES: Mapping[str, Iterable[str]] = {"strategy": STRATEGIES, "mission": MISSIONS}
 _NODE_KEYS = ("node", "nodes", "external")
+_DRAWN_BY_DEFAULT = ("areas", "no_fly", "margin", "mission", "strategy")
 
 
 def respelt(table: Mapping[str, Any], model: type[BaseModel]) -> dict[str, Any]:
@@ -21,9 +22,20 @@ def respelt(table: Mapping[str, Any], model: type[BaseModel]) -> dict[str, Any]:
             known[name if name in MISSIONS else key] = value
         elif name in known:
             raise BadInput(f"{name} is given twice, in different letter case; remove one")
-        else:
+        elif not _leaves_out(value, model, name):
             known[name] = _value(value, name, *_spellings(model, name))
     return known
+
+
+def is_none(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and value.lower() == "none")
+
+
+def _leaves_out(value: Any, model: type[BaseModel], key: str) -> bool:
+    """Whether `none` switches off an optional key. Where the default is something, `none` would mislead."""
+    if not is_none(value) or key in _DRAWN_BY_DEFAULT or "none" in _spellings(model, key)[0]:
+        return False
+    return model.model_fields[key].default in (None, ())
 
 
 def _value(value: Any, key: str, words: Mapping[str, str], model: type[BaseModel] | None) -> Any:
