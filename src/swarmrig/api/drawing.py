@@ -33,9 +33,6 @@ class Shape:
     """Of a circle."""
     levels: Sequence[bytes] = ()
     """Of a raster: rows from the south, with a byte for each pixel. 0 is clear, and 255 the full tone."""
-    shades: bytes = b""
-    """Of a raster, in rows from the south: 0 is clear, and 255 the full tone."""
-    columns: int = 0
 
     def __post_init__(self) -> None:
         for value, accepted in ((self.kind, get_args(ShapeKind)), (self.tone, get_args(Tone))):
@@ -44,14 +41,11 @@ class Shape:
         points = tuple((float(point[0]), float(point[1])) for point in self.points_m)
         if not points or not math.isfinite(sum(map(sum, points)) + self.radius_m) or self.radius_m < 0:
             raise ValueError("a shape needs one or more finite points, and a radius of 0 or more")
-        shades, columns = bytes(self.shades), int(self.columns)
-        if self.kind == "raster" and (len(points) != 2 or not 0 < columns <= len(shades) or len(shades) % columns):
-            raise ValueError("a raster needs two corners, and shades that fill whole rows of its columns")
         levels = tuple(bytes(map(int, row)) if type(row) is not bytes else row for row in self.levels)
         if self.kind == "raster" and not (len(points) == 2 and len(set(map(len, levels))) == 1 and levels[0]):
             raise ValueError("a raster needs two corners, and levels in one or more rows of equal length")
         texts = {key: str(getattr(self, key)) for key in ("name", "words", "label")}
-        figures = {"points_m": points, "radius_m": float(self.radius_m), "shades": shades, "columns": columns}
+        figures = {"points_m": points, "radius_m": float(self.radius_m), "levels": levels}
         for key, tidied in (figures | texts).items():
             object.__setattr__(self, key, tidied)
 
