@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from swarmrig.api.agent import Belief
 from swarmrig.api.briefing import Briefing
-from swarmrig.groundstation.planner import Plan, plan
+from swarmrig.groundstation.planner import Plan, plan, warm_up
 from swarmrig.groundstation.station import ListeningStation
 from swarmrig.messaging.messages import Sighting
 from swarmrig.navigation.grid import Cell, State, after
@@ -61,6 +61,7 @@ class PlanningStation(ListeningStation):
         """The vehicles that take its routes. Other groups fly by themselves."""
         self._plan_ticks = int(briefing.params.get("plan_ticks", 0))
         self._planner = briefing.params.get("planner", "macs")
+        warm_up(self._planner)  # a first compilation is then not taken for a slow tick, and overlaps the radio's
         self._listening_since: int | None = None
         self._plan: Plan | None = None
         self._crew: set[int] = set()

@@ -25,6 +25,7 @@ from swarmrig.broker.radio.links import Links
 from swarmrig.broker.radio.settings import GroupRadio, Radio
 from swarmrig.broker.radio.traffic import DROP_REASONS, EVERYONE, REASON, Arrivals, Ints, Offers, Positions
 from swarmrig.errors import RigFailure
+from swarmrig.navigation.compiled import announce_compiling
 from swarmrig.tuples import made_from
 
 _MAX_FRAMES = 2**31 - 1  # serial numbers are 32-bit
@@ -169,4 +170,5 @@ def warm_up() -> None:
     """Compile every kernel of the channel, or load it from the cache."""
     mission = Mission((1, 1), 0, "strict", (), frozenset(), (0, 0), (Vehicle(vehicle_name(0), "rotor"),))
     channel = Channel(Radio(bit_rate_bps=1e6, jitter_ticks=1), mission, seed=1, tick_s=1.0)
-    channel.transmit(1, Offers([0], [EVERYONE], [b""]), np.zeros((2, 3)))
+    with announce_compiling("the radio"):
+        channel.transmit(1, Offers([0], [EVERYONE], [b""]), np.zeros((2, 3)))

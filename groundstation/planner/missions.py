@@ -1,6 +1,7 @@
 """Plan a mission: from names and cells to a task for a planner, and from its answer to a plan."""
 
 from collections.abc import Iterable, Mapping
+from functools import cache
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from swarmrig.groundstation.planner.result import Plan
 from swarmrig.groundstation.planner.task import PlannedVehicle, Task, TaskSolution
 from swarmrig.groundstation.planner.thesis import ThesisSettings, by_thesis
 from swarmrig.navigation.airspace import Airspace
-from swarmrig.navigation.compiled import accelerate
+from swarmrig.navigation.compiled import accelerate, announce_compiling
 from swarmrig.navigation.grid import HEADINGS, Cell, State
 
 PLANNERS = ("macs", "macs-thesis")
@@ -143,9 +144,11 @@ def _why_left(problem: Problem, area: int) -> str:
     return reasons.NO_BATTERY_LEFT if (possible & (alone & MOVES <= problem.limits)).any() else reasons.OUT_OF_RANGE
 
 
+@cache
 def warm_up(planner: str | None = None) -> None:
     """Compile or load the kernels of one planner, or of both."""
     accelerate()
     mission = Mission((4, 4), 3, "strict", ((1, 1), (3, 2)), frozenset(), (0, 0), (Vehicle("uav1", "fixed-wing"),))
-    for name in [planner] if planner else PLANNERS:
-        plan(mission, {"uav1": State((0, 0), "N")}, planner=name, iterations=1).paths  # noqa: B018
+    with announce_compiling("the planner"):
+        for name in [planner] if planner else PLANNERS:
+            plan(mission, {"uav1": State((0, 0), "N")}, planner=name, iterations=1).paths  # noqa: B018
