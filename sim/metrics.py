@@ -38,7 +38,7 @@ class Metrics:
         for _, own in sorted(self._latest.items()):
             for name, value in own.items():
                 by_name[name].append(value)
-        figures = {}
+        figures: dict[str, float] = {}
         for name, values in sorted(by_name.items()):
             if self._combining.get(name) == "mean":
                 figures |= {name: fmean(values), name + COUNT_SUFFIX: float(len(values))}

@@ -45,6 +45,7 @@ def test_a_sound_agent_passes_and_nothing_is_written(tmp_path):
     done = swarmrig_cli("hunt", "--set", "strategy=greedy", "--cases", 10, cwd=tmp_path)
     assert (done.returncode, list(tmp_path.iterdir())) == (0, [])
     assert done.stdout.startswith("No failure in 10 cases")
+    assert "fewer than 27.8% of such cases could have been missed" in done.stdout
 
 
 def test_the_same_case_is_found_on_any_number_of_workers_and_a_requirement_can_break_it(small):
@@ -60,9 +61,43 @@ def test_a_crash_of_the_process_is_a_failure_that_needs_no_fault(small):
     assert found.scenario.faults == ()
 
 
-def test_a_figure_that_no_run_has_is_refused(small):
-    with pytest.raises(BadInput, match="no run has a figure violations"):
-        hunt(small(), cases=2, kinds=["mute"], require="violations == 0", workers=1)
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"require": "violations == 0"}, "no run has a figure violations"),
+        ({"require": "completion >= 90%"}, "about many runs"),
+        ({"require": "p90(ticks) < 9"}, "about many runs"),
+        ({"out": f"{__file__}/found.toml"}, "cannot make this file"),
+        ({"overrides": {"seed": 7}}, "--first-seed"),
+    ],
+)
+def test_bad_input_is_refused_before_the_search(small, keys, message):
+    with pytest.raises(BadInput, match=message):
+        hunt(small(), **keys, workers=1, progress=lambda *_: pytest.fail("the search began"))
+
+
+def test_ctrl_c_while_shrinking_keeps_a_case_that_fails(small, tmp_path):
+    def interrupt(stage, *_):
+        if stage == "shrinking":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as stop:
+        hunt(small(), require="ticks <= 14", kinds=["freeze"], workers=1, out=tmp_path, progress=interrupt)
+    assert stop.value.result.is_minimal is False
+    assert "format = 2" in (tmp_path / "failure.toml").read_text()
+    assert run(tmp_path / "failure.toml").ticks == stop.value.result.row["ticks"] > 14
+
+
+def test_a_cluster_finds_the_same_case(small):
+    distributed = pytest.importorskip("distributed")
+    from swarmrig.study.workers.cluster import _POOLS
+
+    local = {"processes": False, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    keys = {"require": "ticks <= 14", "kinds": ["freeze"]}
+    with distributed.LocalCluster(n_workers=1, protocol="tcp", **local) as cluster:
+        there = hunt(small(), **keys, cluster=cluster.scheduler_address)
+        _POOLS[cluster.workers[0].id].__exit__()
+    assert there.scenario == hunt(small(), **keys, workers=1).scenario
 
 
 def test_an_earlier_result_is_not_overwritten(small, tmp_path):

@@ -57,6 +57,7 @@ def test_losses_that_the_bursts_cannot_add_up_to_are_passed_over(small):
     keys = {"key": "Radio.Loss", "low": None, "high": None, "overrides": {"radio.burst_ticks": 5}}
     answer = search(small(), **keys)
     assert answer.finding == "always holds"
+    assert "3 good runs of 3 still leave room for 56.1% of bad ones; showing it takes 35 seeds" in str(answer)
     assert "0.88 could not be flown: the scenario: radio.burst_ticks is 5" in str(answer)
 
 
@@ -86,11 +87,20 @@ def test_a_run_whose_process_died_breaks_a_requirement_on_a_figure_that_it_lacks
     [
         ({"require": "cots < 3"}, "did you mean cost"),
         ({"key": "radio.lose", "low": None}, "did you mean loss"),
+        ({"key": "params.cbba.bundle_sise", "overrides": {"strategy": "cbba"}}, "did you mean bundle_size"),
+        ({}, "no agent read it"),
+        ({"overrides": {"seed": 7}}, "--first-seed"),
         ({"low": None}, "--from and --to"),
         ({"low": 2}, "less than --to"),
         ({"key": "radio.loss", "high": 2}, "share from 0 to 1"),
     ],
 )
-def test_bad_input_is_named(small, keys, message):
+def test_bad_input_is_named_and_leaves_no_folder(small, tmp_path, keys, message):
     with pytest.raises(BadInput, match=message):
-        search(small(), **keys)
+        search(small(), **keys, out=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_misspelt_requirement_is_refused_before_the_search(small):
+    with pytest.raises(BadInput, match="no run has a figure latency"):
+        search(small(), "latency < 3", progress=lambda *_: pytest.fail("the search began"))

@@ -6,6 +6,7 @@ from scipy import stats
 
 from swarmrig import BadInput, load_scenario
 from swarmrig.study.design import design
+from swarmrig.study.paired import paired_tests
 from swarmrig.study.requirement import Requirement
 from swarmrig.study.results import Results
 from swarmrig.study.statistics import finner, friedman, mean_of, share_of
@@ -42,9 +43,9 @@ def test_intervals_match_scipy():
 
 def results_of(*costs):
     """A setting for each list. None is a run that timed out having cost nothing."""
-    plan = design(load_scenario(), {"params.x": range(len(costs))}, range(len(costs[0])))
+    plan = design(load_scenario(), {"radio.latency_ticks": range(len(costs))}, range(len(costs[0])))
     runs = [
-        (number, seed, {"outcome": "timeout" if cost is None else "complete", "cost": cost or 0, "areas_total": 1})
+        (number, seed, {"outcome": "timeout" if cost is None else "complete", "cost": cost or 0, "ticks": cost or 0})
         for number, own in enumerate(costs)
         for seed, cost in enumerate(own)
     ]
@@ -55,7 +56,7 @@ def test_an_incomplete_run_ranks_last_and_is_in_no_mean():
     results = results_of([None, None, 100], [500, 500, 500], [None] * 3)
     assert [mean.value for mean in results.estimates("cost")][:2] == [100, 500]
     assert math.isnan(results.estimates("cost")[2].value)
-    assert results.compare([0, 1]).mean_ranks == pytest.approx([5 / 3, 4 / 3])
+    assert paired_tests(results)[""][0][:5] == (0, 1, 1, 2, 0)
 
 
 @pytest.mark.parametrize(

@@ -182,6 +182,10 @@ def test_the_reports_command_flies_a_row_again_as_processes(study):
         assert page.locator("section:has(h3:text-is('number')) svg").is_visible()
         page.click("summary:text('fleet.vehicles = 2')")
         page.click("details:nth-of-type(2) button:text-is('7')")
+        page.set_viewport_size({"width": 360, "height": 640})
+        boxes = [each.bounding_box() for each in page.locator("svg text, #tests ~ * td, #settings td").all()]
+        assert min(box["height"] for box in boxes) >= 10
+        assert max(box["x"] + box["width"] for box in boxes) <= 360
         command = shlex.split(page.inner_text("details:nth-of-type(2) .command"))
     assert len(requests) == 1
     again = swarmrig_cli(*command[1:], "--no-record", "--json")
@@ -257,6 +261,12 @@ def test_cases_set_keys_together_and_rows_suit_pandas(small):
         ({"vary": {"SEED": [1, 2]}}, "--first-seed"),
         ({"vary": {"radio.loss": [0, 1], "Radio.Loss": [0.5]}}, "radio.loss twice"),
         ({"vary": {"params.a": range(200), "params.b": range(200)}}, "too many"),
+        ({"overrides": {"seed": 7}}, "--first-seed"),
+        ({"overrides": {"radio.loss": 0.1}, "vary": {"radio.loss": [0, 1]}}, "no effect"),
+        ({"vary": {"radio.loss": ["none", 1]}}, "a share from 0 to 1"),
+        ({"vary": {"params.cbba.bundle_size": [1, 2]}}, "no strategy that flies"),
+        ({"vary": {"strategy": ["greedy", "cbba"], "params.bundle_sise": [1, 2]}}, "no parameter of"),
+        ({"vary": {"strategy": ["greedy", "gone.py:Gone"], "radio.loss": [0, 1]}}, "no file"),
         ({"seeds": 0}, "seeds has 0"),
         ({"vary": {"world.areas": [3, 500]}}, "too few for 500 areas"),
     ],
@@ -275,9 +285,9 @@ def test_a_metric_named_like_a_key_or_a_formations_figure_keeps_a_column_of_its_
 
 
 def test_words_and_lists_can_be_varied_together(small, tmp_path):
-    (tmp_path / "s.toml").write_text(tomli_w.dumps(small()))
-    swarmrig_cli("sweep", "s.toml", "--vary", "params.x=auto,[1,2]", "--seeds", 1, "--out", "out", cwd=tmp_path)
-    assert list(pandas.read_csv(tmp_path / "out" / "results.csv")["params.x"]) == ["auto", "[1, 2]"]
+    (tmp_path / "s.toml").write_text(tomli_w.dumps(small("Breaking")))
+    swarmrig_cli("sweep", "s.toml", "--vary", "params.how=auto,[1,2]", "--seeds", 1, "--out", "out", cwd=tmp_path)
+    assert list(pandas.read_csv(tmp_path / "out" / "results.csv")["params.how"]) == ["auto", "[1, 2]"]
 
 
 def test_a_mission_file_can_be_swept():

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from swarmrig.cli.options import FaultOption, JsonOption, ScenarioArgument, SetOption, json_output, scenario_from
+from swarmrig.cli.options import FaultOption, JsonOption, ScenarioArgument, SetOption, json_output, overrides_from
 from swarmrig.cli.studying import ClusterOption, WorkersOption, print_table, progress_bar
 from swarmrig.study.journal import REPORT_FILE
 from swarmrig.study.limit import Limit, limit
@@ -17,7 +17,7 @@ from swarmrig.study.report.wording import figure, percent
 def command(
     key: Annotated[str, typer.Option(help="The key to search, such as radio.loss.")],
     require: Annotated[
-        list[str], typer.Option(metavar="CONDITION", help='What must hold, such as "completion >= 95% and cost < 150".')
+        list[str], typer.Option(metavar="CONDITION", help='What must hold, such as "completion >= 95% and ticks < 80".')
     ],
     source: ScenarioArgument = "standard",
     low: Annotated[float | None, typer.Option("--from", help="The lowest value. Common keys have a default.")] = None,
@@ -33,11 +33,10 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Find the value of a key at which a requirement stops holding. Exits 0 with any answer, even "no such value"."""
-    scenario = scenario_from(source, settings, faults)
     with json_output(as_json) as print_json:
         with progress_bar() as show:
             answer = limit(
-                scenario,
+                source,
                 key=key,
                 require=require,
                 low=low,
@@ -45,6 +44,8 @@ def command(
                 step=step,
                 seeds=seeds,
                 first_seed=first_seed,
+                overrides=overrides_from(settings),
+                faults=faults or (),
                 out=out,
                 workers=workers,
                 cluster=cluster,

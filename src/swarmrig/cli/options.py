@@ -27,8 +27,12 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object 
 EXIT_STATUS = {"complete": 0, "timeout": 1, "lost": 1, "failed": 1, "error": 3, "interrupted": 130}
 
 
+def overrides_from(settings: list[str] | None) -> dict[str, Any]:
+    return dict(map(parse_setting, settings or ()))
+
+
 def scenario_from(source: str, settings: list[str] | None, faults: list[str] | None = None) -> Scenario:
-    return load_scenario(source, dict(map(parse_setting, settings or ())), faults or ())
+    return load_scenario(source, overrides_from(settings), faults or ())
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """What a strategy's class says of itself: its ground station, and the parameters that it reads."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeGuard, get_args
@@ -49,10 +49,12 @@ def declaration(strategy: str, step_timeout_s: float = 0.0, kind: type[Agent] | 
     return Declaration(_station(kind, file_of(reference)), _parameters(kind), learns, _combining(kind))
 
 
-def own_stations(scenario: Scenario, flying: Mapping[str, Declaration]) -> list[Declaration]:
+def own_stations(
+    scenario: Scenario, flying: Mapping[str, Declaration], declared: Callable[..., Declaration] = declaration
+) -> list[Declaration]:
     """Of the ground stations that the user wrote."""
     stations = [scenario.ground.agent] if scenario.ground.agent else [each.station for each in flying.values()]
-    return [declaration(each, scenario.step_timeout_s) for each in stations if not is_built_in(each)]
+    return [declared(each, scenario.step_timeout_s) for each in stations if not is_built_in(each)]
 
 
 def combining_of(agents: Iterable[Declaration]) -> dict[str, Combining]:
@@ -112,10 +114,13 @@ def _is_names(value: object) -> bool:
 class ParameterReaders:
     """Who reads which of a scenario's `[params]`."""
 
-    def __init__(self, scenario: Scenario, flying: Mapping[str, Declaration]) -> None:
+    def __init__(
+        self, scenario: Scenario, flying: Mapping[str, Declaration], declared: Callable[..., Declaration] = declaration
+    ) -> None:
+        """`declared` may be `declaration` with a cache, as that runs a user's file each time."""
         self._scenario = scenario
         self._flying = {class_name(name): each for name, each in flying.items()}
-        self._others = own_stations(scenario, flying) + [Declaration()] * bool(scenario.radio.own_model)
+        self._others = own_stations(scenario, flying, declared) + [Declaration()] * bool(scenario.radio.own_model)
         self._common = [*flying.values(), *self._others, *[Declaration()] * bool(scenario.watchers)]
 
     def reads(self, key: str) -> bool:
@@ -135,9 +140,9 @@ class ParameterReaders:
             and not any(each.reads(key) for each in self._common)
         ]
 
-    def check(self) -> None:
+    def check(self, excused: Container[str] = ()) -> None:
         scenario = self._scenario
-        for key in self.unread():
+        for key in (key for key in self.unread() if key not in excused):
             tables = STRATEGIES if isinstance(scenario.params[key], dict) else ()
             raise _refusal(f"params.{key}", " or ".join(self._flying), self._common, tables)
         for name, table in own_tables(scenario).items():

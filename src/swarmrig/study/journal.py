@@ -9,7 +9,7 @@ import fcntl
 import json
 import logging
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, Self
@@ -17,13 +17,17 @@ from typing import IO, Any, Self
 from swarmrig.errors import BadInput, RigFailure
 from swarmrig.files.csv_cells import csv_cell
 from swarmrig.files.text import read_text
+from swarmrig.files.toml_reading import read_toml
+from swarmrig.files.toml_writing import toml_text
 from swarmrig.recording.mcap_file import SCENARIO_FILE, claim_folder
+from swarmrig.scenario.migration import SCENARIO_FORMAT
 from swarmrig.study.design import Design
 from swarmrig.study.sources import Sources, rig_fingerprint
-from swarmrig.study.trial import METRICS, Row, brief
+from swarmrig.study.trial import LOST_BY, METRICS, NO_COLUMNS, Row, brief
 
 STUDY_FORMAT = 1
 MANIFEST_FILE, JOURNAL_FILE, RESULTS_FILE, REPORT_FILE = "study.json", "runs.jsonl", "results.csv", "report.html"
+TESTS_FILE, FIGURES_FOLDER = "tests.csv", "figures"
 
 _NOT_FLOWN = -1
 _log = logging.getLogger("swarmrig")
@@ -52,10 +56,17 @@ class Journal:
     def take_up(self, design: Design) -> None:
         """Adopt this design. Rows of settings that it lacks stay in the file, and are passed over."""
         manifest = json.dumps(self._manifest(design), indent=1)
-        for name, text in ((MANIFEST_FILE, manifest), (SCENARIO_FILE, design.base.to_toml())):
+        for name, text in ((MANIFEST_FILE, manifest), (SCENARIO_FILE, self._scenario_text(design))):
             with self.replacing(name) as file:
                 file.write(text)
         self._read(design)
+
+    def _scenario_text(self, design: Design) -> str:
+        """With its format, so that the report's commands keep their meaning. The first release wrote none."""
+        path, version = self.folder / SCENARIO_FILE, SCENARIO_FORMAT
+        if self._code != rig_fingerprint() and path.is_file():
+            version = read_toml(path).get("format", 1)
+        return toml_text({"format": version} | design.base.to_plain())
 
     def missing(self) -> Iterator[tuple[int, int]]:
         """Each setting's number and seed, seed by seed, so that a study that is cut short is still paired."""
@@ -85,8 +96,9 @@ class Journal:
     def columns(self) -> list[str]:
         """The rig's figures in their own order, then the user's metrics by name, whichever row came in first."""
         flown = (row for _, _, row in self.runs() if METRICS in row)
-        own = next(([name for name in row if name not in (*row[METRICS], METRICS, "error")] for row in flown), [])
-        return [*own, *sorted(self._columns.keys() - {*own, METRICS, "error"}), "error"]
+        own = next(([name for name in row if name not in (*row[METRICS], *NO_COLUMNS, "error")] for row in flown), [])
+        own = [name for name in own if not name.startswith(LOST_BY)]
+        return [*own, *sorted(self._columns.keys() - {*own, *NO_COLUMNS, "error"}), "error"]
 
     def rows(self) -> Iterator[Row]:
         """The rows of results.csv. Each has every column."""
@@ -94,15 +106,26 @@ class Journal:
         for number, seed, row in self.runs():
             labels = self.design.settings[number].labels
             row["error"] = brief(row["error"]) if "error" in row else None
+            if "vehicles_lost" in row:
+                row = {name: 0 for name in columns if name.startswith(LOST_BY)} | row
             yield labels | {"seed": seed} | {name: row.get(name) for name in columns if name not in labels}
 
     def write_results(self) -> None:
-        with self.replacing(RESULTS_FILE) as file:
+        self.write_csv(RESULTS_FILE, self.rows())
+
+    def write_csv(self, name: str, rows: Iterable[Row]) -> None:
+        """NaN is an empty cell."""
+        with self.replacing(name) as file:
             writer = csv.writer(file)
-            for number, row in enumerate(self.rows()):
+            for number, row in enumerate(rows):
                 if number == 0:
                     writer.writerow(map(csv_cell, row))
-                writer.writerow(map(csv_cell, row.values()))
+                writer.writerow(csv_cell(cell) if cell == cell else None for cell in row.values())
+
+    def write_bytes(self, name: str, content: bytes) -> None:
+        with self._disk():
+            (self.folder / name).parent.mkdir(exist_ok=True)
+            (self.folder / name).write_bytes(content)
 
     def discard(self) -> None:
         """Leave nothing of a study that was refused at its start, so that the mended one can have the folder."""
@@ -114,7 +137,7 @@ class Journal:
     @contextmanager
     def replacing(self, name: str) -> Iterator[IO[str]]:
         """A file that takes its name only once it is whole."""
-        draft = self.folder / f".{name}.part"
+        draft = (self.folder / name).with_name(f".{Path(name).name}.part")
         with self._disk():
             with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
                 yield file

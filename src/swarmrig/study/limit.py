@@ -6,7 +6,7 @@ limit somewhere among the values flown. A value with which the scenario is refus
 """
 
 from bisect import insort
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
@@ -15,23 +15,27 @@ from typing import Any, Literal
 import numpy as np
 
 from swarmrig.api.agent import Agent
+from swarmrig.api.mission import COST_MEANING
 from swarmrig.errors import BadInput, RigFailure
 from swarmrig.recording.mcap_file import claim_folder
-from swarmrig.scenario.loading import ScenarioSource, load_scenario, lowered_key
+from swarmrig.scenario.loading import ScenarioSource, lowered_key
 from swarmrig.scenario.schema import Scenario
-from swarmrig.study.design import Design, design, seed_range
+from swarmrig.study.design import Design, design, seed_range, study_scenario
+from swarmrig.study.findings import cautions, refuse_unread
 from swarmrig.study.journal import Journal
+from swarmrig.study.report.wording import percent
 from swarmrig.study.requirement import Requirement
 from swarmrig.study.results import COMPLETION, Results
-from swarmrig.study.statistics import CONFIDENCE
-from swarmrig.study.sweep import Progress, SettingRefused, fly_missing, journal_in, publish, start_workers
-from swarmrig.study.trial import Trial
+from swarmrig.study.statistics import CONFIDENCE, seeds_to_show, share_of
+from swarmrig.study.sweep import Progress, SettingRefused, fly_missing, journal_in, publish, workers_for
+from swarmrig.study.trial import Trial, figure_names, fly, row_from
 from swarmrig.study.value_grid import ValueGrid
 from swarmrig.study.workers import Workers
 
 _SCANNED = 9
 _MOST_ROUNDS = 48
 _RESAMPLES = 400
+_FEWEST_TO_RESAMPLE = 10
 _TAIL = (1 - CONFIDENCE) / 2
 _POINT_KEYS = ("value", "holds", "confidence")
 
@@ -54,6 +58,8 @@ class Limit:
     """Where the limit lies with 95% confidence. None for an end that may lie outside the span."""
     refused: dict[float, str] = field(default_factory=dict)
     """The values that could not be flown, each with the reason."""
+    cautions: list[str] = field(default_factory=list)
+    """Whatever makes the answer say less than it seems to."""
 
     @property
     def value(self) -> float | None:
@@ -62,10 +68,11 @@ class Limit:
         )
 
     def __str__(self) -> str:
-        if not self.refused:
-            return self._answer()
-        reason = self.refused[min(self.refused)]
-        return f"{self._answer()} {self.key} = {_listed(sorted(self.refused))} could not be flown: {reason}."
+        sentences = [self._answer(), *self.cautions]
+        if self.refused:
+            reason = self.refused[min(self.refused)]
+            sentences.append(f"{self.key} = {_listed(sorted(self.refused))} could not be flown: {reason}.")
+        return " ".join(sentences)
 
     def _answer(self) -> str:
         first, last = (f"{self.points[end]['value']:.12g}" for end in (0, -1))
@@ -84,7 +91,7 @@ class Limit:
 
     def _why_none(self) -> str:
         if self.finding in ("always holds", "never holds"):
-            return f"{self.requirement} {'holds' if self.finding == 'always holds' else 'fails'} at every value"
+            return f"{self.requirement} {'holds' if self.finding == 'always holds' else 'fails'} at every value flown"
         holding, failing = (_listed(p["value"] for p in self.points if p["holds"] == on) for on in (True, False))
         return f"the response is {self.finding}. {self.requirement} holds at {holding} and fails at {failing}"
 
@@ -108,21 +115,29 @@ def limit(
     progress: Progress | None = None,
 ) -> Limit:
     """Search `key` from `low` to `high`, to within `step`. With `out`, the rows and a report are kept there."""
-    base, requirement = load_scenario(scenario, overrides, faults), Requirement(require)
+    base, requirement = study_scenario(scenario, overrides, faults), Requirement(require)
     if not requirement.clauses:
         raise BadInput('say what must hold, such as --require "completion >= 95%"')
     key = lowered_key(key)
+    if key in map(lowered_key, overrides or ()) and not key.startswith("params."):
+        raise BadInput(f"--set {key} would have no effect, as that is the key to search")
     try:
+        if key.startswith("params."):
+            design(base, {key: [1]}, range(1), None, agent)  # so that a misspelling is the first thing to be told
         grid = ValueGrid.of(base, key, low, high, step)
         search = _LimitSearch(base, key, grid, requirement, seed_range(seeds, first_seed), agent)
         plan = search.design()
     except BadInput as error:
         raise BadInput(str(error).replace(f"--set {key}", f"--key {key}").replace("--vary", "--key")) from None
     with journal_in(out and claim_folder(Path(out)), plan) as journal:
-        with start_workers(journal, workers, cluster) as running:
-            answer = search.run(journal, running, progress)
+        with workers_for(plan, workers, cluster) as running:
+            try:
+                answer = search.run(journal, running, progress)
+            except BadInput:
+                journal.discard()
+                raise
         if out:
-            publish(journal, str(answer))
+            publish(journal, [str(answer)])
     return answer
 
 
@@ -145,6 +160,7 @@ class _LimitSearch:
         return replace(plan, shown=self._requirement.figures)
 
     def run(self, journal: Journal, workers: Workers, progress: Progress | None) -> Limit:
+        self._check_requirement(journal.design, workers)
         wanted = set[int]()
         for _ in range(_MOST_ROUNDS):
             self._add(wanted)
@@ -152,10 +168,40 @@ class _LimitSearch:
             if results.count("error") == journal.design.runs:
                 raise RigFailure(f"every run ended in an error: {next(iter(results.errors.values()))[2]}")
             self._requirement.check_names(results.figures)
+            refuse_unread(results)
             answer, wanted = self._judge(results)
             if not wanted:
                 break
-        return replace(answer, refused={self._grid.value(place): why for place, why in self._refused.items()})
+        refused = {self._grid.value(place): why for place, why in self._refused.items()}
+        return replace(answer, refused=refused, cautions=[*cautions(results), *self._doubts(results, answer)])
+
+    def _check_requirement(self, plan: Design, workers: Workers) -> None:
+        """One run shows which figures there are."""
+        trial = plan.settings[0].trial.changed(seed=self._seeds[0])
+        try:
+            row = row_from(workers.submit(fly, trial))
+        except BadInput:  # the search passes over such a value
+            return
+        if row["outcome"] != "error":
+            self._requirement.check_early(figure_names(row), trial)
+
+    def _doubts(self, results: Results, answer: Limit) -> Iterator[str]:
+        """What drawing the same seeds again cannot show."""
+        seeds, holding = len(self._seeds), [point["holds"] for point in answer.points]
+        for clause in self._requirement.clauses:
+            share = clause.share_of_runs
+            if any(holding) and share and share_of(seeds, seeds).low < share:
+                needed = f"; showing it takes {seeds_to_show(share):,} seeds or more" if share < 1 else ""
+                yield (
+                    f"{clause.text} is true of the runs flown, but {seeds} good runs of {seeds} still leave room for "
+                    f"{percent(1 - share_of(seeds, seeds).low)} of bad ones{needed}."
+                )
+            if lacking := int((np.isnan(results.values(clause.name)) & results.complete).sum()):
+                yield f"{lacking:,} complete runs have no {clause.name}, and are left out of it."
+            if clause.name == "cost":
+                yield f"The cost is {COST_MEANING}, and counts no time."
+        if seeds < _FEWEST_TO_RESAMPLE:
+            yield f"With fewer than {_FEWEST_TO_RESAMPLE} seeds, the noise is larger than resampling them shows."
 
     def _add(self, places: Iterable[int]) -> None:
         for place in places:

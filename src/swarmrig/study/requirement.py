@@ -9,8 +9,9 @@ import numpy as np
 
 from swarmrig.errors import BadInput, suggest
 from swarmrig.study.results import COMPLETION, Results
+from swarmrig.study.sources import mentions
 from swarmrig.study.statistics import Floats
-from swarmrig.study.trial import Row
+from swarmrig.study.trial import Row, Trial
 
 _RELATIONS: dict[str, Callable[[Any, float], Any]] = {
     "<=": operator.le,
@@ -39,6 +40,19 @@ class Clause(NamedTuple):
     def holds(self, value: Any) -> Any:
         return _RELATIONS[self.relation](value, self.bound) & np.isfinite(value)
 
+    @property
+    def share_of_runs(self) -> float | None:
+        """How many of all runs it asks to be good, if it is a condition of that kind."""
+        if self.name == COMPLETION:
+            return self.bound if self.relation in (">=", ">", "==") else None
+        if self.percentile is None:
+            return None
+        return 1 - self.percentile / 100 if self.relation.startswith(">") else self.percentile / 100
+
+    @property
+    def percentile(self) -> int | None:
+        return None if self.summary == "mean" else int(_NAMED_PERCENTILES.get(self.summary, self.summary[1:]))
+
     def is_broken_by(self, row: Row) -> bool:
         """For a single run. One that lacks the figure breaks nothing."""
         return isinstance(value := row.get(self.name), int | float) and not self.holds(value)
@@ -61,7 +75,14 @@ class Requirement:
     def check_names(self, known: Collection[str]) -> None:
         for name in self.figures:
             if name not in known:
-                raise BadInput(f"--require: no run has a figure {name}; {suggest(name, [COMPLETION, *known])}")
+                raise BadInput(
+                    f"--require: no run has a figure {name}; {suggest(name, dict.fromkeys([COMPLETION, *known]))}"
+                )
+
+    def check_early(self, known: Collection[str], trial: Trial) -> None:
+        """After a first run. The user's code may give a figure only later, so a name that is found in it passes."""
+        unseen = [name for name in self.figures if name not in known]
+        self.check_names([*known, *(name for name in unseen if mentions(trial, name.removeprefix("metrics.")))])
 
     def holds(self, results: Results, picks: Any) -> Any:
         """For each setting, and each row of `picks`, which are places in the list of seeds."""
@@ -78,10 +99,9 @@ class Requirement:
             values = np.where(np.isnan(values) & ~results.complete, worst, values)
         values = np.sort(values[:, picks], axis=-1)  # NaN goes last
         counts = (~np.isnan(values)).sum(axis=-1)
-        if clause.summary == "mean":
+        if clause.percentile is None:
             return np.nansum(values, axis=-1) / np.where(counts, counts, np.nan)
-        percentile = _NAMED_PERCENTILES.get(clause.summary)
-        rank = np.ceil(counts * (int(clause.summary[1:]) if percentile is None else percentile) / 100)
+        rank = np.ceil(counts * clause.percentile / 100)
         return np.take_along_axis(values, np.maximum(rank - 1, 0).astype(int)[..., None], axis=-1)[..., 0]
 
 
@@ -94,6 +114,8 @@ def _clause(text: str) -> Clause:
     name = (match["inner"] or match["bare"]).strip()
     name = COMPLETION if name in ("complete", "completion_rate", "completion rate") else name
     bound = float(match["number"]) / (100 if match["percent"] else 1)
+    if name == COMPLETION and match["summary"] not in (None, "mean"):
+        raise BadInput(f'--require "{text}": completion is one share of all runs, and has no {match["summary"]}')
     if name == COMPLETION and not 0 <= bound <= 1:
         raise BadInput(f'--require "{text}": completion is a share from 0 to 1; write 0.95 or 95%')
     return Clause(text, match["summary"] or "mean", name, {"=": "=="}.get(match["relation"], match["relation"]), bound)

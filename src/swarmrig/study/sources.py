@@ -58,6 +58,13 @@ class Sources:
         return self._digests[path]
 
 
+def mentions(trial: Trial, word: str) -> bool:
+    """Whether the user's code or parameters hold this word."""
+    files = {path for reference in trial.scenario.references.values() for path in code_of(reference)}
+    texts = [trial.agent or b"", repr(trial.scenario.params).encode(), *map(Path.read_bytes, files)]
+    return any(re.search(rb"(?<![A-Za-z_])" + re.escape(word.encode()) + rb"(?![a-z_])", text) for text in texts)
+
+
 @cache
 def rig_fingerprint() -> str:
     """Of Swarmrig's own code, as far as it flies."""

@@ -1,4 +1,4 @@
-"""Confidence intervals, and the paired test of Bergwerff's thesis: Friedman's, with Finner's correction.
+"""Confidence intervals, and for `reproduce` the test of Bergwerff's thesis: Friedman's, with Finner's correction.
 
 The pairwise step and the correction are those of García, Fernández, Luengo and Herrera (2010).
 """
@@ -45,6 +45,11 @@ def share_of(hits: int, tries: int) -> Estimate:
     reach = z * math.sqrt(hits * (tries - hits) / tries + z * z / 4) / (tries + z * z)
     share = hits / tries
     return Estimate(share, min(max(middle - reach, 0.0), share), max(min(middle + reach, 1.0), share))
+
+
+def seeds_to_show(share: float) -> int:
+    """The fewest runs whose interval can lie wholly above this share, if every one of them is good."""
+    return math.ceil(NormalDist().inv_cdf(_UPPER) ** 2 * share / (1 - share))
 
 
 class Comparison(NamedTuple):

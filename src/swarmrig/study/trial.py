@@ -19,6 +19,12 @@ Result = TypeVar("Result")
 
 METRICS = "metrics"
 """In a worker's row, the list of the names that came from agents."""
+PARAMS = "params"
+"""In a worker's row, by name, whether an agent read that parameter. It is left out where that cannot be known."""
+NO_COLUMNS = METRICS, PARAMS
+
+LOST_BY = "vehicles_lost_"
+"""In front of a cause, the name of its column. A row lacks the causes that cost it no vehicle."""
 
 _TABLES = {*Scenario.model_fields, METRICS}
 _KEPT_NAMES = {"error", "case", "completion", "flaw", "collisions"}  # judged wherever they appear
@@ -68,11 +74,17 @@ def row_of(summary: Mapping[str, Any]) -> Row:
     dropped = summary["frames_dropped"]
     row["frames_dropped"] = sum(dropped.values())
     row |= {f"dropped_{reason}": dropped.get(reason, 0) for reason in DROP_REASONS}
+    row |= {f"{LOST_BY}{cause}": count for cause, count in summary["vehicles_lost_by"].items()}
     own = {
         f"metrics.{name}" if name in row or name in _KEPT_NAMES or name.partition(".")[0] in _TABLES else name: value
         for name, value in summary["metrics"].items()
     }
     return row | own | {METRICS: list(own)}
+
+
+def figure_names(row: Row) -> list[str]:
+    """Those that have no value in this run too."""
+    return [name for name, value in row.items() if value is None or isinstance(value, int | float)]
 
 
 def row_from(job: "Future[Result]") -> Result | Row:

@@ -18,7 +18,8 @@ from swarmrig.scenario.schema import Scenario
 from swarmrig.scenario.setup import Setup
 from swarmrig.sim.launch import launch
 from swarmrig.sim.modes import RunOptions
-from swarmrig.study.trial import Row, Trial, row_of
+from swarmrig.study.parameter_reads import WatchedSetup
+from swarmrig.study.trial import PARAMS, Row, Trial, row_of
 
 _LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "platlib"))
 
@@ -37,7 +38,14 @@ def prepare_afresh(trial: Trial) -> Setup:
 
 def fly_setup(setup: Setup, pickled_agent: bytes | None) -> Row:
     with _forgetting_users_modules():
-        return row_of(launch(setup, RunOptions("inproc", vehicle=_unpickled(pickled_agent, setup.scenario))))
+        scenario = setup.scenario
+        options = RunOptions("inproc", vehicle=_unpickled(pickled_agent, scenario))
+        if not scenario.params or scenario.watchers:  # a watcher reads them from the scenario itself
+            return row_of(launch(setup, options))
+        watched = WatchedSetup(scenario, setup.profile)
+        row = row_of(launch(watched, options))
+        names = sorted(name for name in watched.given | watched.read if isinstance(name, str))
+        return row | {PARAMS: {name: name in watched.read for name in names}}
 
 
 def _unpickled(agent: bytes | None, scenario: Scenario) -> type[Agent] | None:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from swarmrig.api.faults import Fault, FaultKind
 from swarmrig.errors import BadInput
+from swarmrig.navigation.grid import State
 from swarmrig.scenario.fault_table import FaultTable
 from swarmrig.scenario.setup import Setup
 from swarmrig.study.hunting.fairness import Baseline, Fairness
@@ -42,6 +43,7 @@ def failure_of(row: Row, requirement: Requirement) -> Failure | None:
     if row["outcome"] != "complete":
         areas = ", with {areas_visited} of {areas_total} areas visited and {areas_reported} reported"
         progress = areas.format_map(row) if row.get("areas_total") and "areas_reported" in row else ""
+        progress += f" (vehicles lost: {row['vehicles_lost']})" if row.get("vehicles_lost") else ""
         return Failure(row["outcome"], f"{row['outcome']} after {row['ticks']} ticks{progress}")
     for clause in requirement.clauses:
         if clause.is_broken_by(row):
@@ -49,9 +51,34 @@ def failure_of(row: Row, requirement: Requirement) -> Failure | None:
     return None
 
 
-def draw_case(trial: Trial, options: DrawOptions | None) -> Trial:
-    """The trial with this seed's schedule written in. Without a quarry, only its own faults."""
-    return _written(trial, _drawn(trial, options))
+class Drawn(NamedTuple):
+    """What a case's seed drew. It names no file, so it means the same on any machine."""
+
+    areas: Any
+    no_fly: Any
+    starts: Sequence[State]
+    faults: tuple[FaultTable, ...]
+    max_ticks: int
+
+    def written_into(self, trial: Trial) -> Trial:
+        """The user's own keys, with each cell, start and fault listed, so that any one can be taken out."""
+        scenario = trial.scenario
+        is_random = not isinstance(scenario.world.areas, tuple) or isinstance(scenario.world.no_fly, int)
+        from_elsewhere = scenario.world.map or (scenario.site and not is_random)
+        world = {"areas": self.areas} | ({} if from_elsewhere else {"no_fly": self.no_fly})
+        return trial.changed(
+            world=scenario.world.model_copy(update=world),
+            fleet=scenario.fleet.with_starts(self.starts),
+            faults=self.faults,
+            max_ticks=self.max_ticks,
+        )
+
+
+def draw_case(trial: Trial, options: DrawOptions | None) -> Drawn:
+    """Without `options`, it has only the scenario's own faults."""
+    setup = _drawn(trial, options)
+    scenario, world = setup.scenario, setup.scenario.world
+    return Drawn(world.areas, world.no_fly, list(setup.starts.values()), scenario.faults, scenario.max_ticks)
 
 
 def own_faults(trial: Trial) -> Sequence[Fault]:
@@ -91,17 +118,3 @@ def _drawn(trial: Trial, options: DrawOptions | None) -> Setup:
     changes = {"faults": tuple(map(FaultTable.of, faults))}
     deadline = {"max_ticks": fairness.deadline(faults)} if len(faults) > len(setup.faults) else {}
     return setup.changed(**changes, **deadline)
-
-
-def _written(trial: Trial, setup: Setup) -> Trial:
-    """The user's own keys, with each cell, start and fault listed, so that any one can be taken out."""
-    scenario, resolved = trial.scenario, setup.scenario
-    is_random = not isinstance(scenario.world.areas, tuple) or isinstance(scenario.world.no_fly, int)
-    from_elsewhere = scenario.world.map or (scenario.site and not is_random)
-    world = {"areas": resolved.world.areas} | ({} if from_elsewhere else {"no_fly": resolved.world.no_fly})
-    return trial.changed(
-        world=scenario.world.model_copy(update=world),
-        fleet=scenario.fleet.with_starts(list(setup.starts.values())),
-        faults=resolved.faults,
-        max_ticks=resolved.max_ticks,
-    )

@@ -32,7 +32,8 @@ class Shrinker:
         self._calm_failures: dict[int, bool] = {}
         self.is_cut_short = False
 
-    def shrink(self, trial: Trial, row: Row, failure: Failure, tried: Callable[[int], None]) -> tuple[Trial, Row]:
+    def shrink(self, trial: Trial, failure: Failure, tried: Callable[[int], None]) -> Iterator[tuple[Trial, Row]]:
+        """Each case that is smaller than the last."""
         passes = (_fewer_faults, _plainer_radio, _fewer_cells, _fewer_vehicles, _milder_faults)
         before = None
         while trial is not before:
@@ -40,8 +41,8 @@ class Shrinker:
             for simpler in passes:
                 while smaller := self._first_to_fail(self._candidates(trial, simpler), failure.kind):
                     trial, row = smaller
+                    yield trial, row
                     tried(len(self._tried))
-        return trial, row
 
     def _candidates(self, trial: Trial, simpler: Callable[[Keys], Iterator[Keys]]) -> Iterator[tuple[Trial, Baseline]]:
         for overrides in simpler(trial.scenario.to_plain()):

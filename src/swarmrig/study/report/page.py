@@ -1,61 +1,66 @@
 """What goes into a study's report."""
 
 import json
+import re
 import shlex
 import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import tomli_w
 
+from swarmrig.api.user_code import class_name
 from swarmrig.files.plain import plain
 from swarmrig.files.toml_reading import parse_value
 from swarmrig.recording.mcap_file import SCENARIO_FILE
 from swarmrig.scenario.site import FLAT_GROUND
 from swarmrig.study.design import Setting
-from swarmrig.study.journal import REPORT_FILE, Journal
+from swarmrig.study.findings import cautions, headline, impossible_cells
+from swarmrig.study.journal import FIGURES_FOLDER, REPORT_FILE, TESTS_FILE, Journal
+from swarmrig.study.paired import PairTest, paired_tests
 from swarmrig.study.report import charts
+from swarmrig.study.report.figures import charted_figures, mean_in_words, tabled_figures
 from swarmrig.study.report.pages import PAGES
 from swarmrig.study.results import COMPLETION, OUTCOMES, Results
-from swarmrig.study.statistics import CONFIDENCE, Comparison
+from swarmrig.study.trial import Row
 
-_MOST_CHARTED, _MOST_IN_TABLE, _MOST_RIVALS_PAIRED, _MOST_SEEDS_LISTED = 9, 6, 12, 200
-_USUAL_FIGURES = ("ticks", "ticks_to_form", "collisions", "bytes_sent")
+_MOST_CHARTED, _MOST_PAIRS_SHOWN, _MOST_SEEDS_LISTED = 12, 600, 200
 
 
-class _Chart(NamedTuple):
+class _Panel(NamedTuple):
     name: str
-    pictures: list[str]
-    is_wide: bool
-    is_pair: bool
+    stem: str
+    """Of its files, inside the study's folder."""
+    svg: str
 
 
-class _Test(NamedTuple):
-    title: str
-    rivals: list[Any]
-    comparison: Comparison
-    finished: list[int]
-
-
-def write_report(journal: Journal, results: Results, finding: str | None = None) -> None:
-    """`finding` is a sentence to lead with."""
-    design, names, tests = results.design, _figures_shown(results), list(_tests(results))
+def write_report(journal: Journal, results: Results, finding: Sequence[str] = ()) -> None:
+    """With the tests and the figures. `finding` has the sentences to lead with, in place of what the tests show."""
+    design, tests = results.design, {} if finding else paired_tests(results)
+    if tests:
+        journal.write_csv(TESTS_FILE, _test_rows(results, tests))
+    stations = [class_name(setting.station) for setting in design.settings]
     page = PAGES.get_template("study.html").generate(
         design=design,
         results=results,
-        finding=finding or _verdict(results, tests),
+        finding=finding or headline(results, tests),
+        cautions=[] if finding else [*impossible_cells(design), *cautions(results)],
         caveat=FLAT_GROUND if design.base.world.origin else None,
         outcomes={outcome: count for outcome in OUTCOMES[1:] if (count := results.count(outcome))},
-        charts=[_chart(results, name) for name in (COMPLETION, *names)[:_MOST_CHARTED]],
+        panels=list(_panels(journal, results)),
+        most_panels=charts.MOST_PANELS,
         completion=results.estimates(COMPLETION),
-        means={name: results.estimates(name) for name in names[:_MOST_IN_TABLE]},
+        tabled=tabled_figures(results),
+        mean_in_words=partial(mean_in_words, results),
+        stations=stations if len(set(stations)) > 1 or "strategy" in design.keys else None,
         tests=tests,
-        most_rivals=_MOST_RIVALS_PAIRED,
+        shows_tests=sum(map(len, tests.values())) <= _MOST_PAIRS_SHOWN,
         commands=[rerun_command(journal.folder, setting) for setting in design.settings],
-        worst_seeds=lambda number: _worst_seeds(results, number),
+        worst_seeds=partial(_worst_seeds, results),
         scenario=design.base.to_toml().strip(),
     )
     with journal.replacing(REPORT_FILE) as file:
@@ -67,7 +72,8 @@ def rerun_command(folder: Path, setting: Setting) -> str | None:
     if setting.trial.agent:
         return None
     settings: list[str] = []
-    for key, value in setting.overrides.items():
+    for key, given in setting.overrides.items():
+        value = "none" if given is None else given
         settings += (
             "--set",
             f"{key}={value if isinstance(value, str) and parse_value(value) == value else _toml(value)}",
@@ -85,50 +91,48 @@ def _toml(value: Any) -> str:
     return _toml(inner) if isinstance(inner := plain(value), dict | int | float) else f"[{','.join(map(_toml, inner))}]"
 
 
-def _figures_shown(results: Results) -> list[str]:
-    asked = [name for name in results.design.shown if name != COMPLETION]
-    for name in asked:
-        results.check_name(name, "--show")
-    names = dict.fromkeys([*asked, results.main_figure, *_USUAL_FIGURES[:1], *sorted(results.metrics), *_USUAL_FIGURES])
-    return [name for name in names if name in results.figures]
+def _test_rows(results: Results, tests: Mapping[str, Sequence[PairTest]]) -> Iterator[Row]:
+    settings, key = results.design.settings, results.design.rivals or ""
+    for test in (test for own in tests.values() for test in own):
+        shared = dict(settings[test.first].labels)
+        first = shared.pop(key)
+        yield shared | {
+            "first": first,
+            "second": settings[test.second].labels[key],
+            "figure": results.main_figure,
+            **{name: getattr(test, name) for name in ("wins", "losses", "ties")},
+            **dict(zip(("difference", "low", "high"), test.difference, strict=True)),
+            "difference_seeds": test.both,
+            "p": test.p,
+            "p_holm": test.p_holm,
+        }
 
 
-def _chart(results: Results, name: str) -> _Chart:
-    with charts.styled(), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of letters that matplotlib's font lacks: the browser draws them with its own
-        pictures = list(filter(None, (charts.curves(results, name), charts.heat_maps(results, name))))
-        is_pair = len(pictures) > 1 and all(len(picture.axes) <= 2 for picture in pictures)
-        is_wide = is_pair or len(pictures[0].axes) > 1
-        return _Chart(name, list(map(charts.svg_of, pictures)), is_wide, is_pair)
+def _panels(journal: Journal, results: Results) -> Iterator[_Panel]:
+    """Writes each chart's files on the way."""
+    taken = Counter[str]()
+    for name in charted_figures(results)[:_MOST_CHARTED]:
+        with charts.styled(), warnings.catch_warnings():
+            warnings.simplefilter(
+                "ignore"
+            )  # of letters that matplotlib's font lacks: a browser draws them with its own
+            drawn = [(chart, chart.files()) for chart in charts.charts_of(results, name)]
+        for chart, files in drawn:
+            stem = re.sub(r"[^a-z0-9]+", "_", name.lower())[:80] + "-map" * chart.is_map
+            taken[stem] += 1
+            stem = f"{FIGURES_FOLDER}/{stem}" + f"-{taken[stem]}" * (taken[stem] > 1)
+            for ending, content in files.items():
+                journal.write_bytes(f"{stem}.{ending}", content)
+            journal.write_csv(f"{stem}.csv", _chart_rows(results, name, chart.settings))
+            yield _Panel(name, stem, "<svg" + files["svg"].decode().partition("<svg")[2])
 
 
-def _tests(results: Results) -> Iterator[_Test]:
-    if (key := results.design.rivals) is None:
-        return
-    for title, numbers in results.groups([key]).items():
-        if comparison := results.compare(numbers):
-            rivals = [results.design.settings[number].labels[key] for number in numbers]
-            yield _Test(title, rivals, comparison, results.complete[numbers].sum(axis=1).tolist())
-
-
-def _verdict(results: Results, tests: Sequence[_Test]) -> str | None:
-    """Who beats every rival, and where."""
-    if not tests:
-        return None
-    winners, finishes_fewer = Counter[Any](), set()
-    for _, rivals, comparison, finished in tests:
-        best = int(comparison.mean_ranks.argmin())
-        if all(p < 1 - CONFIDENCE for pair, p in comparison.pairs.items() if best in pair):
-            winners[rivals[best]] += 1
-            finishes_fewer |= {rivals[best]} if finished[best] < max(finished) else set()
-    key, how = results.design.rivals, f"Ranked by {results.main_figure} with incomplete runs last"
-    where = f" in {{}} of the {len(tests)} comparisons" if len(tests) > 1 else ""
-    wins = [
-        f"{key} = {rival} beats every rival{where.format(count)}"
-        + ", though not always with the most runs complete" * (rival in finishes_fewer)
-        for rival, count in winners.most_common()
-    ]
-    return f"{how}, {'; '.join(wins) or f'no value of {key} beats every other'} (paired tests at p < 0.05)."
+def _chart_rows(results: Results, name: str, numbers: Sequence[int]) -> Iterator[Row]:
+    estimates, counted = results.estimates(name), (~np.isnan(results.values(name))).sum(axis=1)
+    for number in numbers:
+        mean = dict(zip(("mean", "low", "high"), estimates[number], strict=True))
+        runs = {"runs_in_mean": int(counted[number]), "runs": int(results.flown[number].sum())}
+        yield results.design.settings[number].labels | {"figure": name} | mean | runs
 
 
 def _worst_seeds(results: Results, number: int) -> list[tuple[int, str, float]]:

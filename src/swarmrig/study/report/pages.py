@@ -11,4 +11,4 @@ PAGES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-PAGES.filters |= {name: getattr(wording, name) for name in ("figure", "percent", "with_interval", "p_value")}
+PAGES.filters |= {name: getattr(wording, name) for name in ("figure", "percent", "with_interval", "p_value", "titled")}

@@ -1,7 +1,9 @@
 """Figures as text, the same in the terminal and in the report."""
 
 import math
+from collections.abc import Sequence
 
+from swarmrig.api.mission import COST_MEANING
 from swarmrig.study.statistics import Estimate
 
 
@@ -26,5 +28,17 @@ def with_interval(mean: Estimate) -> str:
     return f"{value} ± {figure(reach) if decimals is None else format(reach, f',.{decimals}f')}"
 
 
-def p_value(p: float) -> str:
-    return "<1e-16" if p < 1e-16 else f"{p:.1e}" if p < 0.001 else f"{p:.3f}"
+def p_value(p: float, equals: str = "") -> str:
+    """Never rounded across 0.05."""
+    if p < 1e-16:
+        return "< 1e-16"
+    return equals + (f"{p:.1e}" if p < 0.001 else f"{min(p, 0.049) if p < 0.05 else p:.3f}")
+
+
+def titled(name: str) -> str:
+    """A figure's name, with its meaning where the name alone would mislead."""
+    return f"{name} ({COST_MEANING})" if name == "cost" else name
+
+
+def some(items: Sequence[str], between: str = ", ", most: int = 6) -> str:
+    return between.join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")

@@ -19,7 +19,7 @@ from distributed.client import ClosedClientError
 
 from swarmrig.errors import BadInput, RigFailure
 from swarmrig.scenario.loading import load_scenario
-from swarmrig.study.sources import module_home, rig_fingerprint, with_paths
+from swarmrig.study.sources import Sources, module_home, rig_fingerprint, with_paths
 from swarmrig.study.trial import Trial
 from swarmrig.study.workers.pool import Pool
 
@@ -38,10 +38,13 @@ class _Upload(NamedTuple):
 
 
 class _Cluster:
-    def __init__(self, client: Client, files: Sequence[Path], trials: Sequence[Trial]) -> None:
+    def __init__(self, client: Client, trials: Sequence[Trial]) -> None:
         self.width = max(sum(client.nthreads().values()), _LEAST_WIDTH)
         self._executor = client.get_executor(pure=False)
-        own = [path for path in files if not _is_installed(path)]
+        sources = Sources()
+        for trial in trials:
+            sources.fingerprint(trial)
+        own = [path for path in sources.files if not _is_installed(path)]
         self._shipped = {*own, *(folder for path in own for folder in path.parents[:-1])}
         references = {name for trial in trials for name in trial.scenario.references.values()}
         homes = [home for home in map(module_home, sorted(references)) if home and not _is_installed(home)]
@@ -52,30 +55,49 @@ class _Cluster:
         self._upload = client.submit(_Upload, *upload, pure=False)
 
     def submit(self, function: Callable[..., Result], *arguments: Any) -> "Future[Result]":
-        """`function` takes one trial."""
-        (trial,) = arguments
+        job = _RemoteJob(function, _converted(arguments, Trial, self._portable))
+        return self._executor.submit(_on_dask_worker, self._upload, job)
+
+    def _portable(self, trial: Trial) -> "_PortableTrial":
         keys = with_paths(trial.scenario.to_plain(), lambda p: os.path.relpath(p) if p in self._shipped else str(p))
-        return self._executor.submit(_on_dask_worker, self._upload, _RemoteJob(function, keys, trial.agent))
+        return _PortableTrial(keys, trial.agent)
+
+
+class _PortableTrial(NamedTuple):
+    """A trial whose paths count from the working folder."""
+
+    keys: dict[str, Any]
+    agent: bytes | None
+
+    def here(self) -> Trial:
+        return Trial(load_scenario(self.keys), self.agent)
+
+
+def _converted(value: Any, kind: type[Result], convert: Callable[[Result], Any]) -> Any:
+    """With each `kind` converted, also inside plain tuples."""
+    if type(value) is tuple:
+        return tuple(_converted(item, kind, convert) for item in value)
+    return convert(value) if isinstance(value, kind) else value
 
 
 class _RemoteJob:
     """An object, so that Dask does not search the scenario for its own task keys."""
 
-    def __init__(self, function: Callable[[Trial], Any], keys: dict[str, Any], agent: bytes | None) -> None:
-        self.function, self.keys, self.agent = function, keys, agent
+    def __init__(self, function: Callable[..., Any], arguments: tuple[Any, ...]) -> None:
+        self.function, self.arguments = function, arguments
 
     def run(self, working_folder: Path, import_folders: list[str]) -> Any:
         path = sys.path.copy()
         try:
             sys.path[:0] = import_folders
             with chdir(working_folder):
-                return self.function(Trial(load_scenario(self.keys), self.agent))
+                return self.function(*_converted(self.arguments, _PortableTrial, _PortableTrial.here))
         finally:
             sys.path[:] = path
 
 
 @contextmanager
-def dask_workers(address: str, files: Sequence[Path], trials: Sequence[Trial]) -> Iterator[_Cluster]:
+def dask_workers(address: str, trials: Sequence[Trial]) -> Iterator[_Cluster]:
     try:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -83,9 +105,11 @@ def dask_workers(address: str, files: Sequence[Path], trials: Sequence[Trial]) -
     try:
         if not client.nthreads():
             print(f"swarmrig: waiting for a worker to join {address}", file=sys.stderr)
-        yield _Cluster(client, files, trials)
+        yield _Cluster(client, trials)
     except (CancelledError, ClosedClientError, KilledWorker, OSError) as error:
-        raise RigFailure(f"the cluster failed ({error!r}); the same command resumes the study") from None
+        raise RigFailure(
+            f"the cluster failed ({error!r}); give the same command again, which resumes a sweep"
+        ) from None
     finally:
         client.close()
 
