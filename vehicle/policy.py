@@ -100,6 +100,8 @@ class PolicyAgent(Agent):
         for area in chart.by_distance(cell):
             if (direct := math.dist(cell, area)) > own[0]:  # no path is shorter than the straight line
                 break
+            if own[1] and not here.safe_moves:  # a trapped vehicle's features ask only whether there is one
+                break
             is_own = not others or direct <= min(map(math.dist, others, repeat(area)))
             if is_own or direct <= nearest[0]:
                 goal = chart.navigator.distance(here, area), area
