@@ -1,17 +1,19 @@
 """The modes that a run can take, and the rig for each."""
 
+import resource
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, get_args
 
 from swarmrig.api.agent import Agent
-from swarmrig.errors import BadInput, suggest
+from swarmrig.errors import BadInput, RigFailure, suggest
 from swarmrig.scenario.setup import Setup
 from swarmrig.sim.backend import Backend
 
 Mode = Literal["inproc", "lockstep", "realtime"]
 MAX_PROCESS_VEHICLES = 1000  # some 10 GB of processes
+_SPARE_DESCRIPTORS = 24
 KEYS_FOLDER = Path("swarmrig-keys")
 _WAIT_S = {"lockstep": 600.0, "realtime": 30.0}  # time to set a board up; time for one that is set up to boot
 
@@ -41,6 +43,13 @@ def choose_backend(setup: Setup, options: RunOptions, with_beliefs: bool) -> Abs
         raise BadInput(
             '--listen needs --mode lockstep or realtime, and an outside vehicle, such as fleet.external = ["uav2"]'
         )
+    has_boards = options.mode != "inproc" and bool(setup.scenario.fleet.all_external)
+    if not has_boards and (options.wait_s is not None or options.keys != KEYS_FOLDER):
+        raise BadInput("--wait and --keys would have no effect: they are for fleet.external, in lockstep or realtime")
+    if options.mode == "inproc" and options.broker != "auto":
+        raise BadInput(
+            "--broker would have no effect, as --mode inproc uses none; leave it out, or use --mode lockstep"
+        )
     if options.mode != "inproc":
         return _processes(setup, options, with_beliefs)
     from swarmrig.sim.inproc import inproc_backend  # each mode's libraries are slow to import, and the other needs none
@@ -68,6 +77,18 @@ def _processes(setup: Setup, options: RunOptions, with_beliefs: bool) -> Abstrac
             raise BadInput(NO_BROKER_FAULT)
         if external:
             raise BadInput("fleet.external needs an account for each node, and so a broker of the run's own, not a URL")
+    _check_descriptors(len(setup.mission.nodes))
     access = ExternalAccess.of(external, options.listen, options.keys, wait_s) if external else None
     period_s = setup.scenario.tick_s / (options.speed or 1) if options.mode == "realtime" else None
     return process_backend(setup, broker, with_beliefs, period_s, access)
+
+
+def _check_descriptors(nodes: int) -> None:
+    """The sim holds one for each node, and ZeroMQ aborts the whole process if it is refused one."""
+    needed = len(list(Path("/dev/fd").iterdir())) + nodes + _SPARE_DESCRIPTORS
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= most < needed:
+        raise RigFailure(
+            f"{nodes} processes need {needed} file descriptors, and the limit is {most}; "
+            "raise it with ulimit -n, or use --mode inproc"
+        )

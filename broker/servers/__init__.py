@@ -1,22 +1,28 @@
 """The MQTT brokers that a run can use: one that it starts itself, with accounts for that run, or another's by URL."""
 
 import os
+import re
 import secrets
 import shutil
 import socket
+import subprocess
 import sys
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from swarmrig.errors import BadInput
+from swarmrig.files.text import read_text
 from swarmrig.node.mqtt_client import BrokerAccess
 from swarmrig.node.wire import PREFIX, RADIO
 
 LOOPBACK = "127.0.0.1"
-_ACCEPTED = "auto, embedded, mosquitto, or a URL such as mqtt://user:password@host:1883 or mqtts://host"
+PASSWORD_VARIABLE, PASSWORD_FILE_VARIABLE = "SWARMRIG_BROKER_PASSWORD", "SWARMRIG_BROKER_PASSWORD_FILE"
+_LEAST_MOSQUITTO = 2  # an older one cannot read our accounts or our configuration
+_ACCEPTED = "auto, embedded, mosquitto, or a URL such as mqtt://user@host:1883 or mqtts://host"
 
 
 class TlsListener(NamedTuple):
@@ -58,7 +64,7 @@ def choose_broker(choice: str) -> BrokerProgram | BrokerAccess:
     if choice not in ("auto", "mosquitto"):
         return _from_url(choice)
     if not find_mosquitto():
-        raise BadInput("--broker mosquitto: no mosquitto is on PATH; install it, or use --broker embedded")
+        raise BadInput("--broker mosquitto: no Mosquitto 2 or later is on PATH; install it, or use --broker embedded")
     return MOSQUITTO
 
 
@@ -66,7 +72,17 @@ def find_mosquitto() -> str | None:
     """Packages put it in an sbin folder, which an ordinary user's PATH leaves out beside its bin."""
     folders = os.get_exec_path()
     beside = [str(Path(folder).with_name("sbin")) for folder in folders if folder in _SYSTEM_FOLDERS]
-    return shutil.which("mosquitto", path=os.pathsep.join(folders + beside))
+    found = (shutil.which("mosquitto", path=folder) for folder in folders + beside)
+    return next((path for path in found if path and _major_version(path) >= _LEAST_MOSQUITTO), None)
+
+
+@cache
+def _major_version(mosquitto: str) -> int:
+    try:
+        said = subprocess.run([mosquitto, "-h"], capture_output=True, timeout=10, check=False).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return 0
+    return int(version[1]) if (version := re.search(rb"version (\d+)", said)) else 0
 
 
 _SYSTEM_FOLDERS = "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin"
@@ -99,6 +115,12 @@ def refusal(host: str, port: int) -> str | None:
     return None
 
 
+def _kept_password() -> str | None:
+    if path := os.environ.get(PASSWORD_FILE_VARIABLE):
+        return read_text(Path(path)).rstrip("\r\n")
+    return os.environ.get(PASSWORD_VARIABLE)
+
+
 def _from_url(text: str) -> BrokerAccess:
     """Topics get a prefix of their own, so that runs can share the broker. A message never shows the password."""
     try:
@@ -111,4 +133,5 @@ def _from_url(text: str) -> BrokerAccess:
     except ValueError:
         raise BadInput(f"--broker is {text.rpartition('@')[2]}; accepted: {_ACCEPTED}") from None
     username, password = (part and unquote(part) for part in (url.username, url.password))
+    password = password or (_kept_password() if username else None)
     return BrokerAccess(host, port, username, password, f"{PREFIX}/{secrets.token_hex(8)}", tls)

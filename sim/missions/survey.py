@@ -104,6 +104,7 @@ class SurveyRules(MissionRules):
             **self.progress(),
             "duplicate_visits": sum(map(len, self._repeats.values())),
             "report_delay": delay,
+            "report_delay_count": len(delays),
         }
 
     def _cost(self) -> float:

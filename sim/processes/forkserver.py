@@ -23,6 +23,8 @@ from typing import Any
 
 from setproctitle import setproctitle, setthreadtitle
 
+from swarmrig.files.pipes import outlive_readers
+
 _PR_SET_PDEATHSIG = 1  # from linux/prctl.h
 
 
@@ -85,6 +87,7 @@ class _Server:
         _end_with_parent(signal.SIGKILL)
         if os.getppid() != self._pid:
             os._exit(1)
+        outlive_readers()
         setproctitle(title)
         setthreadtitle(name)  # what `top` shows
         return partial(self.call, target, (*descriptors, *arguments))

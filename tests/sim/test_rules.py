@@ -95,6 +95,7 @@ def test_a_report_counts_only_after_the_visit_and_dies_with_the_ground_station(t
     summary, log = fly_logged(scenario, EAST, faults=["kill:ground@6-7"])
     assert log.events("reported") == [(5, (2, 0)), (9, (2, 0)), (9, (7, 0))]
     assert (summary.outcome, summary.ticks, summary.report_delay) == ("complete", 9, 2.5)
+    assert summary.report_delay_count == 2
 
 
 def test_a_restart_loses_the_memory_and_a_freeze_keeps_it():

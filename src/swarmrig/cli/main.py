@@ -1,6 +1,8 @@
 """The `swarmrig` command: finds the module for a subcommand, and turns each kind of failure into its exit status."""
 
+import errno
 import os
+import re
 import sys
 from importlib import import_module
 from typing import Any
@@ -9,6 +11,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from swarmrig.errors import BadInput, RigFailure
+from swarmrig.files.pipes import outlive_readers
 
 COMMANDS = {
     "run": "Fly a scenario.",
@@ -32,6 +35,8 @@ COMMANDS = {
     "bundle": "Pack what a board needs to fly an agent.",
 }
 """Each is the function `command` of the module of that name, which is imported only if it is the one called."""
+_STOP_WITH_THEIR_READER = ("export",)
+_PASSWORD = re.compile(r"(?<=://)([^:/]*):.*@")
 
 
 class _LazyCommands(TyperGroup):
@@ -41,6 +46,8 @@ class _LazyCommands(TyperGroup):
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if (name := args[0]) in COMMANDS:
+            if name not in _STOP_WITH_THEIR_READER:
+                outlive_readers()
             app = typer.Typer(add_completion=False, rich_markup_mode=None)
             module = import_module(f"swarmrig.cli.{name}_" if name == "import" else f"swarmrig.cli.{name}")
             app.command(name)(module.command)
@@ -63,7 +70,16 @@ def _top(show_version: bool = typer.Option(False, "--version", help="Print the v
         raise typer.Exit
 
 
+def _hide_passwords() -> None:
+    """Any user of the machine can read a process's arguments."""
+    if any(map(_PASSWORD.search, sys.orig_argv)):
+        from setproctitle import setproctitle
+
+        setproctitle(" ".join(_PASSWORD.sub(r"\1:***@", argument) for argument in sys.orig_argv))
+
+
 def main() -> None:
+    _hide_passwords()
     # No part of the rig gains from threads in linear algebra, and starting them costs every process time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
@@ -71,6 +87,9 @@ def main() -> None:
     except (BadInput, RigFailure) as error:
         print(f"swarmrig: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, BadInput) else 3)
-    except Exception:
-        sys.excepthook(*sys.exc_info())  # a fault of ours, which must not read as a mission that merely failed
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno == errno.EMFILE:
+            print("swarmrig: this process may open too few files; raise the limit with ulimit -n", file=sys.stderr)
+        else:
+            sys.excepthook(*sys.exc_info())  # a fault of ours, which must not read as a mission that merely failed
         sys.exit(3)

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from swarmrig.files.pipes import lasting
 from swarmrig.files.toml_reading import parse_setting
 from swarmrig.scenario.loading import load_scenario
 from swarmrig.scenario.schema import Scenario
@@ -45,6 +46,6 @@ def json_output(wanted: bool) -> Iterator[Callable[[Mapping[str, Any]], None]]:
     with os.fdopen(os.dup(1), "w") as real, redirect_stdout(sys.stderr):
         os.dup2(2, 1)
         try:
-            yield lambda result: print(json.dumps(result), file=real, flush=True)
+            yield lambda result: print(json.dumps(result), file=lasting(real), flush=True)
         finally:
             os.dup2(real.fileno(), 1)

@@ -14,10 +14,12 @@ from swarmrig.cli.options import (
     ScenarioArgument,
     SetOption,
     json_output,
+    overrides_from,
     scenario_from,
 )
 from swarmrig.cli.terminal import print_summary, progress_watcher
-from swarmrig.scenario.loading import load_scenario
+from swarmrig.errors import BadInput
+from swarmrig.scenario.loading import load_scenario, lowered_key
 from swarmrig.scenario.preparing import prepare
 from swarmrig.sim.launch import launch
 from swarmrig.sim.loop import Interrupted
@@ -50,12 +52,16 @@ def command(
     as_json: JsonOption = False,
 ) -> None:
     """Fly a scenario. Exits 0 if the mission is complete, 1 if it failed, 2 on bad input and 3 if the run broke."""
+    if port and not (view or paused):
+        raise BadInput("--port would have no effect: it is the live view's, so add --view")
+    if vehicles is not None and "fleet.vehicles" in map(lowered_key, overrides_from(settings)):
+        raise BadInput("-n and --set fleet.vehicles say the same thing; give one")
     scenario = scenario_from(source, settings, faults)
     if vehicles not in (None, scenario.fleet.count):
         scenario = load_scenario(scenario, {"fleet.vehicles": vehicles})
-    setup = prepare(scenario)
     options = RunOptions(mode, broker, speed, listen=listen, keys=keys, wait_s=wait)
     with json_output(as_json) as print_json, ExitStack() as stack:
+        setup = prepare(scenario)
         watchers = [] if as_json else progress_watcher(paced=speed is not None or mode != "inproc")
         between_ticks = None
         if view or paused:

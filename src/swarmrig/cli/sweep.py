@@ -1,6 +1,7 @@
 """`swarmrig sweep`."""
 
 import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -51,7 +52,8 @@ def command(
     """
     given: dict[str, Any] = {"vary": _varied(vary or []), "set": overrides_from(settings), "show": show}
     given |= {"seeds": seeds, "first_seed": first_seed, "compare": compare, "rank_by": rank_by}
-    plan, folder = plan_study(source, given, faults or ()), out or claim_folder(None)
+    with redirect_stdout(sys.stderr):  # a mission's file may print
+        plan, folder = plan_study(source, given, faults or ()), out or claim_folder(None)
     with json_output(as_json) as print_json, journal_in(folder, plan) as journal:
         resumed = journal.flown
         if resumed:

@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from swarmrig.api.drawing import Measure, Shape
+from swarmrig.api.mission import COST_MEANING
 from swarmrig.api.world import Event
 from swarmrig.navigation.grid import Cell
 from swarmrig.recording.record import Status, Summary, TickRecord, Watcher
@@ -166,6 +167,10 @@ def _rows(summary: Summary, setup: Setup) -> dict[str, str]:
         f"{kilometres:.2f} km in {minutes:.1f} min "
         f"({summary.distance:.1f} cells, the longest flight {summary.longest_flight:.1f})"
     )
+    if "ticks_aloft" in summary:
+        rows["aloft"] = f"{summary.ticks_aloft} ticks, summed over the fleet"
+        causes = ", ".join(f"{count} {cause}" for cause, count in summary.vehicles_lost_by.items())
+        rows["vehicles lost"] = f"{summary.vehicles_lost} ({causes})" if causes else "none"
     for key in ("no_fly_entries", "refused_moves"):
         if summary[key]:
             rows[key.replace("_", " ")] = str(summary[key])
@@ -173,16 +178,23 @@ def _rows(summary: Summary, setup: Setup) -> dict[str, str]:
     rows["dropped"] = ", ".join(f"{n} {reason}" for reason, n in summary.frames_dropped.items() if n) or "none"
     rows["ground contact"] = f"{summary.ground_contact:.0%} of the time"
     rows |= {
-        key.replace("_", " "): str(value)
+        key.replace("_", " "): "none" if value is None else str(value)
         for key, value in summary.items()
         if key not in _TOLD_ABOVE and value != {} and not (has_areas and key in _OF_AREAS)
     }
-    return rows | {name: f"{value:g}" for name, value in summary.metrics.items() if name not in rows}
+    return rows | {f"metrics.{name}" if name in rows else name: f"{value:g}" for name, value in summary.metrics.items()}
 
 
 def _area_rows(summary: Summary) -> dict[str, str]:
     visits = f"{summary.areas_visited} of {summary.areas_total} visited, {summary.duplicate_visits} repeat visits"
-    rows = {"areas": f"{visits}, {summary.areas_reported} known to the ground station", "cost": f"{summary.cost:.1f}"}
+    rows = {
+        "areas": f"{visits}, {summary.areas_reported} known to the ground station",
+        "cost": f"{summary.cost:.1f} ({COST_MEANING})",
+    }
+    if (known := summary.get("report_delay_count")) is not None and summary.report_delay is not None:
+        rows["report delay"] = (
+            f"{summary.report_delay:.1f} ticks, the mean of {known} of {summary.areas_visited} visits"
+        )
     return rows if summary.areas_total else {}
 
 
@@ -190,5 +202,5 @@ _OF_AREAS = {"cost", "areas_total", "areas_visited", "areas_reported", "duplicat
 _TOLD_ABOVE = {
     *("outcome", "error", "ticks", "distance", "longest_flight", "no_fly_entries", "refused_moves", "metrics"),
     *("frames_sent", "frames_delivered", "frames_dropped", "bytes_sent", "bytes_per_node", "ground_contact"),
-    "loop_seconds",
+    *("loop_seconds", "ticks_aloft", "vehicles_lost", "vehicles_lost_by", "report_delay_count"),
 }
