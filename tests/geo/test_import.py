@@ -54,9 +54,11 @@ def test_a_waypoint_in_a_zone_is_refused_by_name_unless_it_is_to_be_left_out(tmp
 
 def test_cells_shrink_until_a_waypoint_beside_a_zone_is_free(tmp_path):
     plan = saved(tmp_path, "a.plan", FIELD.plan([(300, 0)], circles=[(False, (300, 66), 60)]))
-    assert imported(plan)[0].mission.cell_m == 10
+    assert imported(plan, clearance_m=5)[0].mission.cell_m == 10
     with pytest.raises(BadInput, match=r"item 2 .* in a no-fly cell of 20 m"):
         imported(plan, cell_m=20)
+    with pytest.raises(BadInput, match="--clearance-m of 10"):
+        imported(plan)
 
 
 def test_a_survey_has_one_area_for_each_swath_and_none_in_its_hole(tmp_path):
@@ -185,7 +187,7 @@ def test_a_zone_that_only_its_name_or_folder_marks_is_kept_out_of_whatever_its_g
     points = placemark("Home", ["Point"], (0, 0)) + placemark("A", ["Point"], (400, 400))
     school = placemark("St Anne", ["Polygon", "outerBoundaryIs", "LinearRing"], *ring)
     nested = f"<Folder><name>No-fly zones</name><Folder><name>Schools</name>{school}</Folder></Folder>"
-    line = placemark("No fly zone", ["LineString"], *ring) + placemark("Keep out!", ["Point"], (50, 300))
+    line = placemark("No fly zone", ["LineString"], *ring) + placemark("Keep out!", ["Point"], (150, 150))
     rows = [("Home", 0, 0, ""), ("A", 400, 400, ""), ("No-fly: mast", 150, 150, 50)]
     table = "".join("{},{},{},{}\n".format(name, *FIELD.lat_lon(x, y), radius) for name, x, y, radius in rows)
     files = {"a.kml": f"<kml>{points}{nested}</kml>", "b.kml": f"<kml>{points}{line}</kml>"}

@@ -82,7 +82,7 @@ def test_wpl_row_zero_is_home_and_only_places_become_waypoints(tmp_path):
         "5 0 0 82 0 0 0 0 47,001 8,002 435 1",
     ]
     contents = read_file(saved(tmp_path, "a.waypoints", "\ufeffQGC WPL 110\r\n" + "\r\n".join(rows)))
-    assert (contents.home, contents.altitudes_m) == ((47, 8), [35])
+    assert (contents.home, contents.home_elevation_m, contents.altitudes) == ((47, 8), 400, [(435, "sea")])
     assert [waypoint.place for waypoint in contents.waypoints] == [(47.001, 8.002)]
     assert sum(map(len, contents.left_out.values())) == 4
 

@@ -21,7 +21,9 @@ def _files(meaning: str) -> Any:
 def command(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="FILE...", help=".plan, QGC WPL 110, GeoJSON, ED-318, ED-269, KML, KMZ or CSV."),
+        typer.Argument(
+            metavar="FILE...", help="Missions, zones or points: .plan, WPL, GeoJSON, KML, GPX, Shapefile, CSV, ..."
+        ),
     ] = None,
     out: Annotated[Path | None, typer.Option(help="A new .toml file. Without it, the scenario is printed.")] = None,
     no_fly: Annotated[list[Path] | None, _files("to be kept out of")] = None,
@@ -33,6 +35,12 @@ def command(
     swath_m: Annotated[float | None, typer.Option(help="The distance between a survey's areas.")] = None,
     speed_mps: Annotated[float | None, typer.Option(help="The vehicles' speed, which sets the tick.")] = None,
     altitude_m: Annotated[float | None, typer.Option(help="The lowest vehicle's height above home.")] = None,
+    clearance_m: Annotated[
+        float | None, typer.Option(help="What routes keep from zones. The default suits the airframe.")
+    ] = None,
+    terrain: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="An SRTM tile or a GeoTIFF of heights. May be repeated.")
+    ] = None,
     vehicles: Annotated[int | None, typer.Option("--vehicles", "-n", help="The fleet's size.")] = None,
     drop_blocked: Annotated[
         bool, typer.Option("--drop-blocked", help="List and leave out the waypoints that cannot be flown to.")
@@ -58,6 +66,8 @@ def command(
         speed_mps=speed_mps,
         altitude_m=altitude_m,
         drop_blocked=drop_blocked,
+        clearance_m=clearance_m,
+        terrain=terrain or (),
     )
     overrides = dict(map(parse_setting, settings or ())) | ({} if vehicles is None else {"fleet.vehicles": vehicles})
     tables, report = import_site(files or (), options, overrides)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from swarmrig.errors import BadInput
-from swarmrig.files.text import read_text
+from swarmrig.files.text import MAX_FILE_BYTES, read_text
 
 HEADER_WITHIN_ROWS = 50
 
@@ -30,6 +30,10 @@ class Row:
     """By column name, stripped. It has only the columns that the file has."""
     decimal_mark: str
     in_percent: frozenset[str]
+    headings: Mapping[str, str]
+    """By column name, as the file writes them."""
+    others: dict[str, str]
+    """The cells of the columns that the layout does not name, by their headings."""
 
     def number(self, column: str) -> float:
         """A finite number. One with % behind it or in its heading is a share: 20% is 0.2."""
@@ -51,6 +55,7 @@ class Row:
 def read_rows(path: Path, *layouts: Columns, optional: Collection[str] = ()) -> list[Row]:
     """The rows below the first header that has every column of one of the layouts, the `optional` ones aside."""
     text = read_text(path, save_as="CSV UTF-8")
+    csv.field_size_limit(MAX_FILE_BYTES)  # one cell may hold a whole polygon
     for delimiter in ",;\t":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         try:
@@ -86,15 +91,18 @@ def _rows(
     path: Path, lines: list[tuple[int, list[str]]], places: dict[str, int], header: list[str], usual_mark: str
 ) -> list[Row]:
     table, width = [], len(header)
+    rest = [place for place in range(width) if place not in places.values()]
     for line, cells in lines:
         if "".join(cells[width:]).strip():
             raise BadInput(f"{path}, line {line}: more values than the header has columns; is a comma unquoted?")
         if "".join(cells).strip() and not cells[0].startswith("# "):
             padded = cells + [""] * width
-            table.append((line, {name: padded[place].strip() for name, place in places.items()}))
+            others = {header[place].strip(): text for place in rest if (text := padded[place].strip())}
+            table.append((line, {name: padded[place].strip() for name, place in places.items()}, others))
     if not table:
         raise BadInput(f"{path}: no rows below the header")
-    telling = (text for _, cells in table for text in cells.values() if not _THOUSANDS_OR_DECIMALS.fullmatch(text))
+    telling = (text for _, cells, _ in table for text in cells.values() if not _THOUSANDS_OR_DECIMALS.fullmatch(text))
     mark = next((match[1] for match in map(_DECIMAL.fullmatch, telling) if match), usual_mark)
     in_percent = frozenset(name for name, place in places.items() if "%" in header[place])
-    return [Row(path, line, cells, mark, in_percent) for line, cells in table]
+    headings = {name: header[place] for name, place in places.items()}
+    return [Row(path, line, cells, mark, in_percent, headings, others) for line, cells, others in table]

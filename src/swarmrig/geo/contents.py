@@ -1,33 +1,30 @@
-"""What a mission, zone or point file holds, whatever its format, and the checks that all the readers share."""
+"""What a mission, zone or point file holds, whatever its format, and the checks that all the readers share.
 
-import re
+Whatever may be a restriction becomes a zone, or else is noted as unclear, which stops the import of a site near it.
+"""
+
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 
 from swarmrig.errors import BadInput
+from swarmrig.geo.attributes import Attributes, Height
+from swarmrig.geo.roles import Role, suggested_role
 from swarmrig.navigation.earth import Floats, LatLon
 from swarmrig.navigation.grid import Motion
 from swarmrig.scenario import geometry as shapes
 from swarmrig.scenario.geometry import Geometry
 from swarmrig.scenario.site import MAX_RADIUS_M
 
-Role = Literal["survey", "no-fly", "fence"]
-
-_MARKED_AS: dict[str, Role] = {
-    **dict.fromkeys(("nofly", "keepout", "exclusion"), "no-fly"),
-    **dict.fromkeys(("fence", "keepin", "inclusion"), "fence"),
-    "survey": "survey",
-}
-_SOUNDS_FORBIDDEN = re.compile(r"(?<![a-z])(no.?fly|no.?go(?![a-z])|keep.?out|exclu[ds]|nfz|prohibit|restrict)", re.I)
-_SOUNDS_LIKE_A_FENCE = re.compile(r"(?<![a-z])(geo.?fence|keep.?in(?![a-z]))|^fence\W*\d*$", re.I)
-_HOME_WORDS = ("home", "homepoint", "homeposition", "launch", "takeoff")
-_LONGEST_NAME = 60
+ZONE_NOUNS: dict[Role, str] = {"no-fly": "no-fly zone", "fence": "fence"}
+ASK_FOR_A_ROLE = "give the file with --no-fly, --fence or --survey"
 _MOST_FEATURES, _MOST_CORNERS = 200_000, 20_000_000  # a circle is up to 2,048 corners, from a few bytes
+_HAIR_DEGREES = 1e-7  # a centimetre
+_SURELY_NOT_ABOVE_SEA_M = 150  # a GPS receiver also calls its height above the sea "altitude"
 
 
 class Waypoint(NamedTuple):
@@ -46,6 +43,26 @@ class Outline(NamedTuple):
     """In degrees, as `shapes` makes it."""
     circle: tuple[LatLon, float] | None = None
     swath_m: float | None = None
+    floor: Height | None = None
+    ceiling: Height | None = None
+    is_stated: bool = False
+    """Whether the file gives the role outright."""
+
+    @property
+    def limits_m(self) -> tuple[float, float | None]:
+        """Its floor and its ceiling, where they are known above the ground."""
+        floor, ceiling = (
+            each.metres if each and each.datum == "ground" else None for each in (self.floor, self.ceiling)
+        )
+        return max(floor or 0.0, 0.0), ceiling
+
+
+class Unclear(NamedTuple):
+    """A point or an open line that is meant as a zone."""
+
+    name: str
+    role: Role
+    places: Floats
 
 
 @dataclass
@@ -56,127 +73,146 @@ class Contents:
     """What the user said that the file's bare shapes are."""
     waypoints: list[Waypoint] = field(default_factory=list)
     shapes: list[Outline] = field(default_factory=list)
+    unclear: list[Unclear] = field(default_factory=list)
     has_bare_shapes: bool = False
     """Whether some are surveyed only because neither the file nor the user gave them a role."""
     has_bare_points: bool = False
-    fences_are_marked: bool = False
     home: LatLon | None = None
     home_elevation_m: float | None = None
-    altitudes_m: list[float] = field(default_factory=list)
-    speed_mps: float | None = None
+    altitudes: list[Height] = field(default_factory=list)
+    speeds_mps: list[float] = field(default_factory=list)
     motion: Motion | None = None
+    is_vtol: bool = False
     left_out: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """Names, by the reason."""
     remarks: set[str] = field(default_factory=set)
     _corners: int = 0
 
-    def add_point(self, name: str, place: LatLon, mark: str = "") -> None:
-        if place == (0, 0):
-            self.left_out["at latitude 0, longitude 0, which stands for no place"].append(name)
-        elif self.home is None and (word(mark) in _HOME_WORDS or word(name) in _HOME_WORDS):
-            self.home = place
-        elif (marked_role(mark) or (None if mark else _named_role(name))) in ("no-fly", "fence"):
-            self.left_out["a point without a radius encloses nothing"].append(name)
+    def add_point(self, about: Attributes, place: LatLon) -> None:
+        role = self.zone_role(about, is_area=False)
+        if about.radius_m and (self.zone_role(about) or about.role or self.meaning or about.mark == "circle"):
+            self.add_circle(about, place, about.radius_m)
+        elif place == (0, 0) and not role:
+            self.left_out["at latitude 0, longitude 0, which stands for no place"].append(about.name)
+        elif about.is_home and (self.home is None or role):
+            self.home = self.home or place
+        elif role:
+            self.unclear.append(Unclear(about.name, role, np.array([place])))
+        elif about.radius_m and about.mark != "waypoint":
+            raise BadInput(
+                f"{about.name} has a radius, so it may be a zone; {ASK_FOR_A_ROLE}, or give it the role waypoint"
+            )
         else:
-            self.add_waypoint(name, place)
-            self.has_bare_points |= not mark
-
-    def is_zone(self, name: str, role: Role | None) -> bool:
-        """Whether a line, or a point with a radius, is meant to enclose something."""
-        return bool(role or self.meaning or _named_role(name))
+            self.add_waypoint(about.name, place)
+            self.has_bare_points |= not about.mark
+            self._add_flight(about)
 
     def add_waypoint(self, name: str, place: LatLon) -> None:
         self.waypoints.append(Waypoint(name, place))
         self._check_size()
 
-    def add_line(self, name: str, line: Floats, role: Role | None = None) -> None:
+    def add_line(self, about: Attributes, line: Floats) -> None:
         """A line that ends where it began is an outline, if one is wanted. Any other is a route."""
-        is_outline = self.is_zone(name, role)
-        if is_outline and len(line) > 3 and (line[0] == line[-1]).all():
-            self.add_polygon(name, [line], role)
-        elif is_outline:
-            self.left_out["a line that does not end where it began encloses nothing"].append(name)
+        is_closed = len(line) > 3 and bool(shapes.distances_m(tuple(line[0]), line[-1])[0] < 0.5)
+        role = self.zone_role(about, is_area=is_closed)
+        if is_closed and (role or about.role or self.meaning):
+            self.add_polygon(about, [line])
+        elif role and len(line):
+            self.unclear.append(Unclear(about.name, role, line))
+        elif self.meaning or not len(line):
+            self.leave_out(about, "a line that encloses nothing")
         else:
             self.remarks.add("the corners of lines are taken as waypoints")
             for number, (latitude, longitude) in enumerate(line.tolist(), 1):
-                self.add_point(f"{name} corner {number}", (latitude, longitude))
+                self.add_point(Attributes(f"{about.name} corner {number}"), (latitude, longitude))
+            self._add_flight(about)
 
-    def add_polygon(
-        self, name: str, rings: Sequence[Floats], role: Role | None = None, swath_m: float | None = None
-    ) -> None:
-        role = self._role(name, role)
-        outline = rings[0] if rings else ()
+    def add_polygon(self, about: Attributes, rings: Sequence[Floats], swath_m: float | None = None) -> None:
+        role = self._role(about)
+        outline = rings[0] if rings else np.empty((0, 2))
         holes = [hole for hole in rings[1:] if _has_three_corners(hole)]
         if not _has_three_corners(outline):
-            raise BadInput(f"{name} is incomplete: a polygon needs three corners or more")
+            raise BadInput(f"{about.name} is incomplete: a polygon needs three corners or more")
+        if role == "no-fly" and holes:  # some programs write a zone's further parts where its holes belong
+            whole = shapes.polygon([outline])
+            strays = [hole for hole in holes if shapes.within(shapes.polygon([hole]), whole).is_empty]
+            for stray in strays:
+                self.add_polygon(about, [stray])
         if not (geometry := shapes.polygon([outline, *holes], inner=role == "fence")).is_empty:
-            self._add(Outline(name, role, geometry, swath_m=swath_m))
+            self._add(about, Outline(about.name, role, geometry, swath_m=swath_m))
         elif role == "fence":
-            raise BadInput(f"{name} encloses nothing: its corners are in one line, or a hole covers it")
-        else:  # simplified maps are full of these
-            self.left_out["a polygon that encloses nothing"].append(name)
+            raise BadInput(f"{about.name} encloses nothing: its corners are in one line, or a hole covers it")
+        elif role == "no-fly":  # simplified maps are full of these
+            hair = shapely.multipoints(outline[:, ::-1]).convex_hull.buffer(_HAIR_DEGREES, quad_segs=1)
+            self._add(about, Outline(about.name, role, hair))
+        else:
+            self.left_out["a polygon that encloses nothing"].append(about.name)
+
+    def add_circle(self, about: Attributes, center: LatLon, radius_m: float) -> None:
+        if not 0.01 <= radius_m <= MAX_RADIUS_M:
+            raise BadInput(f"{about.name} has a radius of {radius_m:g} m; accepted: 0.01 to {MAX_RADIUS_M:,}")
+        role = self._role(about)
+        disc = shapes.circle(center, radius_m, inner=role == "fence")
+        self._add(about, Outline(about.name, role, disc, (center, radius_m)))
+
+    def add_speed(self, speed_mps: float | None) -> None:
+        """Files write 0 or -1 for no change."""
+        if speed_mps is not None and 0.1 <= speed_mps <= 1000:
+            self.speeds_mps.append(speed_mps)
 
     def join_from(self, first: int) -> None:
         """The parts of one feature are one shape: a vehicle must be inside each fence, but not in each part of one."""
         if len(parts := self.shapes[first:]) > 1:
-            self.shapes[first:] = [parts[0]._replace(geometry=shapes.merged([part.geometry for part in parts]))]
+            whole = shapes.merged([part.geometry for part in parts])
+            self.shapes[first:] = [parts[0]._replace(geometry=whole, circle=None)]
 
-    def add_circle(self, name: str, center: LatLon, radius_m: float, role: Role | None = None) -> None:
-        if not 0.01 <= radius_m <= MAX_RADIUS_M:
-            raise BadInput(f"{name} has a radius of {radius_m:g} m; accepted: 0.01 to {MAX_RADIUS_M:,}")
-        role = self._role(name, role)
-        self._add(Outline(name, role, shapes.circle(center, radius_m, inner=role == "fence"), (center, radius_m)))
+    def leave_out(self, about: Attributes, reason: str) -> None:
+        """For what has no outline that can be read. If it is meant as a zone, the file is refused."""
+        if role := self.zone_role(about, is_area=False):
+            raise BadInput(f"{about.name} is meant as a {ZONE_NOUNS[role]}, but cannot be read as one ({reason})")
+        self.left_out[reason].append(about.name)
 
-    def _add(self, shape: Outline) -> None:
-        self.shapes.append(shape)
+    def zone_role(self, about: Attributes, *, is_area: bool = True) -> Role | None:
+        """No-fly or fence, if the feature is either. No option turns what a file calls no-fly into a place to fly."""
+        if about.role in ZONE_NOUNS:
+            return about.role
+        suggested = None if about.role or about.mark == "waypoint" else about.suggested(is_area=is_area)
+        if suggested == "no-fly" or self.meaning not in ZONE_NOUNS:
+            return suggested
+        return self.meaning
+
+    def _role(self, about: Attributes) -> Role:
+        if role := self.zone_role(about):
+            if role not in (about.role, self.meaning):
+                self.remarks.add("shapes that are named or described as no-fly zones or fences are taken for such")
+            return role
+        if not (about.role or self.meaning):
+            if suggested := suggested_role(*about.prose):
+                raise BadInput(f"the description of {about.name} suggests a {ZONE_NOUNS[suggested]}; {ASK_FOR_A_ROLE}")
+            self.has_bare_shapes = True
+        self._add_flight(about)
+        return "survey"
+
+    def _add_flight(self, about: Attributes) -> None:
+        self.add_speed(about.speed_mps)
+        if (height := about.altitude) and height.metres:
+            is_low = height.datum == "unknown" and height.metres <= _SURELY_NOT_ABOVE_SEA_M
+            self.altitudes.append(height._replace(datum="home") if is_low else height)
+
+    def _add(self, about: Attributes, shape: Outline) -> None:
+        self.shapes.append(shape._replace(floor=about.floor, ceiling=about.ceiling, is_stated=about.role is not None))
         self._corners += shapely.get_num_coordinates(shape.geometry)
         self._check_size()
 
     def _check_size(self) -> None:
-        if len(self.waypoints) + len(self.shapes) > _MOST_FEATURES or self._corners > _MOST_CORNERS:
+        if len(self.waypoints) + len(self.shapes) + len(self.unclear) > _MOST_FEATURES or self._corners > _MOST_CORNERS:
             raise BadInput(
                 f"it holds more than the limit of {_MOST_FEATURES:,} points and shapes, with {_MOST_CORNERS:,} corners"
             )
 
-    def _role(self, name: str, own: Role | None) -> Role:
-        """A file's own word for a zone stands, so that no option can turn a no-fly zone into a place to fly."""
-        self.fences_are_marked |= own == "fence"
-        if own in ("no-fly", "fence"):
-            return own
-        if own or self.meaning:
-            return self.meaning or "survey"
-        if named := _named_role(name):
-            self.remarks.add("shapes that are named as no-fly zones or fences are taken for such")
-            return named
-        self.has_bare_shapes = True
-        return "survey"
-
-
-def sounds_forbidden(name: str) -> bool:
-    return bool(_SOUNDS_FORBIDDEN.search(name))
-
-
-def _named_role(name: str) -> Role | None:
-    if sounds_forbidden(name):
-        return "no-fly"
-    return "fence" if _SOUNDS_LIKE_A_FENCE.search(name) else None
-
 
 def _has_three_corners(ring: Any) -> bool:
     return len(ring) > 3 or (len(ring) == 3 and (ring[0] != ring[-1]).any())
-
-
-def marked_role(mark: str) -> Role | None:
-    return _MARKED_AS.get(word(mark))
-
-
-def word(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.lower())
-
-
-def tidy(name: str) -> str:
-    """A name from a file, made fit for a line in a terminal or a comment."""
-    return " ".join("".join(c if c.isprintable() else " " for c in name[: 4 * _LONGEST_NAME]).split())[:_LONGEST_NAME]
 
 
 def places(pairs: Any, where: str, *, longitude_first: bool = False) -> Floats:

@@ -11,7 +11,7 @@ from swarmrig.geo.features import all_zones, earth_of, flight_geojson
 from swarmrig.geo.flight_plans import FlightPlan, flights
 from swarmrig.geo.mission_items import ABOVE_SEA, Item, MavCommand
 from swarmrig.geo.qgc_plan import plan_text
-from swarmrig.geo.wpl import fence_items, write_wpl
+from swarmrig.geo.wpl import fence_items, wpl_text
 from swarmrig.navigation.grid import State
 from swarmrig.recording.mcap_file import claim_folder
 from swarmrig.scenario import geometry as shapes
@@ -55,15 +55,14 @@ def export_plan(setup: Setup, paths: Mapping[str, Sequence[State]], kind: Export
         for flight in flown:
             file = folder / (flight.name + _SUFFIXES[kind])
             if kind == "wpl":
-                write_wpl(
-                    file, [Item(MavCommand.WAYPOINT, ABOVE_SEA, flight.home, flight.home_elevation_m), *flight.items()]
-                )
+                home = Item(MavCommand.WAYPOINT, ABOVE_SEA, flight.home, flight.home_elevation_m)
+                file.write_text(wpl_text([home, *flight.items()]))
             else:
-                text = plan_text(flight, solid) if kind == "qgc" else flight_geojson(flight, zones)
+                text = plan_text(flight, solid) if kind == "qgc" else flight_geojson(flight, zones, FLAT_GROUND)
                 file.write_text(text, encoding="utf-8")
             lines.append(f"{file}: {_described(flight)}")
         if kind == "wpl" and solid:
-            write_wpl(folder / _FENCE_FILE, list(fence_items(solid)))
+            (folder / _FENCE_FILE).write_text(wpl_text(list(fence_items(solid))))
             lines.append(f"{folder / _FENCE_FILE}: the fence and the no-fly zones; load it into every vehicle")
         if kind == "wpl":  # QGroundControl takes a comment in a waypoint file for damage
             (folder / "README.md").write_text(FLAT_GROUND + "\n", encoding="utf-8")

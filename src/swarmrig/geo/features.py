@@ -23,7 +23,7 @@ from swarmrig.scenario import geometry as shapes
 from swarmrig.scenario import zone_cells
 from swarmrig.scenario.layout import cells_in_zones
 from swarmrig.scenario.setup import Setup
-from swarmrig.scenario.site import FLAT_GROUND, ZoneTable
+from swarmrig.scenario.site import ZoneTable, caveat
 
 Feature = dict[str, Any]
 _WORLD = shapely.box(-180, -90, 180, 90)
@@ -43,21 +43,21 @@ def all_zones(setup: Setup) -> list[ZoneTable]:
     scenario, mission, grid = setup.scenario, setup.mission, earth_of(setup)
     listed = mission.no_fly.difference(cells_in_zones(scenario, mission.size, mission.margin))
     blocks = shapes.merged([shapely.box(x - 0.5, y - 0.5, x + 0.5, y + 0.5) for x, y in sorted(listed)]).simplify(0)
-    zones = list(scenario.site.zones if scenario.site else ())
+    zones = list(zone_cells.zones_in_force(scenario))
     for block in shapes.parts(shapely.transform(blocks, lambda cells: grid.to_degrees(cells)[:, ::-1])):
         outline, *holes = shapes.rings_of(block)
         zones.append(ZoneTable(kind="no-fly", name="no-fly cells", polygon=outline, holes=tuple(holes)))
     return zones
 
 
-def flight_geojson(flight: FlightPlan, zones: Sequence[ZoneTable]) -> str:
+def flight_geojson(flight: FlightPlan, zones: Sequence[ZoneTable], note: str) -> str:
     route = {"role": "route", "name": flight.name, "altitude_m": flight.altitude_m}
     features = [
         _point(flight.home, role="home", name="home"),
         _feature(_line([flight.home, *flight.waypoints]), route),
         *(_point(place, role="area") for place in flight.visits or [flight.home]),
     ]
-    return _collection([*features, *map(_zone, zones)])
+    return _collection([*features, *map(_zone, zones)], note)
 
 
 def run_geojson(recording: Recording) -> str:
@@ -89,7 +89,7 @@ def run_geojson(recording: Recording) -> str:
             for name, cells in tracks.items()
         ),
     ]
-    return _collection([*features, *map(_zone, [*all_zones(setup), *others])])
+    return _collection([*features, *map(_zone, [*all_zones(setup), *others])], caveat(bool(mission.terrain)))
 
 
 def _extend(track: list[Cell], cell: Cell) -> None:
@@ -103,9 +103,9 @@ def _extend(track: list[Cell], cell: Cell) -> None:
         track.append(cell)
 
 
-def _collection(features: Iterable[Feature]) -> str:
+def _collection(features: Iterable[Feature], note: str) -> str:
     rows = ",\n".join(map(json.dumps, features))
-    return f'{{"type": "FeatureCollection", "note": {json.dumps(FLAT_GROUND)}, "features": [\n{rows}\n]}}\n'
+    return f'{{"type": "FeatureCollection", "note": {json.dumps(note)}, "features": [\n{rows}\n]}}\n'
 
 
 def _feature(geometry: dict[str, Any], properties: dict[str, Any]) -> Feature:

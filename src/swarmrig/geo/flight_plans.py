@@ -44,7 +44,7 @@ class FlightPlan:
         if self.motion == "rotor":
             takeoff = Item(MavCommand.TAKEOFF, ABOVE_HOME, self.home, self.altitude_m)
             return [takeoff, *route, Item(MavCommand.LAND, ABOVE_HOME, self.home)]
-        takeoff = Item(MavCommand.TAKEOFF, ABOVE_HOME, self.home, self.altitude_m, _CLIMB_PITCH_DEGREES)
+        takeoff = Item(MavCommand.TAKEOFF, ABOVE_HOME, self.home, self.altitude_m, (_CLIMB_PITCH_DEGREES, 0, 0, np.nan))
         return [takeoff, *route, Item(MavCommand.LOITER_FOR_EVER, ABOVE_HOME, self.home, self.altitude_m)]
 
 

@@ -7,15 +7,18 @@ import numpy as np
 import shapely
 
 from swarmrig.errors import BadInput
-from swarmrig.geo.contents import Contents, Outline, Role, Waypoint
+from swarmrig.geo.contents import ZONE_NOUNS, Contents, Outline, Waypoint
 from swarmrig.geo.report import ImportReport, counted
+from swarmrig.geo.roles import Role
 from swarmrig.navigation.earth import EarthGrid, Floats, LatLon
 from swarmrig.scenario import geometry as shapes
+from swarmrig.scenario.geometry import Geometry
 from swarmrig.scenario.limits import MAX_AREAS
 from swarmrig.scenario.site import MAX_SITE_M
 
 FARTHEST_M = MAX_SITE_M / 3  # from home, either way, with room to spare round the edge
 _LEAST_CUT_M = 500.0
+_DOUBT_M = 30_000.0  # a zone of unknown size that lies this near a site may reach it
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,9 @@ class Site:
     fences: list[Outline]
     """Each holds home, and a vehicle must be inside them all."""
     no_fly: list[Outline]
+    passed: Sequence[tuple[Outline, str]] = ()
+    """The no-fly zones that the fleet flies "under" or "over"."""
+    clearance_m: float = 0.0
 
     @property
     def targets(self) -> Floats:
@@ -56,14 +62,46 @@ def gather(files: Sequence[Contents], home: LatLon | None, radius_m: float | Non
     waypoints, surveys = _cut(home, radius_m, waypoints, surveys, fences, report)
     if len(waypoints) > MAX_AREAS:
         raise BadInput(f"{len(waypoints):,} waypoints are more than the limit of {MAX_AREAS:,}; try --radius-km")
-    return Site(home, given is None, waypoints, surveys, fences, no_fly)
+    site = Site(home, given is None, waypoints, surveys, fences, no_fly)
+    near = shapes.circle(home, np.hypot(*site.targets.T).max() + _DOUBT_M)
+    for contents in files:
+        _check_doubts(contents, near, report)
+    return site
+
+
+def _check_doubts(contents: Contents, near: Geometry, report: ImportReport) -> None:
+    """What may be a zone near the site, and could not be read as one, stops the import."""
+    for name, role, places in contents.unclear:
+        box = shapely.multipoints(places[:, ::-1]).envelope.buffer(1e-6)
+        if not shapes.within(box, near).is_empty:
+            flaw = "a point without a radius" if len(places) == 1 else "a line that does not end where it began"
+            raise BadInput(
+                f"{name} is meant as a {ZONE_NOUNS[role]}, but it is {flaw}; draw it as a polygon, give a point a "
+                "radius_m, or give it the role waypoint if it is to be visited"
+            )
+        report.leave_out("far from the site", [name])
+    zones = [shape for shape in contents.shapes if shape.role == "no-fly"]
+    if all(shapes.within(zone.geometry, near).is_empty for zone in zones):
+        for zone in zones:
+            if not shapes.within(shapely.transform(zone.geometry, lambda xy: xy[:, ::-1]), near).is_empty:
+                raise BadInput(
+                    f"{zone.name} lies far away, but would lie by the site with its latitudes and longitudes "
+                    "swapped; GeoJSON, KML and WKT put the longitude first"
+                )
 
 
 def _fences(contents: Contents) -> list[Outline]:
     """An autopilot keeps inside each of its fences. Polygons that were given with --fence add up to one."""
     fences = [shape for shape in contents.shapes if shape.role == "fence"]
-    if len(fences) > 1 and contents.meaning == "fence" and not contents.fences_are_marked:
-        return [Outline("fence", "fence", shapes.merged([fence.geometry for fence in fences]))]
+    if len(fences) > 1 and contents.meaning == "fence" and not any(fence.is_stated for fence in fences):
+        geometries = [fence.geometry for fence in fences]
+        for outer, inner in shapely.STRtree(geometries).query(geometries, "contains_properly").T[:1]:
+            raise BadInput(
+                f"{fences[inner].name} lies inside {fences[outer].name}, so it may be a no-fly zone or a narrower "
+                "fence; give it the role no-fly or fence, or put it in a file of its own"
+            )
+        ceiling = min((fence.ceiling for fence in fences if fence.ceiling), default=None)
+        return [Outline("fence", "fence", shapes.merged(geometries), ceiling=ceiling)]
     return fences
 
 
@@ -82,7 +120,15 @@ def _round(home: LatLon, fences: Sequence[Outline], report: ImportReport) -> lis
     kept = [fence for fence in fences if shapes.holds(fence.geometry, home)]
     if fences and not kept:
         raise BadInput(f"home, at {home[0]:.6f}, {home[1]:.6f}, is outside the fence; give --home LAT,LON")
-    report.leave_out("a fence that does not hold home", [f.name for f in fences if not shapes.holds(f.geometry, home)])
+    for fence in fences:
+        if shapes.holds(fence.geometry, home):
+            continue
+        if not any(shapes.within(fence.geometry, other.geometry).is_empty for other in kept):
+            raise BadInput(
+                f"the fence {fence.name} does not hold home, but overlaps a fence that does; if it is to be kept out "
+                "of, make it a no-fly zone, and if the two add up to one fence, join them"
+            )
+        report.leave_out("a fence that does not hold home", [fence.name])
     return kept
 
 

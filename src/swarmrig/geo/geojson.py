@@ -3,33 +3,69 @@
 Positions are longitude first.
 """
 
-from dataclasses import dataclass
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pyproj
 
 from swarmrig.errors import BadInput
-from swarmrig.geo.contents import Contents, Role, marked_role, places, tidy, word
+from swarmrig.geo.attributes import Attributes, read_attributes
+from swarmrig.geo.contents import Contents, places
 from swarmrig.geo.json_nodes import JsonNode
 from swarmrig.navigation.earth import Floats
-from swarmrig.scenario.geometry import rounded
-
-_RESTRICTED = ("prohibited", "reqauthorization", "reqauthorisation", "conditional")
-_UNRESTRICTED = ("norestriction", "uspace")
-_NAME_KEYS = ("name", "title", "label", "identifier", "id")
-_MARK_KEYS = ("role", "kind", "type", "restriction")
+from swarmrig.scenario.geometry import Geometry, rounded
 
 
 def read_geojson(root: JsonNode, contents: Contents) -> None:
-    reader = _Reader(contents, _to_degrees(root))
-    listed = root if isinstance(root.value, list) else root.key("features") or root.key("UASZoneList")
-    if not listed and root.key("type").text == "FeatureCollection":
-        raise root.key("features").refusal("a list of features")
-    if not listed and not root.key("type") and not root.key("geometry"):
+    _take_all(root, GeometryReader(contents, _to_degrees(root)), (), "feature 1")
+
+
+def _take_all(node: JsonNode, reader: "GeometryReader", containers: Sequence[str], unnamed: str) -> None:
+    if isinstance(node.value, list):
+        for number, member in enumerate(node.each(), 1):
+            own = _to_degrees(member)
+            _take_all(member, replace(reader, to_degrees=own) if own else reader, containers, f"feature {number}")
+    elif node.key("spatialReference") or node.key("type").text == "Topology":
+        raise BadInput("this is Esri JSON or TopoJSON, which is not read; export the layer as GeoJSON")
+    elif listed := node.key("features") or node.key("UASZoneList"):
+        listed.listed()
+        titles = [node.key(key).text for key in ("name", "title")]
+        _take_all(listed, reader, (*containers, *titles, *_attributes(node.key("properties"), "", ()).hints), unnamed)
+    elif node.key("type").text == "FeatureCollection":
+        raise node.key("features").refusal("a list of features")
+    elif not node.key("type") and not node.key("geometry"):
         raise BadInput("this JSON is neither a QGroundControl plan nor GeoJSON, ED-318 or ED-269")
-    for number, feature in enumerate(listed.each() if listed else [root], 1):
-        reader.take_feature(feature, f"feature {number}")
+    else:
+        _take_feature(node, reader, containers, unnamed)
+
+
+def _take_feature(feature: JsonNode, reader: "GeometryReader", containers: Sequence[str], unnamed: str) -> None:
+    geometry = feature.key("geometry")
+    is_ed_269 = isinstance(geometry.value, list)
+    about = _attributes(
+        feature if is_ed_269 else feature.key("properties"), unnamed, (*containers, feature.key("id").text)
+    )
+    if not is_ed_269:
+        reader.take(geometry if geometry or feature.key("type").text == "Feature" else feature, about)
+        return
+    about = replace(about, role="no-fly")
+    if not geometry.value:
+        reader.take(JsonNode(None), about)
+    for volume in geometry.each():
+        reader.take(volume.key("horizontalProjection"), _between(volume, about))
+
+
+def _attributes(node: JsonNode, unnamed: str, containers: Sequence[str]) -> Attributes:
+    return read_attributes(node.value if isinstance(node.value, dict) else {}, unnamed, containers)
+
+
+def _between(limits: JsonNode, about: Attributes) -> Attributes:
+    """With the floor and the ceiling of one volume of an official zone."""
+    own = read_attributes({key: value for key, value in limits.value.items() if not isinstance(value, dict)}, "")
+    return replace(about, floor=own.floor, ceiling=own.ceiling)
 
 
 def _to_degrees(root: JsonNode) -> pyproj.Transformer | None:
@@ -47,72 +83,53 @@ def _to_degrees(root: JsonNode) -> pyproj.Transformer | None:
 
 
 @dataclass
-class _Reader:
+class GeometryReader:
+    """Adds geometry in GeoJSON's form to a file's contents."""
+
     contents: Contents
-    to_degrees: pyproj.Transformer | None
+    to_degrees: pyproj.Transformer | None = None
 
-    def take_feature(self, feature: JsonNode, unnamed: str) -> None:
-        ed_269 = isinstance(feature.key("geometry").value, list)
-        holder = feature if ed_269 else feature.key("properties")
-        keys = {word(key): value for key, value in holder.value.items()} if isinstance(holder.value, dict) else {}
-        name = next(filter(None, (tidy(_text(keys.get(key))) for key in _NAME_KEYS)), unnamed)
-        marks = [word(_text(keys[key])) for key in _MARK_KEYS if key in keys]
-        role = next(filter(None, map(marked_role, marks)), None)
-        if any(mark in _UNRESTRICTED for mark in marks):
-            self.contents.left_out["a zone that forbids nothing"].append(name)
-            return
-        if keys.get("role") in ("route", "track"):
-            self.contents.left_out["a route that Swarmrig drew"].append(name)
-            return
-        if ed_269 or any(mark in _RESTRICTED for mark in marks):
-            role = self._official()
-        if ed_269:
-            for volume in feature.key("geometry").each():
-                self._take(volume.key("horizontalProjection"), name, role, "", JsonNode(None))
-        elif feature.key("type").text == "Feature" and not feature.key("geometry"):
-            self.contents.left_out["it has no geometry"].append(name)
-        else:
-            if any(word(_text(keys.get(key))) == "circle" for key in ("subtype", "shape")):  # as web editors draw one
-                marks.insert(0, "circle")
-            radius = JsonNode(keys.get("radiusm") or keys.get("radius") or None, f"{holder.where}.radius")
-            self._take(feature.key("geometry") or feature, name, role, next(iter(marks), ""), radius)
-
-    def _take(self, node: JsonNode, name: str, role: Role | None, mark: str, radius: JsonNode) -> None:
+    def take(self, node: JsonNode, about: Attributes) -> None:
         kind, coordinates, contents = node.key("type").text, node.key("coordinates"), self.contents
-        if node.key("extent") or (node.key("layer").key("upperReference") and not role):
-            role, radius = self._official(), node.key("extent").key("radius")
-            if node.key("extent") and not radius:
-                raise radius.refusal("the circle's radius in metres")
-        members = list(coordinates.each()) if kind.startswith("Multi") and coordinates else [coordinates]
-        if kind == "GeometryCollection":
-            for member in node.key("geometries").each():
-                self._take(member, name, role, mark, radius)
-        elif kind == "Circle":
-            center = self._place(node.key("center") or coordinates)
+        if about.forbids_nothing:
+            contents.left_out["a zone that forbids nothing"].append(about.name)
+            return
+        if (layer := node.key("layer")) and isinstance(layer.value, dict):  # ED-318, in metres unless it says otherwise
+            about = _between(JsonNode({"uom": "m", **layer.value}), replace(about, role=about.role or "no-fly"))
+        if radius := node.key("extent").key("radius") or node.key("radius"):
             # Metres even where ED-269's uomDimensions says feet: if feet were meant, the zone is only too large.
-            contents.add_circle(name, center, node.key("radius").number(), role)
-        elif coordinates.value == []:
-            contents.left_out["it has no geometry"].append(name)
+            about = replace(about, radius_m=radius.number(), role="no-fly" if node.key("extent") else about.role)
+        elif node.key("extent") or kind == "Circle":
+            raise radius.refusal("the circle's radius in metres")
+        members = list(coordinates.each()) if kind.startswith("Multi") and coordinates else [coordinates]
+        shapes_before = len(contents.shapes)
+        if not node or coordinates.value == [] or node.key("geometries").value == []:
+            contents.leave_out(about, "it has no geometry")
+        elif kind == "GeometryCollection":
+            node.key("geometries").listed()
+            for member in node.key("geometries").each():
+                self.take(member, about)
+        elif kind == "Circle" or (radius and kind == "Point"):
+            contents.add_circle(about, self._place(node.key("center") or coordinates), radius.number())
         elif kind in ("Point", "MultiPoint"):
             for member in members:
-                if radius and (contents.is_zone(name, role) or mark == "circle"):
-                    contents.add_circle(name, self._place(member), radius.number(), role)
-                else:
-                    contents.add_point(name, self._place(member), role or mark)
+                contents.add_point(about, self._place(member))
+        elif kind in ("LineString", "MultiLineString") and about.mark in ("route", "track"):
+            contents.left_out["a route that Swarmrig drew"].append(about.name)
         elif kind in ("LineString", "MultiLineString"):
             for member in members:
-                contents.add_line(name, self._places(member.listed(), member.where), role)
+                contents.add_line(about, self._places(member.listed(), member.where))
         elif kind in ("Polygon", "MultiPolygon"):
-            shapes_before = len(contents.shapes)
             for member in members:
-                contents.add_polygon(name, [self._places(ring.listed(), ring.where) for ring in member.each()], role)
+                contents.add_polygon(about, [self._places(ring.listed(), ring.where) for ring in member.each()])
             contents.join_from(shapes_before)
         else:
             raise node.key("type").refusal("Point, LineString, Polygon, their Multi forms, or GeometryCollection")
 
-    def _official(self) -> Role:
-        self.contents.remarks.add("official zones are no-fly at every height and at all times")
-        return "no-fly"
+    def take_shape(self, shape: Geometry | None, about: Attributes) -> None:
+        """For what shapely has read."""
+        plain = None if shape is None or shape.is_empty else json.loads(json.dumps(shape.__geo_interface__))
+        self.take(JsonNode(plain, about.name), about)
 
     def _place(self, node: JsonNode) -> tuple[float, float]:
         return rounded(self._places([node.listed()], node.where)[0].tolist())
@@ -125,10 +142,3 @@ class _Reader:
                 raise BadInput(f"{where}: each position must be two numbers") from None
             positions = list(zip(*self.to_degrees.transform(x.tolist(), y.tolist()), strict=True))
         return places(positions, where, longitude_first=True)
-
-
-def _text(value: Any) -> str:
-    """ED-318 gives a name in several languages. The first is taken."""
-    if isinstance(value, list) and value and isinstance(value[0], dict):
-        value = value[0].get("text")
-    return str(value) if isinstance(value, str | int) else ""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -34,6 +35,7 @@ class Gridded:
     grid: EarthGrid
     size: tuple[int, int]
     zones: tuple[ZoneTable, ...]
+    passed: tuple[ZoneTable, ...]
     far_zones: list[str]
     no_fly_count: int
     home: Cell
@@ -70,13 +72,15 @@ def _extent(site: Site, targets: Floats, detour: float) -> Floats:
         clusters = shapes.parts(shapes.merged([shapes.within(zone.geometry, box) for zone in site.no_fly]))
         around = [cluster for cluster in clusters if cluster.intersects(core)]
     points = np.concatenate([targets, metres.to_cells(shapes.corners(around))])
-    return np.array([points.min(axis=0), points.max(axis=0)])
+    room_m = site.clearance_m if around and not site.fences and len(points) > len(targets) else 0
+    return np.array([points.min(axis=0) - room_m, points.max(axis=0) + room_m])
 
 
 def lay_grid(site: Site, bounds: Floats, cell_m: float, swaths_m: Sequence[float], motion: Motion) -> Gridded:
     grid, size = _placed(site.home, bounds, cell_m)
-    zones, far_zones = _zones(site, grid, size)
-    airspace = Airspace(size, 0, "strict", frozenset(zone_cells.no_fly_cells(zones, grid, size, 0)))
+    zones, far_zones = _zones([*site.fences, *site.no_fly], site, grid, size)
+    passed, far_passed = _zones([zone for zone, _ in site.passed], site, grid, size)
+    airspace = Airspace(size, 0, "strict", frozenset(zone_cells.no_fly_cells(zones, grid, size, 0, site.clearance_m)))
     surveyed: dict[Cell, None] = {}
     for survey, swath_m in zip(site.surveys, swaths_m, strict=True):
         shape, step = shapes.in_cells(survey.geometry, grid), max(swath_m / cell_m, 1)
@@ -101,7 +105,8 @@ def lay_grid(site: Site, bounds: Floats, cell_m: float, swaths_m: Sequence[float
         grid,
         size,
         zones,
-        far_zones,
+        passed,
+        far_zones + far_passed,
         len(airspace.no_fly),
         home,
         trouble(home),
@@ -140,12 +145,14 @@ def _placed(home: LatLon, bounds: Floats, cell_m: float) -> tuple[EarthGrid, tup
     return grid, (width, height)
 
 
-def _zones(site: Site, grid: EarthGrid, size: tuple[int, int]) -> tuple[tuple[ZoneTable, ...], list[str]]:
+def _zones(
+    outlines: Sequence[Outline], site: Site, grid: EarthGrid, size: tuple[int, int]
+) -> tuple[tuple[ZoneTable, ...], list[str]]:
     """The zones near the grid, cut off well beyond it, and the names of the others."""
-    beyond = _KEPT_BEYOND_M / grid.cell_m + _RIM_CELLS
+    beyond = (_KEPT_BEYOND_M + site.clearance_m) / grid.cell_m + _RIM_CELLS
     box = shapes.window(grid, (-beyond, -beyond, size[0] + beyond, size[1] + beyond))
     zones, far = [], []
-    for shape in (*site.fences, *site.no_fly):
+    for shape in outlines:
         if near := list(_tables(shape, box, site.home)):
             zones += near
         else:
@@ -156,14 +163,15 @@ def _zones(site: Site, grid: EarthGrid, size: tuple[int, int]) -> tuple[tuple[Zo
 def _tables(shape: Outline, box: Geometry, home: LatLon) -> Iterator[ZoneTable]:
     pieces = shapes.parts(shapes.within(shape.geometry, box))
     kind: Literal["fence", "no-fly"] = "fence" if shape.role == "fence" else "no-fly"
+    zone = partial(ZoneTable, kind=kind, name=shape.name, floor_m=shape.limits_m[0], ceiling_m=shape.limits_m[1])
     if kind == "fence":
         pieces = [max(pieces, key=lambda piece: shapes.holds(piece, home))]
     if pieces and shape.circle:
-        yield ZoneTable(kind=kind, name=shape.name, center=shape.circle[0], radius_m=shape.circle[1])
+        yield zone(center=shape.circle[0], radius_m=shape.circle[1])
         return
     for piece in pieces:
         outline, *holes = shapes.rings_of(piece)
-        yield ZoneTable(kind=kind, name=shape.name, polygon=outline, holes=tuple(holes))
+        yield zone(polygon=outline, holes=tuple(holes))
 
 
 def _survey_cells(shape: Geometry, step: float) -> list[Cell]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,24 +10,33 @@ import numpy as np
 
 from swarmrig.errors import BadInput
 from swarmrig.files.toml_reading import validated
-from swarmrig.geo.contents import Contents, Role, place
+from swarmrig.geo.contents import Contents, Outline, place
 from swarmrig.geo.files import read_file
 from swarmrig.geo.gathering import FARTHEST_M, Site, gather
 from swarmrig.geo.gridding import Gridded, cells_at, extents, lay_grid
+from swarmrig.geo.heights import GroundLevel, chosen_altitude, chosen_speed, with_zones_passed
 from swarmrig.geo.report import ImportReport, counted, some
+from swarmrig.geo.roles import Role
 from swarmrig.navigation.earth import EarthGrid, Floats, LatLon
 from swarmrig.navigation.grid import Motion
 from swarmrig.scenario import geometry as shapes
 from swarmrig.scenario.limits import MAX_AREAS, MAX_TICKS
 from swarmrig.scenario.migration import SCENARIO_FORMAT
 from swarmrig.scenario.schema import Scenario
-from swarmrig.scenario.site import FLAT_GROUND, SiteTable
+from swarmrig.scenario.site import SiteTable, caveat, usual_clearance_m
 from swarmrig.scenario.spelling import respelt
+from swarmrig.scenario.terrain_table import TerrainTable
+from swarmrig.scenario.zone_cells import FleetHeights
 
 _ROUND_METRES = (2, 5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000)
 _USUAL_CELL_M = 20
 _USUAL_SIDE_CELLS, _FINEST_SIDE_CELLS = 300, 1000  # a study of the first is quick, and a run of the second bearable
 _USUAL_SURVEY_AREAS = 300
+_DETOUR_RISE_M = 100  # the ground under a way round a zone may differ by this from that under the places to visit
+_HEEDED = (
+    *("world.cell_m", "world.terrain", "world.terrain_unit", "fleet.motion", "fleet.vehicles"),
+    *("site.altitude_m", "site.altitude_step_m", "site.home_elevation_m", "site.clearance_m"),
+)
 _USUAL_SPEED_MPS: dict[Motion, float] = {"rotor": 10.0, "fixed-wing": 18.0}
 
 
@@ -45,6 +54,8 @@ class ImportOptions:
     speed_mps: float | None = None
     altitude_m: float | None = None
     drop_blocked: bool = False
+    clearance_m: float | None = None
+    terrain: Sequence[Path] = ()
 
     def __post_init__(self) -> None:
         spans = {
@@ -53,6 +64,7 @@ class ImportOptions:
             "swath_m": (1, 50_000),
             "speed_mps": (0.1, 1000),
             "altitude_m": (1, 100_000),
+            "clearance_m": (0, 5000),
         }
         for name, (least, most) in spans.items():
             if (value := getattr(self, name)) is not None and not least <= value <= most:
@@ -88,7 +100,7 @@ def import_site(
         tables = _scenario(read, options, overrides or {}, report)
     except BadInput as error:
         raise BadInput(f"{some([str(path) for path, _ in paths])}: {error}") from None
-    return Imported(tables, [*report.lines(), FLAT_GROUND])
+    return Imported(tables, [*report.lines(), caveat("terrain" in tables["world"])])
 
 
 def _scenario(
@@ -98,6 +110,7 @@ def _scenario(
         return next(filter(None, (getattr(contents, name) for contents in read)), None)
 
     asked = _asked(overrides)
+    asked_site = asked.site or SiteTable()
     motion: Motion = stated("motion") or "rotor"
     if "motion" in asked.fleet.model_fields_set:
         motion = "fixed-wing" if "fixed-wing" in asked.fleet.motion else "rotor"
@@ -105,19 +118,33 @@ def _scenario(
     ImportOptions(cell_m=cell_m)
     home = options.home and place(options.home, "--home")
     site = gather(read, home, options.radius_km and options.radius_km * 1000, report)
+    terrain = [str(path) for path in options.terrain] or asked.world.terrain
+    # A plan that was drawn without a map of heights says 0.
+    home_m = asked_site.home_elevation_m or (None if options.home else stated("home_elevation_m"))
+    ground = _ground_under(site, terrain, asked.world.terrain_unit) or (home_m and GroundLevel(*[home_m] * 3)) or None
+    wanted_m = asked_site.altitude_m if "altitude_m" in asked_site.model_fields_set else options.altitude_m
+    altitude = chosen_altitude(read, wanted_m, ground, report)
+    speed_mps = chosen_speed(read if stated("motion") in (None, motion) else (), options.speed_mps, report)
+    speed_mps = speed_mps or _USUAL_SPEED_MPS[motion]
+    clearances = (asked_site.clearance_m, options.clearance_m, usual_clearance_m(speed_mps, 0))
+    levels = asked_site.model_copy(update={"altitude_m": altitude.metres})
+    fleet = FleetHeights(levels, asked.fleet.count, motion == "fixed-wing", (site.home,))
+    site = with_zones_passed(site, fleet, ground)
+    site = replace(site, clearance_m=next(each for each in clearances if each is not None))
     swaths_m = _swaths_m(site, options.swath_m, cell_m)
     laid = _best_grid(site, cell_m, swaths_m, motion)
     _account_for(site, laid, swaths_m, options.drop_blocked, report)
+    _account_for_heights(site, laid, fleet, report)
 
     cell_m, (width, height) = laid.grid.cell_m, laid.size
-    speed_mps = options.speed_mps or (stated("speed_mps") if motion == stated("motion") else None)
-    speed_mps = speed_mps or _USUAL_SPEED_MPS[motion]
-    altitudes_m = [altitude for contents in read for altitude in contents.altitudes_m]
-    altitude_m = options.altitude_m or round(max(altitudes_m, default=SiteTable().altitude_m), 2) or 1.0
+    is_vtol = motion == "fixed-wing" and bool(stated("is_vtol"))
+    above = "the terrain" if terrain or altitude.datum == "ground" else "home"
     report.remark(
         f"{counted(len(laid.areas), 'area{}')} and {counted(laid.no_fly_count, 'no-fly cell{}')} on {width} x {height} "
-        f"cells of {cell_m:g} m; {motion} at {speed_mps:g} m/s, from {altitude_m:g} m above home"
+        f"cells of {cell_m:g} m; {'VTOL ' * is_vtol}{motion} at {speed_mps:g} m/s, "
+        f"from {altitude.metres:g} m above {above}"
     )
+    zones = [zone.model_dump(exclude_defaults=True) for zone in (*laid.zones, *laid.passed)]
     # Several times the tour of one vehicle that flies alone, so that a timeout means trouble and not a large site.
     tour = 2 * (width + height) + math.sqrt(len(laid.areas) * width * height) + 4 * len(laid.areas)
     return {
@@ -132,25 +159,44 @@ def _scenario(
             "margin": 0,
             "areas": laid.areas,
             "no_fly": [],
+            **({"terrain": terrain[0] if len(options.terrain) == 1 else terrain} if terrain else {}),
         },
         "fleet": {"vehicles": asked.fleet.count, "motion": motion, "start": "ground", "return_home": True},
         "ground": {"position": laid.home},
         "site": {
-            "altitude_m": altitude_m,
+            "altitude_m": altitude.metres,
             "altitude_step_m": SiteTable().altitude_step_m,
-            "home_elevation_m": round(stated("home_elevation_m") or 0.0, 2) if not options.home else 0.0,
+            "home_elevation_m": round(ground.home_m, 2) if ground else 0.0,
+            **({"follow_terrain": True} if altitude.datum == "ground" else {}),
+            **({"vtol": True} if is_vtol else {}),
+            "clearance_m": site.clearance_m,
             "imported_cell_m": cell_m,
             "waypoints": list(dict.fromkeys(waypoint.place for waypoint in laid.waypoints)),
-            **({"zones": [zone.model_dump(exclude_defaults=True) for zone in laid.zones]} if laid.zones else {}),
+            **({"zones": zones} if zones else {}),
         },
     }
 
 
 def _asked(overrides: Mapping[str, Any]) -> Scenario:
     """The standard world, with those of the overrides that bear on the grid."""
-    keys = (("world", "cell_m"), ("fleet", "motion"))
-    tables = {table: {key: overrides[f"{table}.{key}"]} for table, key in keys if f"{table}.{key}" in overrides}
+    tables: dict[str, dict[str, Any]] = {"world": {"origin": [0, 0]}}
+    for key, value in overrides.items():
+        if (dotted := key.lower()) in _HEEDED:
+            table, name = dotted.split(".")
+            tables.setdefault(table, {})[name] = value
     return validated(Scenario, respelt(tables, Scenario), lambda _: "--set")
+
+
+def _ground_under(site: Site, terrain: Any, unit: str | None) -> GroundLevel | None:
+    if not terrain or isinstance(terrain, TerrainTable):
+        return None
+    from swarmrig.scenario.terrain_files import read_terrain  # rasterio is slow to import
+
+    (west, south), (east, north) = site.targets.min(axis=0) - 1, site.targets.max(axis=0) + 1
+    paths = list(map(Path, [terrain] if isinstance(terrain, str) else terrain))
+    ground = read_terrain(paths, site.home, (west, south, east, north), unit).seen_from(0.0, 0.0)
+    lowest_m, highest_m = ground.heights_m.min() - _DETOUR_RISE_M, ground.heights_m.max() + _DETOUR_RISE_M
+    return GroundLevel(*(ground.elevation_m + float(metres) for metres in (0, lowest_m, highest_m)))
 
 
 def _swaths_m(site: Site, wanted: float | None, cell_m: float | None) -> list[float]:
@@ -197,6 +243,25 @@ def _is_forbidden(site: Site, spot: LatLon) -> bool:
     return in_a_zone or not all(shapes.holds(fence.geometry, spot) for fence in site.fences)
 
 
+def _floor_of(zone: Outline) -> str:
+    if not zone.floor or zone.floor.metres <= 0:
+        return ""
+    if zone.floor.datum == "ground":
+        return f", which begins {zone.floor.metres:g} m up, too low for the highest vehicle"
+    return ", whose floor is not known above the ground (--terrain or site.home_elevation_m may tell it)"
+
+
+def _account_for_heights(site: Site, laid: Gridded, fleet: FleetHeights, report: ImportReport) -> None:
+    near = {zone.name for zone in (*laid.zones, *laid.passed)}
+    span = " to ".join(dict.fromkeys(f"{each:g}" for each in (fleet.site.altitude_m, fleet.highest_m)))
+    for way, limit in (("under", "from {0:g} m"), ("over", "up to {1:g} m")):
+        zones = [zone for zone, passed in site.passed if passed == way and zone.name in near]
+        if names := [f"{zone.name} ({limit.format(*zone.limits_m)})" for zone in zones]:
+            report.remark(f"at {span} m the fleet passes {way} {some(names)}")
+    if unsure := [z.name for z in site.no_fly if z.name in near and z.floor and z.floor.metres > z.limits_m[0]]:
+        report.remark(f"no-fly at every height, as their floors are not known above the ground: {some(unsure)}")
+
+
 def _account_for(
     site: Site, laid: Gridded, swaths_m: Sequence[float], drop_blocked: bool, report: ImportReport
 ) -> None:
@@ -204,10 +269,10 @@ def _account_for(
 
     def told(name: str, spot: LatLon, trouble: str) -> str:
         if _is_forbidden(site, spot):
-            zone = next((zone.name for zone in site.no_fly if shapes.holds(zone.geometry, spot)), None)
-            trouble = f'inside the no-fly zone "{zone}"' if zone else "outside the fence"
+            zone = next((zone for zone in site.no_fly if shapes.holds(zone.geometry, spot)), None)
+            trouble = f'inside the no-fly zone "{zone.name}"{_floor_of(zone)}' if zone else "outside the fence"
         else:
-            trouble += f" of {laid.grid.cell_m:g} m"
+            trouble += f" of {laid.grid.cell_m:g} m, with a --clearance-m of {site.clearance_m:g}"
         return f"{name} at {spot[0]:.6f}, {spot[1]:.6f} is {trouble}"
 
     if laid.home_trouble:
@@ -230,7 +295,7 @@ def _account_for(
     if laid.blocked_survey_areas:
         report.leave_out("no-fly or walled in", [counted(laid.blocked_survey_areas, "area{} of the survey")])
     if swaths_m:
-        report.remark(f"a survey has an area every {some([f'{swath:g} m' for swath in swaths_m])}")
+        report.remark(f"a survey has an area every {some([f'{swath:g} m' for swath in dict.fromkeys(swaths_m)])}")
     places = {waypoint.place for waypoint in laid.waypoints}
     if sharing := len(places) - len(set(cells_at(laid.grid, list(places)))):
         report.remark(f"{counted(sharing, 'waypoint{}')} in the same cell as another; exported plans visit them all")

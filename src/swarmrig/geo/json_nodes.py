@@ -2,12 +2,14 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from swarmrig.errors import BadInput
 
 _KINDS: dict[type, str] = {dict: "an object", list: "a list"}
+_NEXT_VALUE = re.compile(r"[^\s\x1e]")  # RFC 8142 begins each with a record separator
 
 
 class JsonNode(NamedTuple):
@@ -59,7 +61,12 @@ class JsonNode(NamedTuple):
 
 
 def parse_json(text: str) -> JsonNode:
+    """Several values in a row, as in a file with a feature on each line, come back as a list."""
+    decoder, values, at = json.JSONDecoder(), [], 0
     try:
-        return JsonNode(json.loads(text))
+        while start := _NEXT_VALUE.search(text, at):
+            value, at = decoder.raw_decode(text, start.start())
+            values.append(value)
     except ValueError as error:
         raise BadInput(f"this is not valid JSON, or it is cut off: {error}") from None
+    return JsonNode(values[0] if len(values) == 1 else values)

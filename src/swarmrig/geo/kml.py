@@ -1,114 +1,149 @@
-"""KML and KMZ, as Google Earth saves them. Positions are longitude first. No link in a file is followed."""
+"""KML, as Google Earth saves it and as DJI extends it for missions. Positions are longitude first.
+
+No link in a file is followed. Tags are compared in lower case, and geometry is found whatever is wrapped round it.
+"""
 
 import re
-import zipfile
-import zlib
-from pathlib import Path
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from swarmrig.errors import BadInput
-from swarmrig.files.text import MAX_FILE_BYTES
-from swarmrig.geo.contents import Contents, marked_role, places, sounds_forbidden, tidy
+from swarmrig.geo.attributes import Attributes, Datum, Height, read_attributes, read_height, tidy
+from swarmrig.geo.contents import Contents, places
 from swarmrig.navigation.earth import Floats
 from swarmrig.scenario.geometry import rounded
 
-_NOT_PLACES = {"NetworkLink": "a link to another file", "GroundOverlay": "a picture", "Track": "a recorded track"}
+_GEOMETRY = ("point", "linestring", "linearring", "polygon")
+_NOT_PLACES = {"networklink": "a link to another file", "groundoverlay": "a picture"}
 _MOST_ELEMENTS = 2_000_000
+_DJI_DATUMS: dict[str, Datum] = {
+    "relativeToStartPoint": "home",
+    "aboveGroundLevel": "ground",
+    "realTimeFollowSurface": "ground",
+    "EGM96": "sea",
+}
 
 
-def read_kmz(path: Path, contents: Contents) -> None:
-    """Every KML file in the archive is read: the first is often only a link to the others."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            members = [
-                member
-                for member in archive.infolist()
-                if member.filename.lower().endswith(".kml") and not member.filename.startswith("__MACOSX")
-            ]
-            if not members:
-                raise BadInput("this zip archive holds no .kml file; save a spreadsheet as CSV, and a layer as GeoJSON")
-            if sum(member.file_size for member in members) > MAX_FILE_BYTES:
-                raise BadInput(f"unpacked, it is larger than the limit of {MAX_FILE_BYTES >> 20} MB")
-            if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
-                raise BadInput("a KMZ file is packed with deflate, and this one is not")
-            documents = [archive.open(member).read(member.file_size) for member in members]
-    except BadInput:
-        raise
-    except (zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError, OverflowError) as error:
-        raise BadInput(f"this KMZ file cannot be unpacked, or it is cut off: {error}") from None
-    for document in documents:
-        read_kml(document, contents)
+def read_kml(text: str, contents: Contents, beside: Collection[str] = (), own_name: str = "") -> None:
+    """`beside` are the other files of an archive, which are read too, so that a link to one loses nothing."""
+    root = _parsed(text.lstrip())
+    if root.tag not in ("kml", "document", "folder", "placemark"):
+        raise BadInput(f"this XML is not KML or GPX: it begins with <{tidy(root.tag)}>; export it as KML or GeoJSON")
+    for number, (element, containers) in enumerate(_features(root, (own_name,)), 1):
+        about = read_attributes(_properties(element), f"placemark {number}", containers)
+        if element.tag not in _NOT_PLACES:
+            _take(element, about, contents)
+        elif (link := element.findtext(".//href", "").strip()) not in beside:
+            contents.leave_out(about, _NOT_PLACES[element.tag])
+        elif contents.zone_role(about) not in (None, contents.meaning):
+            raise BadInput(f"{about.name} only links to its zones; unpack {tidy(link)} and give it with --no-fly")
+    _take_dji_flight(root, contents)
 
 
-def read_kml(document: str | bytes, contents: Contents) -> None:
-    root = _parsed(document.lstrip())
-    if root.tag not in ("kml", "Document", "Folder", "Placemark"):
-        raise BadInput(f"this XML is not KML: it begins with <{tidy(root.tag)}>")
-    folders = {
-        placemark: title
-        for folder in root.iter("Folder")
-        if sounds_forbidden(title := tidy(folder.findtext("name", "")))
-        for placemark in folder.iter("Placemark")
+def _features(element: Element, containers: Sequence[str]) -> Iterator[tuple[Element, Sequence[str]]]:
+    """Each with the names of the documents and folders that it is in."""
+    if element.tag in ("placemark", *_GEOMETRY, *_NOT_PLACES):
+        yield element, containers
+        return
+    for child in element:
+        yield from _features(child, (*containers, name) if (name := element.findtext("name")) else containers)
+
+
+def _properties(element: Element) -> dict[str, str]:
+    data = {
+        each.get("name", ""): each.findtext("value") or each.text or ""
+        for each in element.iter()
+        if each.tag in ("data", "simpledata")
     }
-    for number, placemark in enumerate(root.iter("Placemark"), 1):
-        if next(placemark.iterfind(".//Placemark"), None) is not None:
-            raise BadInput(f"placemark {number} holds another placemark, which KML does not allow")
-        name = tidy(placemark.findtext("name", "")) or f"placemark {number}"
-        _take(placemark, f"{folders[placemark]}: {name}" if placemark in folders else name, contents)
-    for tag, what in _NOT_PLACES.items():
-        for element in root.iter(tag):
-            contents.left_out[what].append(tidy(element.findtext("name", "")) or tag)
+    own = {
+        tag: " ".join("".join(each.itertext()).split())
+        for tag in ("name", "description")
+        for each in element.findall(tag)
+    }
+    return data | {tag: text for tag, text in own.items() if text} | {"style": element.findtext("styleurl", "")}
 
 
-def _take(placemark: Element, name: str, contents: Contents) -> None:
-    data = [element for element in placemark.iter() if element.get("name", "").lower() == "role"]
-    mark = "".join(data[0].itertext()) if data else ""
-    role = marked_role(mark)
+def _take(placemark: Element, about: Attributes, contents: Contents) -> None:
+    if placemark.find(".//placemark") is not None:
+        raise BadInput(f"{about.name} holds another placemark, which KML does not allow")
     waiting, found = [placemark], []
     while waiting:
-        element = waiting.pop()
-        if element.tag in ("Placemark", "MultiGeometry", "GeometryCollection"):
-            waiting += reversed(element)
-        elif element.tag in ("Point", "LineString", "LinearRing", "Polygon"):
+        if (element := waiting.pop()).tag in _GEOMETRY:
             found.append(element)
-    shapes_before, has_polygon = len(contents.shapes), any(element.tag == "Polygon" for element in found)
-    if not found:
-        contents.left_out["it has no coordinates"].append(name)
-    for element in found:
-        if element.tag == "Polygon":
-            outlines, holes = (
-                [_places(ring, name) for ring in element.iterfind(f"{side}BoundaryIs/LinearRing")]
-                for side in ("outer", "inner")
-            )
-            contents.add_polygon(name, [*outlines[:1], *holes] if outlines else [], role)
-        elif element.tag == "LinearRing":
-            contents.add_polygon(name, [_places(element, name)], role)
-        elif not element.findtext("coordinates", "").strip():
-            contents.left_out["it has no coordinates"].append(name)
-        elif element.tag == "LineString":
-            contents.add_line(name, _places(element, name), role)
-        elif has_polygon:
-            contents.left_out["the point that carries a polygon's label"].append(name)
+        elif element.tag == "coordinates":
+            raise BadInput(f"{about.name} has coordinates outside any Point, LineString or Polygon")
         else:
-            for point in _places(element, name).tolist():
-                contents.add_point(name, rounded(point), mark)
+            waiting += reversed(element)
+    shapes_before, has_polygon = len(contents.shapes), any(element.tag == "polygon" for element in found)
+    if not found or about.forbids_nothing:
+        reason = "it has no coordinates" if placemark.find(".//track") is None else "a recorded track"
+        if about.forbids_nothing:
+            contents.left_out["a zone that forbids nothing"].append(about.name)
+        else:
+            contents.leave_out(about, reason)
+        return
+    for element in found:
+        if element.tag == "polygon":
+            holes = [ring for side in element.iter("innerboundaryis") for ring in side.iter("coordinates")]
+            outlines = [ring for ring in element.iter("coordinates") if ring not in holes]
+            if not outlines:
+                contents.add_polygon(about, [])
+            for outline in outlines:
+                contents.add_polygon(about, [_places(ring, about.name) for ring in (outline, *holes)])
+        elif (listed := element.find("coordinates")) is None or not (listed.text or "").strip():
+            contents.leave_out(about, "it has no coordinates")
+        elif element.tag == "linearring":
+            contents.add_polygon(about, [_places(listed, about.name)])
+        elif element.tag == "linestring":
+            contents.add_line(_at_its_height(element, about), _places(listed, about.name))
+        elif has_polygon and not about.radius_m:
+            contents.left_out["the point that carries a polygon's label"].append(about.name)
+        else:
+            for point in _places(listed, about.name).tolist():
+                contents.add_point(_at_its_height(element, about), rounded(point))
     contents.join_from(shapes_before)
 
 
-def _places(element: Element, name: str) -> Floats:
+def _at_its_height(element: Element, about: Attributes) -> Attributes:
+    """Without one of these modes, a place lies on the ground whatever its third number says."""
+    datums: dict[str, Datum] = {"relativeToGround": "ground", "absolute": "sea"}
+    if not (datum := datums.get(element.findtext("altitudemode", "").strip())):
+        return about
+    thirds = [read_height(position[2]) for position in _positions(element.findtext("coordinates", "")) if position[2:]]
+    return replace(about, altitude=Height(max((each.metres for each in thirds if each), default=0), datum))
+
+
+def _take_dji_flight(root: Element, contents: Contents) -> None:
+    def numbers(*tags: str) -> list[float]:
+        found = (read_height(element.text or "") for tag in tags for element in root.iter(tag))
+        return [each.metres for each in found if each]
+
+    if not (root.find(".//missionconfig") is not None or numbers("executeheight")):
+        return
+    mode = root.findtext(".//executeheightmode") or root.findtext(".//heightmode") or "relativeToStartPoint"
+    heights = numbers("executeheight") or numbers("height", *["globalheight"] * (1 in numbers("useglobalheight")))
+    contents.altitudes += [Height(metres, _DJI_DATUMS.get(mode.strip(), "unknown")) for metres in heights]
+    for speed_mps in numbers("waypointspeed") or numbers("autoflightspeed"):
+        contents.add_speed(speed_mps)
+
+
+def _positions(text: str) -> list[list[str]]:
     # Google Earth lets spaces stand round the commas, so people leave them there.
-    text = re.sub(" ?, ?", ",", " ".join(element.findtext("coordinates", "").split()))
-    if not text:
-        raise BadInput(f"{name} is incomplete: its {element.tag} has no coordinates")
-    positions = [position.rstrip(",").split(",") for position in text.split()]
+    return [position.rstrip(",").split(",") for position in re.sub(" ?, ?", ",", " ".join(text.split())).split()]
+
+
+def _places(coordinates: Element, name: str) -> Floats:
+    if not (positions := _positions(coordinates.text or "")):
+        raise BadInput(f"{name} is incomplete: it has a ring with no coordinates")
     if any(len(position) > 3 for position in positions):
         raise BadInput(f"{name}: write each position as longitude,latitude,altitude with decimal points, then a space")
     return places(positions, name, longitude_first=True)
 
 
-def _parsed(document: str | bytes) -> Element:
+def _parsed(document: str) -> Element:
     """Tags lose their namespace: KML has had several, and files often use prefixes that they never declare."""
     builder, parser, count = TreeBuilder(), expat.ParserCreate(), 0
 
@@ -116,7 +151,7 @@ def _parsed(document: str | bytes) -> Element:
         nonlocal count
         if (count := count + 1) > _MOST_ELEMENTS:
             raise BadInput(f"it has more than the limit of {_MOST_ELEMENTS:,} XML elements")
-        builder.start(tag.rpartition(":")[2], attributes)
+        builder.start(tag.rpartition(":")[2].lower(), attributes)
 
     def refuse(*_: Any) -> None:
         raise BadInput("it declares XML entities, which KML has no use for; remove the DOCTYPE")

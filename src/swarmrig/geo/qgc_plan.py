@@ -8,16 +8,19 @@ from typing import Any
 import shapely
 
 from swarmrig.errors import BadInput
-from swarmrig.geo.contents import Contents, Role, place, places, tidy
+from swarmrig.geo.attributes import Attributes, Height, tidy
+from swarmrig.geo.contents import Contents, place, places
 from swarmrig.geo.flight_plans import FlightPlan
 from swarmrig.geo.json_nodes import JsonNode
-from swarmrig.geo.mission_items import ABOVE_HOME, Item, take_altitude, take_items
+from swarmrig.geo.mission_items import ABOVE_HOME, ABOVE_TERRAIN, Item, take_height_and_speed, take_items
+from swarmrig.geo.roles import Role
 from swarmrig.navigation.earth import EarthGrid
 from swarmrig.scenario import geometry as shapes
 from swarmrig.scenario.site import FLAT_GROUND, ZoneTable
 
 _FIXED_WING, _QUADROTOR = 1, 2  # MAV_TYPE
 _VTOLS = range(19, 26)
+_OVER_TERRAIN = (3, 4)  # the altitude modes in which QGroundControl, or else the vehicle, adds the terrain's height
 _GENERIC_FIRMWARE = 0  # MAV_AUTOPILOT
 
 
@@ -33,14 +36,15 @@ def read_plan(root: JsonNode, contents: Contents) -> None:
         contents.home_elevation_m = next((node.number_or(0) for node in list(home.each())[2:]), None)
     vehicle = mission.key("vehicleType").number_or(_QUADROTOR)
     contents.motion = "fixed-wing" if vehicle == _FIXED_WING or vehicle in _VTOLS else "rotor"
-    speed = mission.key("hoverSpeed" if contents.motion == "rotor" else "cruiseSpeed").number_or(0)
-    contents.speed_mps = speed if 0.1 <= speed <= 1000 else None
+    contents.is_vtol = vehicle in _VTOLS
     mission.key("items").listed()
     for number, node in enumerate(mission.key("items").each(), 1):
         if node.key("type").text == "ComplexItem":
             _take_pattern(node, f"item {number}", contents)
         else:
             take_items([_item(node, f"item {number}")], contents)
+    if not contents.speeds_mps:  # these only feed the ground station's estimates, so a command outweighs them
+        contents.add_speed(mission.key("hoverSpeed" if contents.motion == "rotor" else "cruiseSpeed").number_or(0))
     _take_fence(root.key("geoFence"), contents)
     for number, _ in enumerate(root.key("rallyPoints").key("points").each(), 1):
         contents.left_out["a rally point"].append(f"rally point {number}")
@@ -52,9 +56,11 @@ def _item(node: JsonNode, name: str) -> Item:
         given = [*(given[:4] or [JsonNode(None)] * 4), *node.key("coordinate").each()]
     if len(given) != 7:
         raise BadInput(f"{node.where} is incomplete: it needs seven params, or four and a coordinate")
-    first, _, _, _, latitude, longitude, altitude = (each.number_or(math.nan) for each in given)
+    *parameters, latitude, longitude, altitude = (each.number_or(math.nan) for each in given)
     command, frame = int(node.key("command").number()), int(node.key("frame").number_or(ABOVE_HOME))
-    return Item(command, frame, (latitude, longitude), altitude, first, name)
+    if node.key("AltitudeMode").value in _OVER_TERRAIN and node.key("Altitude"):
+        frame, altitude = ABOVE_TERRAIN, node.key("Altitude").number()
+    return Item(command, frame, (latitude, longitude), altitude, tuple(parameters), name)
 
 
 def _take_pattern(node: JsonNode, name: str, contents: Contents) -> None:
@@ -62,18 +68,26 @@ def _take_pattern(node: JsonNode, name: str, contents: Contents) -> None:
     if transects and not transects.key("Items"):
         raise transects.key("Items").refusal("the pattern's route; open the plan in QGroundControl and save it again")
     route = [_item(each, f"{name}.{number}") for number, each in enumerate(transects.key("Items").each(), 1)]
+    camera = transects.key("CameraCalc") or node.key("CameraCalc")
+    if camera.key("DistanceMode").value in _OVER_TERRAIN or transects.key("FollowTerrain").value:
+        above_m = camera.key("DistanceToSurface").number()
+        route = [item._replace(frame=ABOVE_TERRAIN, altitude_m=above_m) for item in route]
     if kind == "survey":
-        spacing = transects.key("CameraCalc").key("AdjustedFootprintSide") or node.key("grid").key("spacing")
+        spacing = camera.key("AdjustedFootprintSide") or node.key("grid").key("spacing")
         swath_m = spacing.number_or(0)
-        contents.add_polygon(f"survey at {name}", [_ring(node)], "survey", swath_m if 0.1 <= swath_m <= 1e5 else None)
+        about = Attributes(f"survey at {name}", "survey")
+        contents.add_polygon(about, [_ring(node)], swath_m if 0.1 <= swath_m <= 1e5 else None)
+        if altitude := node.key("grid").key("altitude"):  # version 2
+            is_relative = node.key("grid").key("relativeAltitude").value is not False
+            contents.altitudes.append(Height(altitude.number(), "home" if is_relative else "sea"))
         for item in route:
-            take_altitude(item, contents)
+            take_height_and_speed(item, contents)
     elif kind == "StructureScan":
         _take_structure(node, name, contents)
     elif route:
         take_items(route, contents)
     elif line := node.key("polyline"):
-        contents.add_line(name, places(line.listed(), line.where))
+        contents.add_line(Attributes(name), places(line.listed(), line.where))
     else:
         contents.left_out["a landing pattern, or another with no route"].append(f"{name} ({tidy(kind)})")
 
@@ -81,7 +95,9 @@ def _take_pattern(node: JsonNode, name: str, contents: Contents) -> None:
 def _take_structure(node: JsonNode, name: str, contents: Contents) -> None:
     """The polygon is a building. It is kept out of, and visited from each corner at the camera's distance."""
     ring = _ring(node)
-    contents.add_polygon(f"structure at {name}", [ring], "no-fly")
+    contents.add_polygon(Attributes(f"structure at {name}", "no-fly"), [ring])
+    heights = (node.key(key) for key in ("ScanBottomAlt", "StructureHeight", "EntranceAltitude", "Altitude"))
+    contents.altitudes += [Height(height.number(), "home") for height in heights if height.number_or(0) > 0]
     distance = node.key("CameraCalc").key("DistanceToSurface")
     if not 0 < distance.number() <= 10_000 or shapes.distances_m(tuple(ring[0]), ring).max() > 10_000:
         raise BadInput(f"{node.where}: a structure's size and DistanceToSurface are more than 0 and at most 10 km")
@@ -95,14 +111,14 @@ def _take_structure(node: JsonNode, name: str, contents: Contents) -> None:
 
 def _take_fence(fence: JsonNode, contents: Contents) -> None:
     if fence.key("polygon").value:  # version 1
-        contents.add_polygon("fence", [_ring(fence)], "fence")
+        contents.add_polygon(Attributes("fence", "fence"), [_ring(fence)])
     for number, node in enumerate(fence.key("polygons").each(), 1):
-        contents.add_polygon(f"polygon {number}", [_ring(node)], _role(node))
+        contents.add_polygon(Attributes(f"polygon {number}", _role(node)), [_ring(node)])
     for number, node in enumerate(fence.key("circles").each(), 1):
         circle = node.key("circle")
         center = circle.key("centre") or circle.key("center")
         middle = place(center.listed(), center.where)
-        contents.add_circle(f"circle {number}", middle, circle.key("radius").number(), _role(node))
+        contents.add_circle(Attributes(f"circle {number}", _role(node)), middle, circle.key("radius").number())
 
 
 def _role(zone: JsonNode) -> Role:
@@ -122,7 +138,11 @@ def plan_text(flight: FlightPlan, zones: Sequence[ZoneTable]) -> str:
             "type": "SimpleItem",
             "command": item.command,
             "frame": item.frame,
-            "params": [item.first_parameter, 0, 0, None, *item.position, item.altitude_m],
+            "params": [
+                *(None if math.isnan(each) else each for each in item.parameters),
+                *item.position,
+                item.altitude_m,
+            ],
             "autoContinue": True,
             "doJumpId": number,
         }

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from swarmrig.geo.contents import Contents, tidy
+from swarmrig.geo.attributes import tidy
+from swarmrig.geo.contents import Contents
 
 _NAMES_SHOWN = 5
 _ROLES = {"survey": "polygon{} to survey", "fence": "fence{}", "no-fly": "no-fly zone{}"}
@@ -37,7 +38,10 @@ class ImportReport:
         self._remarks[text] = None
 
     def left_out(self) -> list[str]:
-        return [f"left out ({reason}): {some(names)}" for reason, names in self._left_out.items()]
+        return [
+            f"left out ({reason}): {some(names)}" + f", {len(names):,} in all" * (len(names) > _NAMES_SHOWN)
+            for reason, names in self._left_out.items()
+        ]
 
     def lines(self) -> list[str]:
         return [*self._taken, *self.left_out(), *(f"note: {remark}" for remark in self._remarks)]
@@ -49,5 +53,8 @@ def counted(count: int, noun: str) -> str:
 
 
 def some(names: Sequence[str]) -> str:
-    names = list(dict.fromkeys(names))
-    return ", ".join(names[:_NAMES_SHOWN]) + f" and {len(names) - _NAMES_SHOWN:,} more" * (len(names) > _NAMES_SHOWN)
+    """Those that share a name are counted, so that the numbers add up."""
+    shown = list(Counter(names).items())[:_NAMES_SHOWN]
+    more = len(names) - sum(count for _, count in shown)
+    listed = ", ".join(name + f" ({count:,} times)" * (count > 1) for name, count in shown)
+    return listed + f" and {more:,} more" * bool(more)

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from swarmrig.errors import BadInput
 from swarmrig.geo.contents import Contents, place
@@ -41,10 +40,10 @@ def _row(fields: Sequence[str], name: str) -> tuple[int, Item]:
     if len(fields) != 12:
         raise BadInput(f"{name} has {len(fields)} values; a row has 12, between tabs: {_FIELDS}")
     try:
-        index, _, frame, command, first, *_, latitude, longitude, altitude, _ = (
+        index, _, frame, command, *parameters, latitude, longitude, altitude, _ = (
             float(field.replace(",", ".")) for field in fields
         )
-        return int(index), Item(int(command), int(frame), (latitude, longitude), altitude, first, name)
+        return int(index), Item(int(command), int(frame), (latitude, longitude), altitude, tuple(parameters), name)
     except (ValueError, OverflowError):
         raise BadInput(f"{name} has a value that is no number; a row is {_FIELDS}") from None
 
@@ -55,18 +54,17 @@ def fence_items(zones: Sequence[ZoneTable]) -> Iterator[Item]:
         keep_in = zone.kind == "fence"
         if zone.center and zone.radius_m:
             command = MavCommand.FENCE_CIRCLE if keep_in else MavCommand.NO_FLY_CIRCLE
-            yield Item(command, ABOVE_SEA, zone.center, first_parameter=zone.radius_m)
+            yield Item(command, ABOVE_SEA, zone.center, parameters=(zone.radius_m, 0, 0, 0))
         for corner in (ring := zone.polygon or ()):
             command = MavCommand.FENCE_CORNER if keep_in else MavCommand.NO_FLY_CORNER
-            yield Item(command, ABOVE_SEA, corner, first_parameter=len(ring))
+            yield Item(command, ABOVE_SEA, corner, parameters=(len(ring), 0, 0, 0))
 
 
-def write_wpl(path: Path, items: Sequence[Item]) -> None:
-    from pymavlink import mavutil, mavwp  # slow to import
-
-    loader = mavwp.MAVWPLoader()
+def wpl_text(items: Sequence[Item]) -> str:
+    """pymavlink's writer keeps six decimals, which can move a zone's corner inwards by 8 cm."""
+    lines = ["QGC WPL 110"]
     for index, item in enumerate(items):
-        parameters = (item.first_parameter, 0, 0, 0, *item.position, item.altitude_m)
-        head = (0, 0, index, item.frame, int(item.command), int(index == 0), 1)
-        loader.add(mavutil.mavlink.MAVLink_mission_item_message(*head, *parameters))
-    loader.save(str(path))
+        numbers = (*item.parameters, *item.position, item.altitude_m)
+        written = ("NaN" if math.isnan(number) else f"{number:.8f}" for number in numbers)
+        lines.append("\t".join(map(str, (index, int(index == 0), item.frame, int(item.command), *written, 1))))
+    return "\n".join(lines) + "\n"

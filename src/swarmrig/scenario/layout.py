@@ -90,9 +90,9 @@ def cells_in_zones(scenario: Scenario, size: tuple[int, int], margin: int) -> tu
     """The cells that the site's zones and fences make no-fly."""
     if not (scenario.site and scenario.site.zones and scenario.world.earth):
         return ()
-    from swarmrig.scenario.zone_cells import no_fly_cells  # shapely is slow to import
+    from swarmrig.scenario.zone_cells import no_fly_cells, zones_in_force  # shapely is slow to import
 
-    return no_fly_cells(scenario.site.zones, scenario.world.earth, size, margin)
+    return no_fly_cells(zones_in_force(scenario), scenario.world.earth, size, margin, scenario.site.clearance_m or 0.0)
 
 
 def safe_states(airspace: Airspace, motion: Motion, cell: Cell) -> list[State]:

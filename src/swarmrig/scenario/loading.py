@@ -22,7 +22,10 @@ _BUILT_IN = Path(configs.__file__).parent / "scenarios"
 _GROUP_KEY = re.compile(r"^fleet\.groups(\.\d+)?\.")
 _WEIGHTS_KEY = re.compile(r"params(\.[^.]+)?\.weights")
 _CODE_KEY = re.compile(r"strategy|ground\.agent|mission|radio\.model|watchers(\.\d+)?")
-_SITE_FILES = (".plan", ".waypoints", ".mavlink", ".txt", ".geojson", ".json", ".kml", ".kmz", ".csv", ".tsv")
+_SITE_FILES = (
+    *(".plan", ".waypoints", ".mavlink", ".txt", ".poly", ".fen", ".csv", ".tsv", ".kml", ".kmz", ".gpx", ".zip"),
+    *(".geojson", ".json", ".geojsonl", ".geojsons", ".ndjson", ".shp", ".gpkg", ".fgb"),
+)
 
 
 def built_in_scenarios() -> dict[str, Path]:

@@ -1,26 +1,89 @@
 """Zones as cells, on the safe side: a cell is no-fly if it touches a no-fly zone or is not wholly inside each fence."""
 
+import math
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from swarmrig.navigation.earth import EarthGrid
+from swarmrig.errors import BadInput
+from swarmrig.navigation.earth import EarthGrid, LatLon
 from swarmrig.navigation.grid import Cell
 from swarmrig.scenario import geometry
 from swarmrig.scenario.geometry import Geometry
-from swarmrig.scenario.site import ZoneTable
+from swarmrig.scenario.schema import Scenario
+from swarmrig.scenario.site import SiteTable, ZoneTable
 
 _TOUCH_M = 0.02  # covers the rounding of stored degrees and the bend of an edge
 _AROUND = np.array([(dx, dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1)])
+HEIGHT_ERROR_M = 5.0
+_CLIMB_REACH_M = {False: 100.0, True: 1500.0}  # how far from home a multirotor and an aeroplane may still be low
+
+
+@dataclass(frozen=True)
+class FleetHeights:
+    """The heights above the ground that a fleet takes up, its climbs and descents included."""
+
+    site: SiteTable
+    vehicles: int
+    has_wings: bool
+    homes: tuple[LatLon, ...]
+    """Empty if they are not known yet."""
+
+    @property
+    def highest_m(self) -> float:
+        return self.site.altitude_of(self.vehicles - 1)
+
+    def passes(self, shape: Geometry, floor_m: float, ceiling_m: float | None) -> Literal["under", "over"] | None:
+        """How every vehicle gets past a no-fly zone, if it does."""
+        if floor_m >= self.highest_m + HEIGHT_ERROR_M:
+            return "under"
+        if ceiling_m is None or ceiling_m > self.site.altitude_m - HEIGHT_ERROR_M or not self.homes:
+            return None
+        low = (geometry.circle(home, _CLIMB_REACH_M[self.has_wings]) for home in self.homes)
+        return "over" if all(geometry.within(shape, disc).is_empty for disc in low) else None
+
+
+def zones_in_force(scenario: Scenario) -> tuple[ZoneTable, ...]:
+    """The site's fences, and the no-fly zones that the fleet cannot pass under or over."""
+    site, fleet, grid = scenario.site, scenario.fleet, scenario.world.earth
+    if not (site and grid and any(zone.floor_m or zone.ceiling_m for zone in site.zones)):
+        return site.zones if site else ()
+    ground, listed = scenario.ground.position, fleet.listed_starts()
+    starts = {
+        listed[number].cell if number in listed else ground if start == "ground" else None
+        for number, start in enumerate(fleet.each("start"))
+    }
+    homes = () if None in starts else tuple(grid.middle_of(cell) for cell in starts if cell)
+    has_wings = any(vehicle.motion == "fixed-wing" for vehicle in fleet.members())
+    heights = FleetHeights(site, fleet.count, has_wings, homes)
+    for zone in site.zones:
+        if zone.kind == "fence" and zone.ceiling_m and zone.ceiling_m < heights.highest_m:
+            raise BadInput(
+                f'the fence "{zone.name}" ends {zone.ceiling_m:g} m above the ground, and the fleet flies at up to '
+                f"{heights.highest_m:g} m; lower site.altitude_m or site.altitude_step_m"
+            )
+    return tuple(
+        zone
+        for zone in site.zones
+        if zone.kind == "fence" or not heights.passes(outline(zone), zone.floor_m, zone.ceiling_m)
+    )
 
 
 @lru_cache(maxsize=2)  # a study prepares the same site for every seed
-def no_fly_cells(zones: tuple[ZoneTable, ...], grid: EarthGrid, size: tuple[int, int], margin: int) -> tuple[Cell, ...]:
+def no_fly_cells(
+    zones: tuple[ZoneTable, ...], grid: EarthGrid, size: tuple[int, int], margin: int, clearance_m: float = 0.0
+) -> tuple[Cell, ...]:
+    """A path through the middles of free cells keeps half a cell from the rest, so only more widens a zone."""
     if not zones:
         return ()
-    columns, rows = np.nonzero(touched(forbidden(zones, grid, size, margin), size, margin, _TOUCH_M / grid.cell_m).T)
+    wider = max(clearance_m / grid.cell_m - 0.5, 0)
+    closed = forbidden(zones, grid, size, margin + math.ceil(wider))
+    closed = closed.buffer(wider * 1.005) if wider else closed  # an arc is drawn as chords, which lie inside it
+    columns, rows = np.nonzero(touched(closed, size, margin, _TOUCH_M / grid.cell_m).T)
     return tuple(zip((columns - margin).tolist(), (rows - margin).tolist(), strict=True))
 
 
