@@ -17,7 +17,7 @@ from swarmrig.api.user_code import class_name
 from swarmrig.files.plain import plain
 from swarmrig.files.toml_reading import parse_value
 from swarmrig.recording.mcap_file import SCENARIO_FILE
-from swarmrig.scenario.site import FLAT_GROUND
+from swarmrig.scenario.site import caveat
 from swarmrig.study.design import Setting
 from swarmrig.study.findings import cautions, headline, impossible_cells
 from swarmrig.study.journal import FIGURES_FOLDER, REPORT_FILE, TESTS_FILE, Journal
@@ -49,7 +49,7 @@ def write_report(journal: Journal, results: Results, finding: Sequence[str] = ()
         results=results,
         finding=finding or headline(results, tests),
         cautions=[] if finding else [*impossible_cells(design), *cautions(results)],
-        caveat=FLAT_GROUND if design.base.world.origin else None,
+        caveat=caveat(bool(design.base.world.terrain)) if design.base.world.origin else None,
         outcomes={outcome: count for outcome in OUTCOMES[1:] if (count := results.count(outcome))},
         panels=list(_panels(journal, results)),
         most_panels=charts.MOST_PANELS,
