@@ -7,6 +7,7 @@ from swarmrig.api.rules_guard import GuardedRules
 from swarmrig.errors import BadInput
 from swarmrig.navigation.grid import Cell
 from swarmrig.navigation.reach import cuts_off
+from swarmrig.scenario.airworthiness import check_airworthy
 from swarmrig.scenario.layout import Layout, check_on_grid
 from swarmrig.scenario.setup import Setup
 from swarmrig.sim.schedule import NodeChanges, Schedule
@@ -29,6 +30,8 @@ class Disturbances:
         world.events += schedule.describe(changes)
         world.set_statuses(statuses)
         world.sensors.set_drifts(schedule.drifts())
+        if world.real:
+            world.real.weather.set_faults(schedule.in_force(tick))
         for node in changes.started:
             world.sensors.reintroduce(node)
         for fault in schedule.beginning(tick):
@@ -56,6 +59,8 @@ class Disturbances:
                 raise BadInput(f"{fault.kind}: {name} is no node")
         if fault.node and fault.kind in ("kill", "restart"):
             self._check_has_effect(fault, mission.node_number[fault.node])
+        if fault.kind == "wind":
+            check_airworthy(self._setup.with_faults([fault]).scenario, mission.fleet)
         check_on_grid(fault.cells, mission.size, fault.kind, mission.margin)
         if fault.cell:
             if not self._setup.profile.takes_new_areas:
@@ -70,14 +75,14 @@ class Disturbances:
     def _check_has_effect(self, fault: Fault, node: int) -> None:
         schedule = self._schedule
         if schedule.is_flat(node, fault.at):
-            raise BadInput(f"{fault.kind}: {fault.node} is down for good, as its battery is flat")
+            raise BadInput(f"{fault.kind}: {fault.node} is down for good, with a flat battery or after a crash")
         if fault.kind == "kill" and schedule.is_dead(node, fault.at) and not schedule.is_due_back(node, fault.at):
             raise BadInput(f"kill: {fault.node} is dead already")
 
     def _closes_airspace(self, fault: Fault, needed: Set[Cell]) -> bool:
         """Add the fault's no-fly cells, unless they would trap a vehicle or wall in a place that one may need."""
         world = self._world
-        if not needed.isdisjoint(fault.cells):
+        if not needed.isdisjoint(fault.cells) or (world.real and world.real.stands_in(set(fault.cells))):
             return False
         closed, mobile = world.airspace.avoiding(fault.cells), [each for each in world.fleet if not each.stationary]
         for motion in {vehicle.motion for vehicle in mobile}:

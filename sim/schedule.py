@@ -37,6 +37,7 @@ class Schedule:
         self._ending: dict[int, list[int]] = {}
         self._in_force: dict[int, Fault] = {}
         self._flat_at: dict[int, set[int]] = {}
+        self._endings: dict[int, str] = {}
         self._flat_tick: dict[int, int] = {}
         for node, vehicle in enumerate(mission.fleet):
             if vehicle.endurance_ticks:
@@ -55,7 +56,10 @@ class Schedule:
             if fault.kind == "new_area":
                 self.last_new_area_tick = max(self.last_new_area_tick, fault.at)
 
-    def set_battery(self, node: int, last_tick: int) -> None:
+    def set_battery(self, node: int, last_tick: int, ending: str | None = None) -> None:
+        """`ending` is the event of a vehicle that has just come down for good."""
+        if ending:
+            self._endings[node] = ending
         if (before := self._flat_tick.get(node)) is not None:
             self._flat_at[before].remove(node)
             if not self._flat_at[before]:
@@ -113,7 +117,8 @@ class Schedule:
     def describe(self, changes: NodeChanges) -> list[Event]:
         names = self._mission.nodes
         kinds = {"thawed": changes.thawed, "restarted": changes.started, "frozen": changes.frozen}
-        deaths = [Event("battery_flat" if node in self._flat else "killed", names[node]) for node in changes.killed]
+        causes = dict.fromkeys(self._flat, "battery_flat") | self._endings
+        deaths = [Event(causes.get(node, "killed"), names[node]) for node in changes.killed]
         return deaths + [Event(kind, names[node]) for kind, nodes in kinds.items() for node in nodes]
 
     def in_force(self, tick: int) -> list[Fault]:
@@ -134,6 +139,9 @@ class Schedule:
         return node in self._held_back or any(
             tick < back < math.inf and not self.is_dead(node, back) for _, back in self._killed_spans(node)
         )
+
+    def is_down(self, node: int) -> bool:
+        return node in self._endings
 
     def is_flat(self, node: int, tick: float) -> bool:
         return tick >= self._flat_tick.get(node, math.inf)

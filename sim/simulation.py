@@ -38,7 +38,7 @@ class Simulation:
         self.mission = MissionClass(setup.scenario).build(setup.mission, setup.starts)
         self.schedule = Schedule(setup.mission)
         self.schedule.add(setup.faults)
-        self.world = self.mission.rules.world = WorldState(setup, self.schedule, self.mission.rules.sensing_cells)
+        self.world = self.mission.rules.world = WorldState(setup, self.schedule, self.mission.rules)
         self._disturbances = Disturbances(setup, self.schedule, self.world, self.mission)
         self.tick = 0
         """The last tick that was applied."""
@@ -99,7 +99,7 @@ class Simulation:
                 self._metrics.add(node, decision.metrics)
             self.mission.hear(tick, self.setup.mission.nodes[node], decision)
         self._ticks_aloft += world.aloft
-        world.move(decisions)
+        world.move(decisions, extras)
         self._digest.update(self._pack((arrivals.frames, arrivals.starts.tobytes(), arrivals.picks.tobytes())))
         self._played = arrivals, world.awake, self._observations, decisions, extras, offers, drops
         self._close_tick(tick)
@@ -129,6 +129,8 @@ class Simulation:
             **self._totals().figures(),
             "refused_moves": world.refused_moves,
             "longest_flight": round(max(vehicle.distance for vehicle in world.fleet), 6),
+            "seconds": round(self.tick * self.setup.scenario.tick_s, 6),
+            **world.figures(),
             "ticks_aloft": self._ticks_aloft,
             "vehicles_lost": len(world.losses),
             "vehicles_lost_by": dict(sorted(Counter(world.losses.values()).items())),
@@ -175,6 +177,8 @@ class Simulation:
     def _close_tick(self, tick: int) -> None:
         world = self.world
         self._digest.update(world.headings + world.statuses + world.cells.tobytes())
+        if world.real:
+            self._digest.update(world.metres)
         outcome: str | None = self.mission.judge(tick)
         if outcome == "complete" and world.has_stranded:
             outcome = "failed"

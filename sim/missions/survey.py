@@ -57,8 +57,8 @@ class SurveyRules(MissionRules):
 
     def update(self) -> None:
         for vehicle in self.world.arrived:
-            if vehicle.cell in self._visits:
-                self._note_repeat(vehicle)
+            for cell in filter(self._visits.__contains__, vehicle.passed):
+                self._note_repeat(vehicle, cell)
             self._note_presence([vehicle])
 
     def outcome(self) -> Verdict | None:
@@ -75,7 +75,7 @@ class SurveyRules(MissionRules):
         if not mission.return_home:
             return True
         survivors = [vehicle for vehicle in world.live if not vehicle.stationary]
-        return bool(survivors) and all(each.cell == each.home for each in survivors if each.must_return)
+        return bool(survivors) and all(each.is_home for each in survivors if each.must_return)
 
     def progress(self) -> Mapping[str, float]:
         total = len(self.world.areas)
@@ -117,17 +117,17 @@ class SurveyRules(MissionRules):
             return replace(shape, tone="alert", name="Visited again", words=words)
         return shape
 
-    def _note_repeat(self, vehicle: TrueVehicle) -> None:
-        cell, (first, tick) = vehicle.cell, self._visits[vehicle.cell]
+    def _note_repeat(self, vehicle: TrueVehicle, cell: Cell) -> None:
+        first, tick = self._visits[cell]
         self._repeats.setdefault(cell, []).append((vehicle.name, self.world.tick))
         self._changed.append(cell)
         words = f"{vehicle.name} repeated the visit to {cell} that {first} made in tick {tick}"
         self.world.note("repeat_visit", vehicle.name, cell, words)
 
     def _note_presence(self, vehicles: Iterable[TrueVehicle]) -> None:
-        for vehicle in vehicles:
-            if vehicle.cell in self.world.areas and vehicle.cell not in self._visits:
-                self._visits[vehicle.cell] = vehicle.name, self.world.tick
+        for vehicle, cell in ((each, cell) for each in vehicles for cell in each.passed):
+            if cell in self.world.areas and cell not in self._visits:
+                self._visits[cell] = vehicle.name, self.world.tick
                 self._visits_by[vehicle.name] += 1
-                self._changed.append(vehicle.cell)
-                self.world.note("visited", vehicle.name, vehicle.cell)
+                self._changed.append(cell)
+                self.world.note("visited", vehicle.name, cell)

@@ -56,6 +56,10 @@ class GridAirframe:
                 (fixes[cell[0]], fixes[cell[1]], vehicle.up_m),
                 vehicle.velocity_mps,
                 None,
+                (),
+                None,
+                (),
+                None,
             )
             for vehicle in vehicles
         ]

@@ -1,9 +1,9 @@
 """One vehicle's true state."""
 
-from collections.abc import MutableSequence
+from collections.abc import MutableSequence, Sequence
 
 from swarmrig.api.mission import Mission
-from swarmrig.navigation.grid import HEADING_NUMBER, HEADINGS, TURNS, State, Vector
+from swarmrig.navigation.grid import HEADING_NUMBER, HEADINGS, TURNS, Cell, State, Vector
 
 STILL: Vector = (0.0, 0.0, 0.0)
 
@@ -13,7 +13,7 @@ class VehicleState:
 
     __slots__ = (
         *("cell", "distance", "endurance", "heading", "home", "index", "last_tick", "metres", "motion", "must_return"),
-        *("name", "no_fly_entries", "number", "safe_exits", "stationary", "turns", "up_m", "velocity_mps"),
+        *("cell_m", "name", "no_fly_entries", "number", "safe_exits", "stationary", "turns", "up_m", "velocity_mps"),
     )
     safe_exits: bytes
 
@@ -23,11 +23,31 @@ class VehicleState:
         self.must_return = mission.return_home and not told.stays_out
         self.endurance = self.last_tick = told.endurance_ticks
         """`last_tick` is the last for which the battery lasts."""
-        self.home = self.cell = start.cell
-        self.index, self.heading = mission.airspace.index(start.cell), HEADING_NUMBER[start.heading]
+        self.home, self.index, self.cell_m = start.cell, mission.airspace.index(start.cell), mission.cell_m
         self.turns = (0,) * 8 if told.stationary else TURNS[told.motion]
         self.metres, self.up_m, self.velocity_mps = metres, mission.height_m(number), STILL
-        self.distance, self.no_fly_entries = 0.0, 0
+        self.no_fly_entries = 0
+        self._start(start)
+
+    def _start(self, start: State) -> None:
+        self.cell, self.heading, self.distance = start.cell, HEADING_NUMBER[start.heading], 0.0
+
+    @property
+    def is_aloft(self) -> bool:
+        return not self.stationary
+
+    @property
+    def is_home(self) -> bool:
+        return self.cell == self.home
+
+    @property
+    def passed(self) -> Sequence[Cell]:
+        return (self.cell,)
+
+    @property
+    def cells_taken(self) -> Sequence[Cell]:
+        """Its cell, and that of a move which it has begun."""
+        return (self.cell,)
 
     @property
     def position_m(self) -> Vector:

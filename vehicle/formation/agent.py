@@ -9,6 +9,7 @@ from swarmrig.errors import BadInput
 from swarmrig.messaging.gossip import Gossip
 from swarmrig.messaging.messages import decode
 from swarmrig.messaging.tag import TAG_BYTES
+from swarmrig.navigation.flight_cost import ticks_per_cell
 from swarmrig.navigation.grid import Cell, Heading, after, moves_between, octile
 from swarmrig.vehicle.formation.assignment import cheapest, travel_costs
 from swarmrig.vehicle.formation.course import Course
@@ -20,6 +21,7 @@ from swarmrig.vehicle.formation.roster import Roster
 _GREETING = b"\0"
 """All that a vehicle says while it hears nobody."""
 _LEAST_FRAME_BYTES = 52  # and a byte for each vehicle: the tag, an order and the sender's own sighting
+_MOVE_BY_MOVE = 1.2  # a multirotor that knows only its next cell cannot reach its full speed
 _STAND_OFF_CELLS = 3  # clear of every cell that a vehicle on its slot could want next
 
 
@@ -34,7 +36,11 @@ class Formation(Agent):
         if mission.areas or mission.return_home:
             key = "world.areas" if mission.areas else "fleet.return_home"
             raise BadInput(f"{key} is for surveys; a formation flies to formation.waypoints, so leave it out")
-        self._number, self._speed = mission.node_number[briefing.name], table["speed"]
+        frames = {vehicle.airframe for vehicle in mission.fleet}
+        slowest = max(ticks_per_cell(frame, mission.cell_m, briefing.tick_s, mission.wind) for frame in frames)
+        self._pace = max(_MOVE_BY_MOVE * slowest, 1.0) if any(frames) else 1.0
+        """The ticks that a move takes. All must agree on it, as they do on the timetable."""
+        self._number, self._speed = mission.node_number[briefing.name], table["speed"] / self._pace
         self._course = Course(table["offsets"], table["track"], mission.airspace)
         if briefing.mtu_bytes < (least := _LEAST_FRAME_BYTES + len(mission.fleet)):
             raise BadInput(
@@ -42,7 +48,7 @@ class Formation(Agent):
             )
         self._gossip = Gossip(briefing, whole_fleet=True, aside_bytes=ORDER_HEAD_BYTES + len(mission.fleet))
         self._silence_ticks = table["silence_ticks"] * self._gossip.cycle_ticks
-        self.pilot = Pilot(briefing.rng, table["tables"], table["centre"], briefing.home)
+        self.pilot = Pilot(briefing.rng, table["tables"], table["centre"], briefing.home, self._pace)
         self._roster = self._new_roster(born=0)
         self._leadership: Leadership | None = None
         self._order: Order | None = None
@@ -115,7 +121,7 @@ class Formation(Agent):
         if not self._leadership:
             order = self._order
             inherited = (order.timetable, order.head_count) if order else (self._timetable_near(cell), 0)
-            self._leadership = Leadership(self._roster, self._speed, *inherited)
+            self._leadership = Leadership(self._roster, self._speed, *inherited, self._pace)
         self._leadership.consider(self._tick, [order for order in orders if order.leader != self._number])
         self._order = self._leadership.command(self._tick, self._course)
 

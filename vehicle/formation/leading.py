@@ -24,9 +24,9 @@ _LOOK_OUT_WAYS = (STEPS["E"], STEPS["N"], STEPS["W"], STEPS["S"])
 class Leadership:
     """One spell as the leader."""
 
-    def __init__(self, roster: Roster, speed: float, timetable: Timetable, head_count: int) -> None:
-        """It carries on from a timetable that `head_count` vehicles were flying by."""
-        self._roster, self._speed = roster, speed
+    def __init__(self, roster: Roster, speed: float, timetable: Timetable, head_count: int, pace: float = 1.0) -> None:
+        """It carries on from a timetable that `head_count` vehicles were flying by. A move takes `pace` ticks."""
+        self._roster, self._speed, self._move_ticks = roster, speed, pace
         self._timetable, self._head_count = timetable, head_count
         self._slot_of: dict[int, int] = {}
         self._assigned_at = 0
@@ -52,7 +52,7 @@ class Leadership:
         if sum(lags) < self._least_lag:
             self._least_lag, self._gained_at = sum(lags), tick
         # An assignment needs a round trip to show. In a jam it gets longer, lest the changes keep the jam up.
-        if any(lags) and tick - self._assigned_at >= 2 * delay + (tick - self._gained_at) // 4:
+        if any(lags) and tick - self._assigned_at >= 2 * delay * self._move_ticks + (tick - self._gained_at) // 4:
             self._assign(tick, course)
         if self._timetable.step_at(tick, self._speed) < course.last_step:
             if self._timetable.limit or self._has_mustered(tick, course):
@@ -89,7 +89,7 @@ class Leadership:
         """Whether everyone has been heard of, or has had the time to fly in from the furthest corner."""
         airspace, (x, y) = course.airspace, course.track[0]
         furthest = max(x, y, airspace.size[0] - x, airspace.size[1] - y) + airspace.margin
-        return len(self._roster.cells) == course.fleet or tick > _DETOUR * furthest + _STALL_TICKS
+        return len(self._roster.cells) == course.fleet or tick > (_DETOUR * furthest + _STALL_TICKS) * self._move_ticks
 
     def _pace(self, tick: int, lag: int, delay: int, last_step: int) -> None:
         step = self._timetable.step_at(tick, self._speed)
@@ -110,11 +110,11 @@ class Leadership:
         if self._shift != NO_SHIFT:
             if not lag or self._has_stalled(tick, delay):
                 self._shift, self._least_lag = NO_SHIFT, math.inf
-        elif tick - self._gained_at > _LOOK_OUT_AFTER_TICKS + 2 * delay:
+        elif tick - self._gained_at > _LOOK_OUT_AFTER_TICKS * self._move_ticks + 2 * delay:
             reach = max(course.extent(course.fleet) - course.extent(len(self._slot_of)), 1)
             east, north = _LOOK_OUT_WAYS[self._look_outs % len(_LOOK_OUT_WAYS)]
             self._shift, self._least_lag = (east * reach, north * reach), math.inf
             self._look_outs += 1
 
     def _has_stalled(self, tick: int, delay: int) -> bool:
-        return tick - self._gained_at > _STALL_TICKS + 2 * delay
+        return tick - self._gained_at > _STALL_TICKS * self._move_ticks + 2 * delay

@@ -17,8 +17,9 @@ _MOVE_FOR = {step: move for move, step in STEPS.items()}
 class Pilot:
     """Chooses the move towards a slot."""
 
-    def __init__(self, rng: Random, tables: str, centre: Cell, home: Cell) -> None:
-        self._rng, self._centre, self._home = rng, centre, home
+    def __init__(self, rng: Random, tables: str, centre: Cell, home: Cell, pace: float = 1.0) -> None:
+        """A move takes `pace` ticks."""
+        self._rng, self._centre, self._home, self._pace = rng, centre, home, pace
         self.x, self.y = Axis(), Axis()
         if tables != "blank":
             self.x.rehearse(rng)
@@ -72,11 +73,11 @@ class Pilot:
         """The goal, or the next cell on the way round no-fly cells, or, to undo a jam, a random one for a moment."""
         tick, cell = seen.tick, seen.cell
         aim, distance = _route(cell, goal, airspace)
-        if goal != self._goal or distance < self._closest or not distance:
+        if goal != self._goal or distance < self._closest or not distance or seen.velocity_mps[2] > 0.5:
             self._goal, self._closest, self._closer_at, self._detour_until = goal, distance, tick, 0
-        elif tick - self._closer_at > _STUCK_TICKS:
+        elif tick - self._closer_at > _STUCK_TICKS * self._pace:
             self._detour = cell[0] + self._rng.randint(-CLIP, CLIP), cell[1] + self._rng.randint(-CLIP, CLIP)
-            self._closer_at = self._detour_until = tick + self._rng.randint(1, CLIP + 1)
+            self._closer_at = self._detour_until = tick + round(self._rng.randint(1, CLIP + 1) * self._pace)
         if tick == self._detour_until:
             self._closest = distance
         return self._detour if tick < self._detour_until else aim

@@ -22,8 +22,10 @@ class ReturnPolicy:
         self._briefing, self._mission, self._chart, self._peers = briefing, briefing.mission, gossip.chart, gossip.peers
         self._gossip = gossip
         self.doing: str | None = None
-        self._patience = float(sum(self._mission.size))
-        self._contact_tick = self._busy_tick = self._visit_tick = 0.0
+        self.destination: Cell | None = None
+        """Where the last move that it gave leads."""
+        self._patience = sum(self._mission.size) * briefing.ticks_per_cell + briefing.takeoff_ticks
+        self._contact_tick = self._called_tick = self._busy_tick = self._visit_tick = 0.0
         self._calling_since: int | None = None
         self._waited = 0
         self._perch: Cell | None = None
@@ -31,13 +33,13 @@ class ReturnPolicy:
     def idle_move(self, here: Observation) -> Heading | None:
         """For a vehicle with no area to fly to."""
         self._note_contact()
-        if self._calling_since is None and self._is_time_to_call(here.tick):
+        if self._calling_since is None and self._is_time_to_call(here.tick) and self._may_call(here):
             self._calling_since, self._waited = here.tick, 0
         if self._calling_since is not None:
             return self._call_in(here)
-        if self._mission.return_home and self._seems_finished(here.tick):
+        if self._should_go_home(here):
             self.doing = "going home"
-            return self._chart.navigator.next_move(here, self._briefing.home)
+            return self._fly_to(here, self._briefing.home)
         self.doing = "holding"
         return None
 
@@ -66,7 +68,17 @@ class ReturnPolicy:
         if self._gets_back(State(after(here.cell, move), move) if move else here, here.battery_ticks - 1):
             return move
         self.doing = "turning back on a low battery"
-        return self._chart.navigator.next_move(here, base)
+        return self._fly_to(here, base)
+
+    def _fly_to(self, here: Observation, cell: Cell | None) -> Heading | None:
+        self.destination = cell
+        return self._chart.navigator.next_move(here, cell)
+
+    def _should_go_home(self, here: Observation) -> bool:
+        return self._mission.return_home and self._seems_finished(here.tick)
+
+    def _may_call(self, here: Observation) -> bool:
+        return True
 
     def _seems_finished(self, tick: int) -> bool:
         """Out of touch it may never hear that all is done, so it takes a spell without work as the sign."""
@@ -109,15 +121,12 @@ class ReturnPolicy:
         """Fly towards the ground station until it answers, or wait a while beside it."""
         assert self._calling_since is not None
         self.doing = "seeking the ground station"
-        move = None if self._peers.age(self._peers.ground) <= 2 else self._move_to_ground(here)
+        move = None if self._peers.age(self._peers.ground) <= 2 else self._fly_to(here, self._by_the_ground(here))
         self._waited += move is None
         if self._waited > 2 * self._peers.timeout:
-            self._calling_since, self._contact_tick = None, here.tick
+            self._calling_since, self._contact_tick, self._called_tick = None, here.tick, here.tick
             self._patience *= 2  # so that in the end the whole fleet is at home together
         return move
-
-    def _move_to_ground(self, here: Observation) -> Heading | None:
-        return self._chart.navigator.next_move(here, self._by_the_ground(here))
 
     def _by_the_ground(self, pose: Pose) -> Cell | None:
         """The nearest cell to the ground station that this vehicle can reach."""

@@ -31,12 +31,19 @@ class Observation(NamedTuple):
     battery_ticks: int | None = None
     """How many ticks of flight are left, this one included. None without a battery limit."""
     nearby: tuple[Cell, ...] = ()
-    """The cells of the other vehicles within the mission's `sensing_cells`."""
+    """The cells of the other vehicles within the mission's `sensing_cells`, and those of moves that they have begun."""
     notices: tuple[Notice, ...] = ()
     position_m: Vector = (0.0, 0.0, 0.0)
     velocity_mps: Vector = (0.0, 0.0, 0.0)
     sensed: Any = None
     """What the mission's rules let this node sense."""
+    nearby_m: tuple[Vector, ...] = ()
+    """The positions of the other vehicles within `fleet.sensing_m`."""
+    battery_wh: float | None = None
+    passed: tuple[Cell, ...] = ()
+    """Off the grid, the areas that it flew over in the last tick. It may have left them by now."""
+    wind_mps: tuple[float, float] | None = None
+    """Off the grid, the steady wind towards the east and the north."""
 
     @classmethod
     def from_plain(cls, plain: Sequence[Any]) -> "Observation":
@@ -75,6 +82,10 @@ class Decision:
     """Whom this vehicle takes for the leader."""
     report: Any = None
     """For the mission's rules: any value that MessagePack can carry. It does not use the radio."""
+    path_m: Sequence[Sequence[float]] | None = None
+    """Off the grid, positions to fly through. The same list in the next tick goes on along it."""
+    velocity_mps: Sequence[float] | None = None
+    """Off the grid. Here and in a path, east and north alone keep to the vehicle's own height above the ground."""
 
     def to_plain(self) -> tuple[Any, ...]:
         """The fields in order, for another process or a file. New fields go at the end, so older files still read."""
@@ -87,7 +98,9 @@ class Decision:
 
     def has_extras(self) -> bool:
         """Whether it holds more than a move and frames."""
-        return True if self.metrics or self.reported or self.leader else self.report is not None
+        if self.metrics or self.reported or self.leader:
+            return True
+        return not (self.report is None and self.path_m is None and self.velocity_mps is None)
 
 
 _after_send = attrgetter(*(each.name for each in fields(Decision)[2:]))

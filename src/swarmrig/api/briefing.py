@@ -8,6 +8,8 @@ from types import MappingProxyType
 from typing import Any
 
 from swarmrig.api.mission import GROUND, Mission, Vehicle
+from swarmrig.navigation.airframe import Airframe, Wind
+from swarmrig.navigation.flight_cost import takeoff_ticks, ticks_per_cell
 from swarmrig.navigation.grid import Cell, Motion
 from swarmrig.navigation.navigator import Navigator, navigator_for
 from swarmrig.navigation.terrain import Terrain
@@ -50,6 +52,27 @@ class Briefing:
         return self.mission.fleet[0 if self.name == GROUND else self.mission.node_number[self.name]].motion
 
     @cached_property
+    def airframe(self) -> Airframe | None:
+        """None on the grid, and for the ground station."""
+        return None if self.name == GROUND else self.mission.fleet[self.mission.node_number[self.name]].airframe
+
+    @cached_property
+    def ticks_per_cell(self) -> float:
+        """What a cell of a route takes, with its share of turns. For the ground station, the slowest vehicle's."""
+        frames = {vehicle.airframe for vehicle in self._own_vehicles if not vehicle.stationary} or {None}
+        return max(ticks_per_cell(frame, self.mission.cell_m, self.tick_s, self.mission.wind) for frame in frames)
+
+    @cached_property
+    def takeoff_ticks(self) -> int:
+        """How long it climbs before it sets off. For the ground station, the longest in the fleet."""
+        return max(takeoff_ticks(each.airframe, each.level_m, self.tick_s) for each in self._own_vehicles)
+
+    @property
+    def _own_vehicles(self) -> tuple[Vehicle, ...]:
+        fleet = self.mission.fleet
+        return fleet if self.name == GROUND else (fleet[self.mission.node_number[self.name]],)
+
+    @cached_property
     def navigator(self) -> Navigator:
         return navigator_for(self.mission.airspace, self.motion)
 
@@ -63,7 +86,8 @@ class Briefing:
     def from_plain(cls, plain: Mapping[str, Any]) -> "Briefing":
         own = dict(frozen(plain))
         mission = dict(own["mission"])
-        mission |= {"no_fly": frozenset(mission["no_fly"]), "fleet": tuple(Vehicle(*v) for v in mission["fleet"])}
+        mission |= {"no_fly": frozenset(mission["no_fly"]), "fleet": tuple(map(Vehicle.from_plain, mission["fleet"]))}
+        mission["wind"] = Wind(*mission.get("wind", ()))
         mission["terrain"] = mission["terrain"] and Terrain.from_plain(mission["terrain"])
         own |= {"mission": Mission(**mission), "key": bytes.fromhex(own["key"])}
         return cls(**own)

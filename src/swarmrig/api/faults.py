@@ -20,6 +20,7 @@ FaultKind = Literal[
     "broker",
     "new_area",
     "new_no_fly",
+    "wind",
 ]
 
 
@@ -47,3 +48,7 @@ class Fault:
     """new_area."""
     cells: tuple[Cell, ...] = ()
     """new_no_fly."""
+    speed_mps: float | None = None
+    from_deg: float | None = None
+    gust_mps: float | None = None
+    """wind: these three stand in for the scenario's own. The latest fault wins."""

@@ -1,8 +1,9 @@
 """An agent behind a guard. Every driver builds, steps and checks agents through here."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from numbers import Real
+from typing import Any
 
 from swarmrig.api.agent import Agent, Belief, Decision, Frame, Observation, Packet
 from swarmrig.api.briefing import Briefing
@@ -12,7 +13,9 @@ from swarmrig.navigation.grid import HEADINGS
 
 MAX_PACKETS = 1024
 """In one decision. Far past any radio's budget, it only stops a runaway loop from filling the memory."""
+MAX_WAYPOINTS = 20_000
 
+_FARTHEST = 1e9
 _MOVES = frozenset([None, *HEADINGS])
 _LISTS = frozenset([list, tuple])
 
@@ -24,11 +27,12 @@ def agent_class(reference: str, node: str, patience_s: float = math.inf) -> type
 class Harness(Guard):
     """One agent, whose decisions are checked before anything acts on them."""
 
-    __slots__ = ("_nodes", "agent")
+    __slots__ = ("_is_on_grid", "_nodes", "_path", "agent")
 
     def __init__(self, kind: type[Agent], briefing: Briefing, tick: int = 0, patience_s: float = math.inf) -> None:
         super().__init__(briefing.name, patience_s)
-        self._nodes = briefing.mission.node_number
+        self._nodes, self._is_on_grid = briefing.mission.node_number, briefing.airframe is None
+        self._path: tuple[tuple[float, ...], ...] = ()
         self.agent = self.call(tick, kind, briefing, may_refuse=True)
 
     def step(self, observation: Observation, inbox: Sequence[Frame]) -> Decision:
@@ -76,7 +80,27 @@ class Harness(Guard):
             [(int(x), int(y)) for x, y in decision.reported or ()],
             self._node(decision.leader, "leader"),
             None if decision.report is None else unpack(pack(decision.report)),
+            *self._flight(decision),
         )
+
+    def _flight(self, decision: Decision) -> tuple[Any, Any]:
+        """Its path and its velocity."""
+        path, velocity = decision.path_m, decision.velocity_mps
+        if path is not None and not isinstance(path, Sized):
+            raise Malformed(f"path_m is {path!r:.60}, not a list of positions")
+        if velocity is None and (path is None or not len(path)):
+            return None, None
+        if self._is_on_grid:
+            raise Malformed('path_m and velocity_mps need a real airframe, such as fleet.airframe = "quadcopter"')
+        if decision.move is not None or (path is not None and velocity is not None):
+            raise Malformed("a decision takes one of move, path_m and velocity_mps")
+        if path is None:
+            return None, _vector(velocity, "velocity_mps")
+        if len(path) > MAX_WAYPOINTS:
+            raise Malformed(f"path_m has {len(path):,} positions; the limit is {MAX_WAYPOINTS:,}")
+        if set(map(type, path)) != {tuple} or tuple(path) != self._path:  # it seldom changes
+            self._path = tuple(_vector(point, "a position in path_m") for point in path)
+        return self._path, None
 
     def _packet(self, packet: object) -> Packet:
         if not isinstance(packet, Packet):
@@ -89,6 +113,13 @@ class Harness(Guard):
         if name is not None and name not in self._nodes:
             raise Malformed(f"{what} is {name!r:.60}, which names no node")
         return name and str(name)
+
+
+def _vector(given: Any, what: str) -> tuple[float, ...]:
+    is_sound = isinstance(given, Sized) and len(given) in (2, 3) and not isinstance(given, bytes)
+    if not (is_sound and all(isinstance(part, float | Real) and abs(float(part)) < _FARTHEST for part in given)):
+        raise Malformed(f"{what} is {given!r:.60}; accepted: finite numbers for east, north and perhaps up")
+    return tuple(map(float, given))
 
 
 def _metrics(metrics: Mapping[str, float]) -> dict[str, float]:

@@ -1,10 +1,11 @@
 """What every node is told before the flight. It holds no vehicle's position, no fault and no seed."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from swarmrig.navigation.airframe import CALM, Airframe, Wind
 from swarmrig.navigation.airspace import Airspace
 from swarmrig.navigation.grid import DX, DY, Cell, Motion, Rules, Vector
 from swarmrig.navigation.terrain import Terrain
@@ -34,6 +35,16 @@ class Vehicle(NamedTuple):
     """Its group is exempt from the mission's `return_home`."""
     group: int = 0
     """Its place among the scenario's `[[fleet.groups]]`."""
+    airframe: Airframe | None = None
+    """None on the grid."""
+    battery_wh: float | None = None
+    level_m: float = 50.0
+    """Off the grid, its own height above the ground."""
+
+    @classmethod
+    def from_plain(cls, plain: Sequence[Any]) -> "Vehicle":
+        vehicle = cls(*plain)
+        return vehicle._replace(airframe=Airframe(*vehicle.airframe)) if vehicle.airframe else vehicle
 
 
 @dataclass(frozen=True)
@@ -60,6 +71,8 @@ class Mission:
     """Whether a vehicle can outlast its `endurance_ticks`."""
     terrain: Terrain | None = None
     """None is flat ground."""
+    wind: Wind = CALM
+    """The forecast, which knows of no fault."""
 
     @property
     def formation(self) -> Mapping[str, Any] | None:

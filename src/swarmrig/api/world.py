@@ -12,7 +12,8 @@ class Event(NamedTuple):
     """Something that happened in a tick."""
 
     kind: str
-    """`fault` and `fault_over`; `killed`, `battery_flat`, `restarted`, `frozen` and `thawed` with a node;
+    """`fault` and `fault_over`; `killed`, `battery_flat`, `crashed`, `near_miss`,
+    `restarted`, `frozen` and `thawed` with a node;
     `new_area` and `new_no_fly` with a cell; or whatever the mission's rules note."""
     node: str | None = None
     cell: Cell | None = None
@@ -37,6 +38,17 @@ class TrueVehicle(Protocol):
 
     @property
     def position_m(self) -> Vector: ...
+
+    @property
+    def is_aloft(self) -> bool: ...
+
+    @property
+    def is_home(self) -> bool:
+        """Whether it is in its home cell. Off the grid it must have landed there."""
+
+    @property
+    def passed(self) -> Sequence[Cell]:
+        """The cells that count as visited by it in this tick. Off the grid, the areas that it has flown over."""
 
 
 class World(Protocol):
@@ -90,4 +102,4 @@ class World(Protocol):
         """Add an event to the tick's record."""
 
     def recharge(self, vehicle: TrueVehicle) -> None:
-        """Give a live vehicle its whole `endurance_ticks` again, from the next tick."""
+        """Give a live vehicle its whole `endurance_ticks` and `battery_wh` again, from the next tick."""

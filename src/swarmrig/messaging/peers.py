@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from swarmrig.api.briefing import Briefing
 from swarmrig.messaging.messages import Sighting
+from swarmrig.navigation.flight_cost import takeoff_ticks, ticks_per_cell
 from swarmrig.navigation.grid import Cell
 
 _TABLE_SIZE = 48
@@ -39,6 +40,7 @@ class Peers:
         self.gap_ticks = gap_ticks
         """The running mean of the time between two frames from one neighbour. Loss and scarce airtime both raise it."""
         self._fleet, self._latency = mission.fleet, briefing.latency_ticks
+        self._briefing, self._paces = briefing, {self.ground: (1.0, 0)}
         self._recharges = mission.recharges
         self._stationary = mission.stationary_numbers
         self._heard_at: dict[int, int] = {}
@@ -100,13 +102,22 @@ class Peers:
         """Where a teammate that flies by these stops is at the start of a tick, by default this one."""
         sighting = self.latest[node]
         (x, y), passed = sighting.cell, 0
-        ticks = max(0, int((self.now if tick is None else tick) - sighting.tick - 1))
+        pace, aloft_from = self._pace(node)
+        ticks = max(0, int(((self.now if tick is None else tick) - max(sighting.tick, aloft_from) - 1) / pace))
         for stop in stops:
             dx, dy = stop[0] - x, stop[1] - y
             if ticks < (leg := max(abs(dx), abs(dy)) + _TURN_TICKS):
                 return Guess((x + round(dx * ticks / leg), y + round(dy * ticks / leg)), passed, 0)
             (x, y), passed, ticks = stop, passed + 1, ticks - leg
-        return Guess((x, y), passed, ticks)
+        return Guess((x, y), passed, int(ticks * pace))
+
+    def _pace(self, node: int) -> tuple[float, int]:
+        """A teammate's ticks for a move, and the tick before which it cannot have set off."""
+        if node not in self._paces:
+            mission, tick_s, own = self._briefing.mission, self._briefing.tick_s, self._fleet[node]
+            pace = ticks_per_cell(own.airframe, mission.cell_m, tick_s, mission.wind)
+            self._paces[node] = pace, takeoff_ticks(own.airframe, own.level_m, tick_s)
+        return self._paces[node]
 
     def is_lost(self, node: int, stops: Sequence[Cell] = ()) -> bool:
         """Whether a vehicle's battery is flat, or it has been silent for the timeout where it should have been heard.

@@ -1,11 +1,12 @@
 """A tick's record as a msgpack message, in recording format 2. docs/recordings.md describes the fields.
 
 What the reader already has is left out: the payload of an arriving frame, which was stored when it was sent, and the
-list of awake nodes and each part of a belief while they do not change, and what follows from a cell on the grid.
+list of awake nodes, a path and each part of a belief while they do not change,
+ and what follows from a cell on the grid.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, astuple
+from dataclasses import asdict, astuple, replace
 from itertools import repeat
 from operator import itemgetter
 from typing import Any, cast
@@ -30,6 +31,7 @@ _OPTIONAL = {name: Observation._field_defaults[name] for name in Observation._fi
 """The parts of an observation that are stored only where they say something, by name, so that more can be added."""
 _FROM_CELLS = "position_m", "velocity_mps"
 _STORED = [(Observation._fields.index(name), name, _OPTIONAL[name]) for name in _OPTIONAL if name not in _FROM_CELLS]
+_SAME_PATH = ()
 _PAYLOAD = itemgetter(1)
 _MASK_OF = {moves: mask for mask, moves in enumerate(HEADINGS_IN)}.__getitem__
 
@@ -40,6 +42,7 @@ class _Codec:
         self._first_serial = 0
         self._latest: Sequence[bytes] = []
         self._awake: Sequence[int] = ()
+        self._paths: dict[int, Any] = {}
 
     def _remember(self, payloads: Sequence[bytes]) -> None:
         if len(self._payloads) > 2 * _WINDOW:
@@ -73,7 +76,7 @@ class TickEncoder(_Codec):
             None if awake is self._awake else awake,
             observations and _columns(observations),
             moves,
-            {node: decision.to_plain()[2:] for node, decision in extras.items()} if extras else extras,
+            {node: self._rest(node, decision) for node, decision in extras.items()} if extras else extras,
             offers,
             drops.tobytes(),
             beliefs and [(node, self._changes(node, belief)) for node, belief in beliefs.items()],
@@ -81,6 +84,13 @@ class TickEncoder(_Codec):
         self._awake = awake
         self._remember(offers.payloads)
         return self._pack(message)
+
+    def _rest(self, node: int, decision: Decision) -> tuple[Any, ...]:
+        if decision.path_m and decision.path_m == self._paths.get(node):
+            decision = replace(decision, path_m=_SAME_PATH)
+        elif decision.path_m:
+            self._paths[node] = decision.path_m
+        return decision.to_plain()[2:]
 
     def _strangers(self, arrivals: Arrivals) -> list[tuple[int, bytes]] | None:
         """The arriving frames that were corrupted, or sent too long ago to refer to.
@@ -132,7 +142,7 @@ class TickDecoder(_Codec):
             self._awake,
             self._observations(tick, *observations) if observations else [],
             moves,
-            {node: Decision(None, (), *rest) for node, rest in extras.items()},
+            {node: self._decision(node, rest) for node, rest in extras.items()},
             Offers(*map(list, offers)),
             _ints(drops).reshape(-1, 3),
             {node: self._belief(node, changes) for node, changes in beliefs or ()},
@@ -142,18 +152,25 @@ class TickDecoder(_Codec):
         self._places = [*self._places[-1:], places]
         return record
 
+    def _decision(self, node: int, rest: Sequence[Any]) -> Decision:
+        decision = Decision(None, (), *rest)
+        if decision.path_m is not None:
+            decision.path_m = self._paths[node] = decision.path_m or self._paths[node]
+        return decision
+
     def _observations(
         self, tick: int, cells: Any, names: Any, legal: bytes, safe: bytes, on_area: bytes, optional: Any
     ) -> list[Observation]:
         mission, headings, stored = self._mission, names.split(), dict(optional)
         if "notices" in stored:
             stored["notices"] = [tuple(map(Notice._make, own)) for own in stored["notices"]]
-        stored["position_m"] = map(mission.position_m, cells, map(mission.height_m, self._awake))
+        stored.setdefault("position_m", map(mission.position_m, cells, map(mission.height_m, self._awake)))
         moved = (_ints(self._places[0]) != _ints(self._places[-1])).reshape(-1, 2).any(axis=1).tolist()
-        stored["velocity_mps"] = [
+        on_the_grid = [
             self._velocities[HEADING_NUMBER[heading]] if moved[node] else _OPTIONAL["velocity_mps"]
             for node, heading in zip(self._awake, headings, strict=True)
         ]
+        stored.setdefault("velocity_mps", on_the_grid)
         moves = map(HEADINGS_IN.__getitem__, legal), map(HEADINGS_IN.__getitem__, safe)
         rest = (stored.get(name, repeat(default)) for name, default in _OPTIONAL.items())
         return made_from(
@@ -187,6 +204,8 @@ def _columns(observations: Sequence[Observation]) -> tuple[Any, ...]:
     optional = {
         name: column for place, name, default in _STORED if (column := columns[place]).count(default) < len(cells)
     }
+    if "wind_mps" in optional:  # some are off the grid
+        optional |= {name: columns[Observation._fields.index(name)] for name in _FROM_CELLS}
     return cells, " ".join(headings), legal_masks, safe_masks, bytes(on_area), optional
 
 

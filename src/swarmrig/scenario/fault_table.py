@@ -14,6 +14,7 @@ from swarmrig.errors import BadInput, suggest
 from swarmrig.files.table import Metres, Point, Share, Table, Whole
 from swarmrig.files.toml_reading import parse_value
 from swarmrig.navigation.grid import STEPS, Cell
+from swarmrig.scenario.airframes import Bearing, WindSpeed
 
 RANDOM = "random"
 _DEFAULT_PROBABILITY = 0.3
@@ -51,6 +52,7 @@ KINDS: dict[str, _Keys] = {
     "broker": _Keys("node", (), ("until",)),
     "new_area": _Keys("cell", (), ("cell",)),
     "new_no_fly": _Keys("cells", ("cells",), ()),
+    "wind": _Keys("node", (), ("until", "speed_mps", "from_deg", "gust_mps")),
 }
 
 
@@ -71,6 +73,9 @@ class FaultTable(Table):
     probability: Share | None = None
     cell: Annotated[Point | None, Field(description="[x, y]")] = None
     cells: Annotated[tuple[Point, ...] | None, Field(min_length=1, description="a list of [x, y]")] = None
+    speed_mps: WindSpeed | None = None
+    from_deg: Bearing | None = None
+    gust_mps: WindSpeed | None = None
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
@@ -82,6 +87,8 @@ class FaultTable(Table):
             raise ValueError(f"{self.kind} needs {min(missing)}")
         if self.kind == "degrade" and not given & {"loss", "range_m"}:
             raise ValueError("degrade needs loss or range_m")
+        if self.kind == "wind" and not given - {"until"}:
+            raise ValueError("wind needs speed_mps, from_deg or gust_mps")
         if any(first > last for first, last in map(_span, (self.at, self.until or 1))):
             raise ValueError("a span of ticks is [first, last], the earlier one first")
         if self.until is not None and _span(self.until)[1] <= _span(self.at)[1]:

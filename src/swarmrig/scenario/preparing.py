@@ -14,6 +14,7 @@ from swarmrig.api.user_code import class_name, file_of
 from swarmrig.api.watchdog import Watchdog
 from swarmrig.errors import BadInput
 from swarmrig.groundstation.limits import check_size
+from swarmrig.scenario.airworthiness import check_airworthy
 from swarmrig.scenario.fault_table import FaultTable
 from swarmrig.scenario.fleet import FleetTable
 from swarmrig.scenario.layout import Layout, area_count, check_on_grid, lay_out
@@ -68,7 +69,8 @@ def checked_settings(scenario: Scenario) -> tuple[Scenario, type[MissionRules]]:
 
 
 def _prepared(scenario: Scenario, vehicle: type[Agent] | None) -> Setup:
-    fleet = scenario.fleet.members()
+    fleet = scenario.fleet.members(scenario.site)
+    check_airworthy(scenario, fleet)
     _check_files(scenario)
     loaded = MissionClass(scenario)
     flying = declarations(scenario, vehicle)

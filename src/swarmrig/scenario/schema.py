@@ -14,6 +14,7 @@ from swarmrig.files.toml_writing import toml_text
 from swarmrig.navigation.earth import EarthGrid
 from swarmrig.navigation.grid import Rules
 from swarmrig.scenario import limits
+from swarmrig.scenario.airframes import GRID, WindTable
 from swarmrig.scenario.fault_table import FaultTable
 from swarmrig.scenario.fields import FreeTable, MissionName, Reference, StrategyName, count
 from swarmrig.scenario.fleet import FleetTable
@@ -84,6 +85,7 @@ class Scenario(Table):
     step_timeout_s: float = Field(default=15.0, strict=True, gt=0, description="seconds, more than 0, or inf")
     world: WorldTable = Field(default_factory=WorldTable)
     fleet: FleetTable = Field(default_factory=FleetTable)
+    wind: WindTable = Field(default_factory=WindTable)
     ground: GroundTable = Field(default_factory=GroundTable)
     radio: Radio = Field(default_factory=Radio)
     site: SiteTable | None = None
@@ -146,8 +148,9 @@ class Scenario(Table):
         return self
 
     def minutes(self, ticks: int, longest_flight: float) -> float:
-        """How long a flight lasts. On the Earth, vehicles have a speed, at which a diagonal outlasts its tick."""
-        return max(ticks, longest_flight if self.world.origin else 0) * self.tick_s / 60
+        """How long a flight lasts. On the Earth, a diagonal move of the grid airframe outlasts its tick."""
+        is_stretched = self.world.origin and set(self.fleet.each("airframe")) == {GRID}
+        return max(ticks, longest_flight if is_stretched else 0) * self.tick_s / 60
 
     @property
     def mission_key(self) -> str:

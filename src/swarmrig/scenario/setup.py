@@ -12,7 +12,10 @@ from swarmrig.api.mission import GROUND, Mission, vehicle_name
 from swarmrig.api.registry import PASSIVE_STATIONS, RELAY, SILENT, STRATEGIES
 from swarmrig.api.rules_guard import MissionProfile
 from swarmrig.api.user_code import class_name
+from swarmrig.errors import BadInput
 from swarmrig.navigation.grid import Cell, State
+from swarmrig.navigation.pads import pads_m
+from swarmrig.scenario.airframes import wind_from
 from swarmrig.scenario.fault_table import FaultTable
 from swarmrig.scenario.schema import Scenario
 from swarmrig.scenario.site import SiteTable
@@ -35,6 +38,15 @@ class Setup:
     @cached_property
     def starts(self) -> Mapping[str, State]:
         return starts_of(self.scenario)
+
+    @cached_property
+    def pads_m(self) -> list[tuple[float, float]]:
+        """East and north of the place on which each vehicle stands."""
+        mission = self.mission
+        try:
+            return pads_m([start.cell for start in self.starts.values()], mission.airspace, mission.cell_m)
+        except ValueError as error:
+            raise BadInput(f"fleet.vehicles: there is no room for so many pads round {list(error.args[0])}") from None
 
     @cached_property
     def faults(self) -> tuple[Fault, ...]:
@@ -138,7 +150,7 @@ def mission_of(scenario: Scenario, task: Mapping[str, Any], recharges: bool) -> 
         areas=cast(tuple[Cell, ...], world.areas),
         no_fly=frozenset(cast(tuple[Cell, ...], world.no_fly)),
         ground=ground,
-        fleet=scenario.fleet.members(),
+        fleet=scenario.fleet.members(scenario.site),
         cell_m=world.cell_m,
         complete_when=scenario.complete_when,
         return_home=any(scenario.fleet.each("return_home")),
@@ -147,6 +159,7 @@ def mission_of(scenario: Scenario, task: Mapping[str, Any], recharges: bool) -> 
         name=scenario.mission_name,
         task=task,
         recharges=recharges,
+        wind=wind_from(**scenario.wind.model_dump()),
         terrain=table.seen_from(ground[0] * world.cell_m, ground[1] * world.cell_m) if table else None,
     )
 

@@ -1,0 +1,44 @@
+"""The wind in a run: steady, changed by faults, and with gusts."""
+
+import math
+from collections.abc import Iterable
+
+from swarmrig.api.faults import Fault
+from swarmrig.scenario.airframes import WindTable, wind_from
+from swarmrig.streams import stream
+
+_GUST_S = 5.0
+"""A new gust is drawn this often, and the wind changes evenly from one to the next."""
+
+
+class Weather:
+    """The wind at each moment. It is the same everywhere."""
+
+    def __init__(self, table: WindTable, seed: int) -> None:
+        self._keys, self._seed = table.model_dump(), seed
+        self._gusts: dict[int, complex] = {}
+        self.set_faults(())
+
+    def set_faults(self, in_force: Iterable[Fault]) -> None:
+        """For each key, the latest fault that gives it wins."""
+        keys = dict(self._keys)
+        for fault in in_force:
+            keys |= {key: value for key in keys if (value := getattr(fault, key)) is not None}
+        self.wind = wind_from(**keys)
+
+    def at(self, seconds: float) -> tuple[float, float]:
+        east, north, gust_mps = self.wind
+        if not gust_mps:
+            return east, north
+        number, share = divmod(seconds / _GUST_S, 1)
+        gust = gust_mps * (self._gust(int(number)) * (1 - share) + self._gust(int(number) + 1) * share)
+        return east + gust.real, north + gust.imag
+
+    def _gust(self, number: int) -> complex:
+        """Anywhere in the unit disc."""
+        if number not in self._gusts:
+            rng = stream(self._seed, "gust", number)
+            size, angle = math.sqrt(rng.random()), math.tau * rng.random()
+            self._gusts.pop(number - 3, None)
+            self._gusts[number] = complex(round(size * math.cos(angle), 6), round(size * math.sin(angle), 6))
+        return self._gusts[number]

@@ -1,0 +1,133 @@
+"""The return policy of a vehicle on a real airframe, which counts in seconds and watt-hours, and in the wind."""
+
+import math
+from itertools import pairwise
+
+from swarmrig.api.agent import Observation
+from swarmrig.api.briefing import Briefing
+from swarmrig.messaging.gossip import Gossip
+from swarmrig.navigation.airframe import Wind
+from swarmrig.navigation.flight_cost import (
+    RESERVE_SHARE,
+    Cost,
+    cruise_cost,
+    hold_cost,
+    landing_cost,
+    lap_s,
+    stop_cost,
+    takeoff_cost,
+    total,
+)
+from swarmrig.navigation.grid import Cell, Heading, Pose, State, octile
+from swarmrig.vehicle.survey.return_policy import ReturnPolicy
+
+_TURN_BACK_SHARE = 0.8
+"""Of the reserve. An area that could just be afforded is then not given up on the way to it."""
+_SAMPLE_CELLS = 3
+_NEVER = Cost(math.inf, math.inf)
+
+
+class FlightReturns(ReturnPolicy):
+    """Turns home while the battery lasts for the way back, the landing and a reserve. An idle vehicle goes to land."""
+
+    def __init__(self, briefing: Briefing, gossip: Gossip) -> None:
+        super().__init__(briefing, gossip)
+        assert briefing.airframe
+        self._frame, self._own = briefing.airframe, self._mission.fleet[gossip.peers.me]
+        self._is_retiring = False
+
+    def note_work(self, here: Observation) -> None:
+        super().note_work(here)
+        self._is_retiring = False
+
+    def moves_left(self, here: Observation) -> int | None:
+        """The battery as the strategies count it."""
+        if here.battery_ticks is None:
+            return None
+        landing_ticks = landing_cost(self._frame, self._own.level_m).seconds / self._briefing.tick_s
+        return max(int((here.battery_ticks - landing_ticks) / self._briefing.ticks_per_cell), 1)
+
+    def can_afford(self, here: Observation, area: Cell, arrive: Heading | None = None) -> bool:
+        navigator = self._chart.navigator
+        if (cells := navigator.distance(here, area, arrive)) == math.inf or here.battery_ticks is None:
+            return cells < math.inf
+        there = State(area, arrive or here.heading)
+        if self._briefing.motion != "rotor" and not arrive:
+            there = State(*(navigator.path(here, area) or [there])[-1])
+        return self._lasts(here, [self._leg(here, here.cell, area, cells), self._way_back(here, there)], 1.0)
+
+    def guard(self, here: Observation, move: Heading | None) -> Heading | None:
+        if here.battery_ticks is None or self._must_be_at() is None:
+            return move
+        if self._is_retiring or not self._lasts(here, [self._way_back(here, here)], _TURN_BACK_SHARE):
+            self.doing, self._is_retiring = "turning back on a low battery", True
+            return self._fly_to(here, self._briefing.home)
+        return move
+
+    def _should_go_home(self, here: Observation) -> bool:
+        """With no duty to, it goes once it has held for as much energy as going to land and coming back would take."""
+        if super()._should_go_home(here) or self.doing == "going home":
+            return True
+        cells = self._chart.navigator.distance(here, self._briefing.home)
+        if cells == math.inf:
+            return False
+        legs = [self._leg(here, here.cell, self._briefing.home, cells)] * 2
+        trip = total(
+            [*legs, landing_cost(self._frame, self._own.level_m), takeoff_cost(self._frame, self._own.level_m)]
+        )
+        idle_s = (here.tick - max(self._busy_tick, self._called_tick)) * self._briefing.tick_s
+        return hold_cost(self._frame, idle_s).energy_wh > trip.energy_wh
+
+    def _may_call(self, here: Observation) -> bool:
+        return (perch := self._by_the_ground(here)) is not None and self.can_afford(here, perch)
+
+    def _must_be_at(self) -> Cell | None:
+        return self._briefing.home if self._mission.return_home or self._own.battery_wh else None
+
+    def _lasts(self, here: Observation, legs: list[Cost], reserve: float) -> bool:
+        frame, own, terrain = self._frame, self._own, self._mission.terrain
+        east, north, up = here.position_m
+        to_climb = own.level_m - up + (terrain.height_at(float(east), float(north)) if terrain else 0.0)
+        climb = [takeoff_cost(frame, to_climb)] if to_climb > 1 else []
+        # It may find out a tick late, and have to turn about or come round a lap.
+        delay_s = 2 * self._briefing.tick_s + 2 * stop_cost(frame).seconds + 2 * lap_s(frame, self._wind(here))
+        need = total([*legs, *climb, hold_cost(frame, reserve * delay_s)])
+        if here.battery_wh is not None and need.energy_wh > here.battery_wh - reserve * RESERVE_SHARE * (
+            own.battery_wh or 0
+        ):
+            return False
+        ticks = need.seconds / self._briefing.tick_s
+        return not own.endurance_ticks or here.tick + ticks <= own.endurance_ticks * (1 - reserve * RESERVE_SHARE)
+
+    def _way_back(self, here: Observation, start: Pose) -> Cost:
+        if (home := self._must_be_at()) is None:
+            return Cost(0.0, 0.0)
+        leg = self._leg(here, start.cell, home, self._chart.navigator.distance(start, home))
+        return total([leg, landing_cost(self._frame, self._own.level_m, self._wind(here))])
+
+    def _leg(self, here: Observation, start: Cell, end: Cell, cells: float) -> Cost:
+        """The straight line, and what a path of this many cells adds to it, half with the wind and half against."""
+        if cells == math.inf:
+            return _NEVER
+        frame, wind, cell_m, terrain = self._frame, self._wind(here), self._mission.cell_m, self._mission.terrain
+        dx, dy = end[0] - start[0], end[1] - start[1]
+        parts = max(abs(dx), abs(dy)) // _SAMPLE_CELLS + 1 if terrain else 1
+        places = [
+            ((start[0] + dx * n / parts) * cell_m, (start[1] + dy * n / parts) * cell_m) for n in range(parts + 1)
+        ]
+        heights = [terrain.height_at(*place) if terrain else 0.0 for place in places]
+        costs = [
+            cruise_cost(frame, dx * cell_m / parts, dy * cell_m / parts, wind, b - a) for a, b in pairwise(heights)
+        ]
+        straight = math.hypot(dx, dy) if frame.has_wings or self._briefing.motion != "rotor" else octile(start, end)
+        if (detour_m := (cells - straight) * cell_m) > 0:
+            along = Wind(math.hypot(wind.east_mps, wind.north_mps), 0.0, wind.gust_mps)
+            costs += [*(cruise_cost(frame, way * detour_m / 2, 0.0, along) for way in (1, -1)), stop_cost(frame)]
+        if not frame.has_wings and self._briefing.motion != "rotor":  # it flies move by move, and slows for each
+            costs *= 2
+        return total([*costs, stop_cost(frame)])
+
+    def _wind(self, here: Observation) -> Wind:
+        """As it is measured, or else as forecast."""
+        forecast = self._mission.wind
+        return Wind(*here.wind_mps, forecast.gust_mps) if here.wind_mps else forecast
