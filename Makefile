@@ -12,7 +12,7 @@ export SCENARIO SPEED N STRATEGY LOSS RANGE SEED
 option = $(if $($(1)),$(2)"$$$(1)")
 
 .DEFAULT_GOAL := help
-.PHONY: help install swarm faults test test-arm lint reproduce bench lock
+.PHONY: help install swarm faults test test-arm lint reproduce bench docs lock
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-10s %s\n", $$1, $$2 }' Makefile
@@ -46,6 +46,9 @@ reproduce: install ## Rerun the two papers' experiments beside their published f
 bench: .venv/bench.stamp ## Measure each figure beside its peer or target. ONLY=beacon picks one benchmark
 	@status=0; for script in $(if $(ONLY),benchmarks/$(ONLY).py,benchmarks/[a-z]*.py); do \
 		printf '\n== %s\n' $$script; $(BIN)/python $$script || status=1; done; exit $$status
+
+docs: .venv/dev.stamp ## Write the pages of the Python API and the scenario keys from the code
+	$(BIN)/python docs/reference.py
 
 lock: ## Pin the dependencies again (needs uv)
 	$(LOCK) --extra dev --extra bench -o requirements/bench.txt
