@@ -53,6 +53,7 @@ class Aircraft:
     """Whether the guidance chooses its height, and so keeps it apart from others."""
     is_idle: bool = True
     idle_s: float = 0.0
+    settled_s: float = 0.0
     on_lattice: bool = True
     """Whether an aeroplane has flown only moves since its launch, so that they keep it clear of no-fly cells."""
     from_east: float = 0.0

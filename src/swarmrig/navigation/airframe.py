@@ -53,6 +53,7 @@ class Airframe(NamedTuple):
     landing_mps: float = 0.5
     landing_height_m: float = 10.0
     waypoint_radius_m: float = 2.0
+    settle_s: float = 0.0
     profile_w: float = 0.0
     tip_speed_mps: float = 1.0
     induced_mps: float = 1.0

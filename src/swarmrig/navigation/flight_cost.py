@@ -66,7 +66,10 @@ def takeoff_cost(frame: Airframe, height_m: float) -> Cost:
         work_w = power_w(frame, frame.speed_mps, frame.climb_mps) - power_w(frame, frame.speed_mps)
         return Cost(0.0, _at(work_w, seconds).energy_wh)
     return total(
-        [_at(power_w(frame, 0.0, frame.climb_mps), seconds), hold_cost(frame, _ramps_s(frame, frame.climb_mps))]
+        [
+            _at(power_w(frame, 0.0, frame.climb_mps), seconds),
+            hold_cost(frame, _ramps_s(frame, frame.climb_mps) + frame.settle_s),
+        ]
     )
 
 
@@ -75,7 +78,7 @@ def landing_cost(frame: Airframe, height_m: float, wind: Wind = CALM) -> Cost:
     if frame.has_wings:
         return hold_cost(frame, height_m / frame.descent_mps + lap_s(frame, wind) / 2, wind)
     slow_m = min(height_m, frame.landing_height_m)
-    return hold_cost(frame, (height_m - slow_m) / frame.descent_mps + slow_m / frame.landing_mps, wind)
+    return hold_cost(frame, frame.settle_s + (height_m - slow_m) / frame.descent_mps + slow_m / frame.landing_mps, wind)
 
 
 def lap_s(frame: Airframe, wind: Wind = CALM) -> float:

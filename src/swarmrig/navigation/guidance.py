@@ -46,7 +46,7 @@ def take_command(own: Aircraft, frame: Airframe, points: Points, site: FlightMap
     if command == SAME_PATH or own.phase == SINKING:
         return True
     if own.phase == LANDING:
-        own.phase = FLYING if frame.has_wings else TAKING_OFF
+        own.phase, own.settled_s = FLYING if frame.has_wings else TAKING_OFF, frame.settle_s
         own.count *= command == NEW_PATH
     if command < HOLD:
         _take_move(own, frame, points, site, command)
@@ -105,7 +105,7 @@ def is_due_to_land(own: Aircraft) -> bool:
 
 
 def touch_down(own: Aircraft, site: FlightMap) -> None:
-    own.phase, own.up, own.side = LANDED, ground_m(site, own.east, own.north), 0
+    own.phase, own.up, own.side, own.settled_s = LANDED, ground_m(site, own.east, own.north), 0, 0.0
     own.v_east = own.v_north = own.v_up = own.want_east = own.want_north = own.want_up = 0.0
     own.next = min(own.next + 1, own.count)
 

@@ -37,10 +37,11 @@ def steer_rotor(
         if own.next < own.count and points[own.next, 2] > ground and not is_on_the_ground(points, own.next, site):
             own.aim_up = points[own.next, 2]
         is_held_down = own.up > max(own.highest - _THERE_M, ground + SAFE_HEIGHT_M)
-        if own.up < own.aim_up - _THERE_M and not is_held_down:
+        own.settled_s += dt_s if own.up >= own.aim_up - _THERE_M or is_held_down else 0.0
+        if own.settled_s <= frame.settle_s:
             own.want_up = _towards(own.aim_up - own.up, frame, dt_s)
             return
-        own.phase = FLYING
+        own.phase, own.settled_s = FLYING, 0.0
     if own.mode == ON_VELOCITY and own.phase != LANDING:
         east, north, speed = own.asked_east, own.asked_north, length(own.asked_east, own.asked_north)
     elif own.next < own.count:
@@ -50,7 +51,11 @@ def steer_rotor(
     size = max(length(east, north), 1e-9)
     east, north = east / size, north / size
     speed = min(speed, frame.speed_mps, ground_speed(frame.max_airspeed_mps, east, north, wind_east, wind_north))
-    if own.phase == LANDING and size < _THERE_M:
+    if own.phase != LANDING:
+        own.settled_s = 0.0
+    elif size < _THERE_M:
+        own.settled_s += dt_s
+    if own.phase == LANDING and size < _THERE_M and own.settled_s > frame.settle_s:
         own.aim_up = ground
         own.want_up = -braking_speed(own.up - ground - frame.landing_height_m, frame.landing_mps, 1.0, dt_s)
     elif own.phase == LANDING and (size < 2 * frame.landing_height_m or not own.keeps_level):

@@ -55,6 +55,7 @@ class AirframeTable(Table):
     landing_mps: Speed | None = None
     landing_height_m: _Size | None = None
     waypoint_radius_m: _Size | None = None
+    settle_s: Annotated[Number, Field(ge=0, le=600, description="seconds, from 0 to 600")] | None = None
     ceiling_m: _Size | None = None
     profile_w: _Watts | None = None
     induced_w: _Watts | None = None

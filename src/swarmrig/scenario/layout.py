@@ -5,7 +5,7 @@ No-fly cells, areas and each start have a stream of their own, so a larger fleet
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -17,8 +17,11 @@ from swarmrig.errors import BadInput
 from swarmrig.navigation.airspace import Airspace, Masks
 from swarmrig.navigation.grid import HEADINGS_IN, Cell, Motion, State
 from swarmrig.navigation.reach import largest_region, leading_to, reached_from
+from swarmrig.scenario.airworthiness import ground_out_of_reach
 from swarmrig.scenario.movingai import read_map
 from swarmrig.scenario.schema import Scenario
+from swarmrig.scenario.terrain import resolved_terrain
+from swarmrig.scenario.terrain_table import TerrainTable
 from swarmrig.streams import stream
 
 STANDARD_MARGIN = 3
@@ -35,6 +38,7 @@ class Layout:
     ground: Cell
     fleet: tuple[Vehicle, ...]
     return_home: bool = False
+    terrain: TerrainTable | None = None
 
     @cached_property
     def reachable(self) -> Masks:
@@ -75,12 +79,25 @@ def lay_out(scenario: Scenario, fleet: tuple[Vehicle, ...], rules: type[MissionR
         check_on_grid(world.no_fly, size, "world.no_fly", margin)
         blocked += world.no_fly
     maker = _Maker(scenario, fleet, rules, Airspace(size, margin, world.rules, frozenset(sorted(blocked))))
+    terrain = resolved_terrain(world, maker.fixed, maker.ground)
+    heights = terrain and terrain.seen_from(maker.ground[0] * world.cell_m, maker.ground[1] * world.cell_m)
+    closed = ground_out_of_reach(heights, maker.fixed, world.cell_m, fleet) if heights else []
+    if needed := set(closed) & {*maker.areas, *(start.cell for start in maker.starts)}:
+        raise BadInput(
+            f"world.terrain: the area or start at {list(min(needed))} is no-fly, as it is on a cliff or too high for "
+            "the airframe's ceiling_m"
+        )
+    maker.fixed = maker.fixed.avoiding(closed) if closed else maker.fixed
+    return replace(_made(maker, world.no_fly is not None), terrain=terrain)
+
+
+def _made(maker: "_Maker", is_count_given: bool) -> Layout:
     maker.check_listed()
     while maker.no_fly_count:
         try:
             return maker.with_drawn_no_fly()
         except BadInput:
-            if world.no_fly is not None:
+            if is_count_given:
                 raise
             maker.no_fly_count //= 2  # nobody asked for the standard count, and this grid is too small for it
     return maker.checked(maker.fixed)

@@ -139,6 +139,8 @@ def anchored(value: Any, key: str, folder: Path) -> Any:
     if _CODE_KEY.fullmatch(key) and (file := file_of(text)):
         return f"{_absolute(str(file), folder)}:{text.rpartition(':')[2]}"
     path = _absolute(text, folder)
+    if key in ("airframe", "fleet.airframe") and path.suffix:
+        return str(path)
     if key in ("world.map", "world.terrain", "include", "radio.delivery_table", "radio.loss_trace"):
         return str(path)
     # Params are free, so one is a path only if it plainly names a file of weights.
