@@ -54,7 +54,8 @@ def report(label, scenario, cases):
         done = [run.seconds for run in runs if run.outcome == "complete"]
         left = [keys["seed"] for keys, run in zip(cases, runs, strict=True) if run.outcome != "complete"]
         print(
-            f"{label:42} {strategy:7} battery {spare or 'any'}: complete {len(done)}/{len(runs)} in {fmean(done or [0]):4.0f} s, "
+            f"{label:42} {strategy:7} battery {spare or 'any'}: "
+            f"complete {len(done)}/{len(runs)} in {fmean(done or [0]):4.0f} s, "
             f"lost {sum(run.vehicles_lost for run in runs)}, "
             f"touches {sum(run.touches + run.no_fly_entries for run in runs)}, "
             f"least separation {min(run.least_separation_m or np.inf for run in runs):.1f} m",
