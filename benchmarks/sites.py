@@ -12,10 +12,10 @@ import shapely
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))  # the makers of sample files
 
 from geo.geo_damage import SAMPLES, damaged, outcome
-from geo.geo_samples import Field, collection, feature, imported, saved
+from geo.geo_samples import Field, collection, feature, imported, route_in, saved
 
 from swarmrig.errors import BadInput
-from swarmrig.geo.flight_plans import flights
+from swarmrig.geo.exporting import export_plan
 from swarmrig.groundstation.planner import plan
 from swarmrig.scenario import zone_cells as raster
 
@@ -74,20 +74,22 @@ def clearances(folder):
         points = rng.uniform(-600, 600, (40, 2))
         text = field.plan(points, [(True, fence), *((False, zone) for zone in zones)], vehicle_type=1 + seed % 2)
         try:
-            setup, _ = imported(saved(folder, "c.plan", text), drop_blocked=True, cell_m=20)
+            setup, _ = imported(saved(folder, "c.plan", text), drop_blocked=True, cell_m=20 if seed % 2 else 40)
         except BadInput:  # home is in a zone
             continue
         allowed = shapely.Polygon(fence) - shapely.union_all(list(map(shapely.Polygon, zones)))
         paths = plan(setup.mission, setup.starts, iterations=1).paths
-        stops = [
-            field.metres([each.home, *each.waypoints]) for each in flights(setup, setup.scenario.world.earth, paths)
-        ]
+        try:
+            export_plan(setup, paths, "qgc", out := folder / f"site-{seed}")
+        except BadInput:  # an aeroplane has no room to land
+            continue
+        stops = [field.metres(route_in(path)) for path in out.iterdir()]
         nearest = min(nearest, allowed.boundary.distance(shapely.MultiLineString(stops)))
         wanted = shapely.points(field.metres(setup.scenario.site.waypoints))
         farthest_miss = max(farthest_miss, shapely.distance(wanted, shapely.multipoints(np.concatenate(stops))).max())
         flown += 1
     print(
-        f"{flown} random sites: the nearest leg is {nearest:.2f} m from a zone (target: above 0), and the worst "
+        f"{flown} random sites: the nearest leg is {nearest:.2f} m from a zone (target: 10), and the worst "
         f"waypoint is missed by {farthest_miss:.2f} m (target: under 10, half a cell)"
     )
 

@@ -8,7 +8,9 @@ import numpy as np
 import pyproj
 import shapely
 
+from swarmrig.geo.exporting import export_plan, prepare_export
 from swarmrig.geo.importing import ImportOptions, import_site
+from swarmrig.groundstation.planner import plan
 from swarmrig.scenario.loading import load_scenario
 from swarmrig.scenario.preparing import prepare
 
@@ -75,3 +77,39 @@ def run_command(*arguments, cwd):
 
 def area_metres(setup, field):
     return field.metres(setup.scenario.world.earth.to_degrees(setup.mission.areas))
+
+
+def items_in(path):
+    """Command, frame, four parameters, latitude, longitude and altitude, as other programs read them. Without home."""
+    if path.suffix == ".plan":
+        items = json.loads(path.read_text())["mission"]["items"]
+        return [
+            (item["command"], item["frame"], *(np.nan if p is None else p for p in item["params"])) for item in items
+        ]
+    from pymavlink import mavwp
+
+    loader = mavwp.MAVWPLoader()
+    rows = map(loader.wp, range(path.suffix == ".waypoints", loader.load(str(path))))
+    return [(r.command, r.frame, r.param1, r.param2, r.param3, r.param4, r.x, r.y, r.z) for r in rows]
+
+
+def route_in(path):
+    return [item[6:8] for item in items_in(path) if item[6:8] != (0, 0)]
+
+
+def fence_in(path, field):
+    """The sky that an exported .plan's fence leaves open, in metres, and how many points the fence takes."""
+    fence, allowed = json.loads(path.read_text())["geoFence"], shapely.box(-1e5, -1e5, 1e5, 1e5)
+    drawn = [(each["inclusion"], shapely.Polygon(field.metres(each["polygon"]))) for each in fence["polygons"]]
+    for each in fence["circles"]:
+        middle = shapely.Point(field.metres(each["circle"]["center"])[0])
+        drawn.append((each["inclusion"], middle.buffer(each["circle"]["radius"], 256)))
+    for keep_in, shape in drawn:
+        allowed = allowed & shape if keep_in else allowed - shape
+    return allowed, sum(len(each["polygon"]) for each in fence["polygons"]) + len(fence["circles"])
+
+
+def exported(scenario, kind, folder):
+    setup = prepare_export(scenario, folder)
+    export_plan(setup, plan(setup.mission, setup.starts, iterations=2).paths, kind, folder)
+    return [next(folder.glob(f"{name}.*")) for name in setup.starts]

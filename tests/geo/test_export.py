@@ -1,57 +1,55 @@
 import json
-from itertools import pairwise
+from itertools import combinations, pairwise
+from pathlib import Path
 
 import numpy as np
 import pytest
 import shapely
-from geo.geo_samples import Field, area_metres, collection, feature, imported, run_command, saved
-from pymavlink import mavwp
+from geo.geo_samples import (
+    Field,
+    area_metres,
+    collection,
+    exported,
+    feature,
+    fence_in,
+    imported,
+    items_in,
+    route_in,
+    run_command,
+    saved,
+)
 
 import swarmrig
 from swarmrig.errors import BadInput
-from swarmrig.geo.exporting import export_plan, prepare_export
+from swarmrig.geo.exporting import prepare_export
 from swarmrig.geo.features import run_geojson
 from swarmrig.geo.files import read_file
-from swarmrig.groundstation.planner import plan
 from swarmrig.scenario import geometry as shapes
 
+FILES = Path(__file__).parent / "files"
 FENCE = [(-150, -200), (900, -180), (880, 520), (-170, 500)]
 WALL = [(250, -60), (290, -60), (330, 380), (290, 380)]
 WAYPOINTS = [(703, 96), (418, 333), (97, 251), (792, 407), (796, 403), (232, 8)]
 
 
-def exported(scenario, kind, folder):
-    setup = prepare_export(scenario, folder)
-    export_plan(setup, plan(setup.mission, setup.starts, iterations=5).paths, kind, folder)
-    return [next(folder.glob(f"{name}.*")) for name in setup.starts]
-
-
-def rows_of(path):
-    """Command, latitude, longitude and altitude, as other programs read them."""
-    if path.suffix == ".plan":
-        return [(item["command"], *item["params"][4:]) for item in json.loads(path.read_text())["mission"]["items"]]
-    loader = mavwp.MAVWPLoader()
-    return [(row.command, row.x, row.y, row.z) for row in map(loader.wp, range(1, loader.load(str(path))))]
-
-
 @pytest.mark.parametrize("kind", ["qgc", "wpl"])
-@pytest.mark.parametrize(("place", "vehicle_type"), [((47, 8), 1), ((70, 25), 2), ((-17, 179.997), 2)])
-def test_missions_visit_each_waypoint_and_come_home_clear_of_the_zones(tmp_path, kind, place, vehicle_type):
-    field = Field(*place)
-    waypoints = WAYPOINTS if vehicle_type == 2 else WAYPOINTS[:-1]
-    source = field.plan(waypoints, [(True, FENCE), (False, WALL)], [(False, (560, 200), 70)], vehicle_type)
-    setup, _ = imported(saved(tmp_path, "a.plan", source), overrides={"fleet.vehicles": 3})
+@pytest.mark.parametrize("place", [(70, 25), (-17, 179.997)])
+def test_missions_visit_each_waypoint_and_come_home_clear_of_the_zones(tmp_path, kind, place):
+    field, waypoints = Field(*place), WAYPOINTS
+    source = field.plan(waypoints, [(True, FENCE), (False, WALL)], [(False, (560, 200), 70)])
+    setup, _ = imported(saved(tmp_path, "a.plan", source), speed_mps=7, overrides={"fleet.vehicles": 3})
     allowed = shapely.Polygon(FENCE) - shapely.Polygon(WALL) - shapely.Point(560, 200).buffer(70, 256)
     flown, altitudes = [], []
     for path in exported(setup.scenario, kind, tmp_path / "out"):
-        rows = rows_of(path)
-        route = field.metres([row[1:3] for row in rows])
-        assert (rows[0][0], rows[-1][0]) == (22, 21 if vehicle_type == 2 else 17)
-        assert abs(route[[0, -1]]).max() < 0.1
-        assert allowed.contains_properly(shapely.LineString(route).buffer(1e-6))
-        assert len(rows) < 40
+        takeoff, speed, *legs, landing = items_in(path)
+        route = field.metres(route_in(path))
+        assert (takeoff[0], speed[:4], landing[0]) == (22, (178, 2, 1, 7), 21)
+        assert all(np.isnan(item[5]) for item in (takeoff, *legs, landing))  # a yaw of 0 would be north
+        assert (route[0] == route[-1]).all()
+        assert allowed.contains(shapely.LineString(route).buffer(8.4))
+        assert len(legs) < 20
         flown.append(route)
-        altitudes.append({row[3] for row in rows[:-1]})
+        altitudes.append({item[8] for item in (takeoff, *legs)})
     assert altitudes == [{30}, {35}, {40}]
     assert shapely.distance(shapely.points(waypoints), shapely.multipoints(np.concatenate(flown))).max() < 0.3
 
@@ -81,7 +79,81 @@ def test_an_export_imports_again_with_its_areas_and_zones(tmp_path, kind, place)
 def test_a_straight_run_is_one_leg(tmp_path):
     setup, _ = imported(saved(tmp_path, "a.plan", Field().plan([(600, 0)])), overrides={"fleet.vehicles": 1})
     (path,) = exported(setup.scenario, "qgc", tmp_path / "out")
-    assert [row[0] for row in rows_of(path)] == [22, 16, 16, 21]
+    assert [item[0] for item in items_in(path)] == [22, 178, 16, 16, 21]
+
+
+def test_no_route_crosses_the_climb_over_another_pad(tmp_path):
+    scenario = swarmrig.load_scenario("lake-shore", {"fleet.vehicles": 5})
+    field = Field(*scenario.world.origin)
+    routes = [field.metres(route_in(path)) for path in exported(scenario, "wpl", tmp_path / "out")]
+    for lower, higher in combinations(routes, 2):
+        assert np.hypot(*(lower[0] - higher[0])) > 5.9
+        assert shapely.LineString(lower).distance(shapely.Point(higher[0])) > 4
+    assert "--export qgc" in (tmp_path / "out" / "README.md").read_text()
+
+
+def test_an_aeroplane_has_room_to_turn_and_a_landing_that_px4_takes(tmp_path):
+    field, zones = Field(), [(False, (-250, 0), 150), (False, (450, 0), 100)]
+    source = saved(tmp_path, "a.plan", field.plan([(900, 0)], circles=zones, vehicle_type=1))
+    setup, _ = imported(source, overrides={"fleet.vehicles": 1})
+    (path,) = exported(setup.scenario, "qgc", tmp_path / "out")
+    *_, start, circle, landing = items_in(path)
+    route = field.metres(route_in(path))
+    glide_m = np.sqrt(np.sum((route[-1] - route[-2]) ** 2) - circle[3] ** 2)
+    assert (start[0], circle[0], landing[0]) == (189, 31, 21)
+    assert 4 < np.degrees(np.arctan(circle[8] / glide_m)) < 5
+    flown = shapely.LineString(route) | shapely.Point(route[-2]).buffer(abs(circle[3]))
+    turn_m = setup.mission.fleet[0].airframe.turn_radius_m
+    assert all(flown.distance(shapely.Point(middle)) > radius + turn_m + 4.9 for _, middle, radius in zones)
+    tight = field.plan([(100, 0)], circles=[(True, (0, 0), 230)], vehicle_type=1)
+    with pytest.raises(BadInput, match="no room to land"):
+        exported(imported(saved(tmp_path, "b.plan", tight))[0].scenario, "qgc", tmp_path / "tight")
+
+
+def test_a_vtol_stays_one_and_a_height_above_terrain_too(tmp_path):
+    path = exported(imported(FILES / "vtol.plan")[0].scenario, "qgc", tmp_path / "vtol")[0]
+    assert json.loads(path.read_text())["mission"]["vehicleType"] == 20
+    assert (items_in(path)[0][0], items_in(path)[-1][0]) == (84, 85)
+    path = exported(imported(FILES / "terrain-survey-below.plan")[0].scenario, "wpl", tmp_path / "terrain")[0]
+    assert {(item[1], item[8]) for item in items_in(path) if item[0] == 16} == {(10, 30)}
+
+
+def test_an_export_follows_the_terrain(tmp_path):
+    import rasterio
+
+    def ground(latitudes, longitudes):
+        return 400 + 40 * np.sin((longitudes - 9.1) * 600) + 3000 * (latitudes - 48.3)
+
+    steps = (np.arange(400) + 0.5) * 1e-4
+    options = {"width": 400, "height": 400, "count": 1, "dtype": "float64", "crs": "EPSG:4326"}
+    with rasterio.open(
+        tmp_path / "a.tif", "w", transform=rasterio.Affine(1e-4, 0, 9.09, 0, -1e-4, 48.32), **options
+    ) as tif:
+        tif.write(ground(48.32 - steps[:, None], 9.09 + steps), 1)
+    setup, report = imported(FILES / "visit.csv", terrain=[tmp_path / "a.tif"], overrides={"fleet.vehicles": 1})
+    (path,) = exported(setup.scenario, "qgc", tmp_path / "out")
+    points = np.array([item[6:] for item in items_in(path) if item[0] in (16, 22)])
+    flown = np.concatenate([np.linspace(start, end, 30) for start, end in pairwise(points)])
+    assert flown[:, 2] + 400 - ground(*flown[:, :2].T) == pytest.approx(50, abs=1.3)
+    assert json.loads(path.read_text())["mission"]["plannedHomePosition"][2] == pytest.approx(400, abs=0.1)
+    assert "Flat" not in report + path.read_text()
+
+
+def test_zones_grow_and_a_fence_shrinks_to_fit_a_small_autopilot(tmp_path):
+    field = Field(48.3, 9.1)
+    angles = np.linspace(0, 2 * np.pi, 700, endpoint=False)
+    wavy = (740, 0) + (900 + 40 * np.sin(17 * angles))[:, None] * np.column_stack([np.cos(angles), np.sin(angles)])
+    fence = saved(tmp_path, "a.json", collection(feature("Polygon", [[field.lon_lat(*at) for at in wavy]])))
+    setup, _ = imported(FILES / "visit.csv", no_fly=[FILES / "round-zone.geojson"], fence=[fence])
+    ring = json.loads((FILES / "round-zone.geojson").read_text())["features"][0]["geometry"]["coordinates"][0]
+    drawn = shapely.Polygon(wavy) - shapely.Polygon(field.metres(np.fliplr(ring)))
+    allowed, points = fence_in(exported(setup.scenario, "qgc", tmp_path / "out")[0], field)
+    assert points <= 64
+    assert drawn.contains(allowed)
+    assert allowed.area > 0.95 * drawn.area
+    with pytest.raises(BadInput, match="fence_points"):
+        exported(swarmrig.load_scenario(setup.scenario, {"site.fence_points": 4}), "qgc", tmp_path / "small")
+    assert not (tmp_path / "small").exists()
 
 
 def test_listed_no_fly_cells_are_exported_as_zones(tmp_path):
@@ -121,7 +193,7 @@ def test_no_leg_through_the_px4_fences_touches_one(shared, tmp_path, kind):
         for path in exported(
             swarmrig.load_scenario(source, {"fleet.vehicles": vehicles}), kind, tmp_path / str(vehicles)
         ):
-            route = shapely.LineString(field.metres([row[1:3] for row in rows_of(path)])).buffer(1e-6)
+            route = shapely.LineString(field.metres(route_in(path))).buffer(1e-6)
             assert keep_in.contains_properly(route)
             assert not keep_out.intersects(route)
             assert route.distance(shapely.Point(field.metres(circle["center"])[0])) > circle["radius"]

@@ -109,7 +109,9 @@ def test_a_saved_site_resolves_to_itself_and_keeps_its_cell_size():
 def test_a_mission_file_is_a_scenario_and_its_grid_follows_an_override(tmp_path):
     plan = saved(tmp_path, "a.plan", FIELD.plan([(300, 200)]))
     setup = prepare(load_scenario(plan, {"world.cell_m": 5}))
-    assert setup.scenario.tick_s == 0.5
+    assert (setup.scenario.tick_s, setup.scenario.fleet.airframe) == (0.5, "quadcopter")
+    on_grid = load_scenario(plan, {"world.cell_m": 50, "fleet.airframe": "grid"})
+    assert (on_grid.tick_s, on_grid.fleet.motion) == (5, "rotor")
     assert area_metres(setup, FIELD)[0] == pytest.approx((300, 200), abs=2.5)
 
 

@@ -33,7 +33,7 @@ def command(
     radius_km: Annotated[float | None, typer.Option(help="Visit only what is this near home.")] = None,
     cell_m: Annotated[float | None, typer.Option(help="A cell's side. The default suits the site.")] = None,
     swath_m: Annotated[float | None, typer.Option(help="The distance between a survey's areas.")] = None,
-    speed_mps: Annotated[float | None, typer.Option(help="The vehicles' speed, which sets the tick.")] = None,
+    speed_mps: Annotated[float | None, typer.Option(help="The vehicles' speed.")] = None,
     altitude_m: Annotated[float | None, typer.Option(help="The lowest vehicle's height above home.")] = None,
     clearance_m: Annotated[
         float | None, typer.Option(help="What routes keep from zones. The default suits the airframe.")

@@ -54,7 +54,7 @@ def flight_geojson(flight: FlightPlan, zones: Sequence[ZoneTable], note: str) ->
     route = {"role": "route", "name": flight.name, "altitude_m": flight.altitude_m}
     features = [
         _point(flight.home, role="home", name="home"),
-        _feature(_line([flight.home, *flight.waypoints]), route),
+        _feature(_line([flight.home, *(item.position for item in flight.items[1:] if not item.is_nowhere)]), route),
         *(_point(place, role="area") for place in flight.visits or [flight.home]),
     ]
     return _collection([*features, *map(_zone, zones)], note)

@@ -21,7 +21,6 @@ from swarmrig.scenario import zone_cells
 from swarmrig.scenario.geometry import Geometry
 from swarmrig.scenario.site import ZoneTable
 
-FENCE_POINTS = 64  # small ArduPilot boards store about 70, and PX4 takes 64
 _MOST_CORNERS = 255  # ArduPilot counts a polygon's corners in one byte
 _CIRCLE_POINTS = 2  # it stores 8 bytes for a corner, and 13 for a circle
 _SMOOTHING_M = 0.2
@@ -32,7 +31,7 @@ _Point = tuple[float, float]
 
 def fitted(zones: Sequence[ZoneTable], metres: EarthGrid, kept_open: Geometry, budget: int) -> list[ZoneTable]:
     """`kept_open` is the sky round the routes, in the plane of `metres`."""
-    solid = [piece for zone in zones for piece in _without_holes(zone)]
+    solid = [piece for zone in zones for piece in without_holes(zone)]
     if _fits(solid, budget):
         return solid
     shapely.prepare(kept_open)
@@ -43,7 +42,7 @@ def fitted(zones: Sequence[ZoneTable], metres: EarthGrid, kept_open: Geometry, b
             return result
     raise BadInput(
         f"the fence and the zones need {points_in(result)} points to leave the routes open, and small autopilots hold "
-        f"{budget}; if yours holds more, give --fence-points, or else merge some zones"
+        f"{budget}; if yours holds more, raise site.fence_points, or else merge some zones"
     )
 
 
@@ -168,7 +167,7 @@ def _drop_corners(rings: Sequence[_Ring], kept_open: Geometry, budget: int) -> N
                 offer(ring, near)
 
 
-def _without_holes(zone: ZoneTable) -> Iterator[ZoneTable]:
+def without_holes(zone: ZoneTable) -> Iterator[ZoneTable]:
     """MAVLink has no holes. One in a fence becomes a no-fly zone, and a no-fly zone is cut through each of its own."""
     if not zone.holes:
         yield zone

@@ -1,106 +1,194 @@
-"""A planned path as an autopilot flies it: straight legs between waypoints, from take-off to landing.
+"""A planned route as an autopilot flies it: from the vehicle's own pad, by straight legs, and down to that pad."""
 
-Under the strict rules a move sweeps only free cells, so a straight run of moves can be one leg. An area that came from
-a waypoint is flown to at that very place, off its cell's middle. The legs to it then lean, so beside a no-fly cell they
-keep to the middles up to the last cell before it.
-"""
-
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Literal
 
 import numpy as np
+import shapely
 
-from swarmrig.geo.mission_items import ABOVE_HOME, Item, MavCommand
-from swarmrig.navigation.earth import EarthGrid, LatLon
-from swarmrig.navigation.grid import Cell, Motion, State
-from swarmrig.scenario.geometry import rounded
+from swarmrig.errors import BadInput
+from swarmrig.geo.aircraft import stand_in
+from swarmrig.geo.approach import Approach, find_approach
+from swarmrig.geo.legs import Sky, Stop, at_height
+from swarmrig.geo.mission_items import ABOVE_HOME, ABOVE_TERRAIN, AIRSPEED, GROUND_SPEED, NO_FRAME, Item, MavCommand
+from swarmrig.navigation.airframe import Airframe, ground_radius_m
+from swarmrig.navigation.earth import EarthGrid, Floats, LatLon
+from swarmrig.navigation.flight_cost import lap_s, path_cost
+from swarmrig.navigation.grid import State
+from swarmrig.navigation.pads import Place
+from swarmrig.scenario.geometry import Geometry, rounded
 from swarmrig.scenario.setup import Setup
 from swarmrig.scenario.site import SiteTable
 
-_INSET_M = 0.15  # from the edge of a cell beside a zone; a WPL file's six decimals can move a place by 8 cm
-_CLIMB_PITCH_DEGREES = 15.0  # QGroundControl's default for a fixed-wing's take-off
+Kind = Literal["multirotor", "aeroplane", "vtol"]
+
+_CLIMB_PITCH_DEGREES = 15.0  # QGroundControl's default for an aeroplane's take-off
+_NOTHING = (0.0, 0.0, 0.0, 0.0)  # ArduPilot takes NaN only for the yaw of a waypoint, a take-off or a landing
 
 
 @dataclass(frozen=True)
 class FlightPlan:
-    """One vehicle's waypoints on the Earth, ready to export."""
+    """One vehicle's mission on the Earth, ready to export."""
 
     name: str
-    motion: Motion
+    kind: Kind
     home: LatLon
+    """Its own pad."""
     home_elevation_m: float
     altitude_m: float
     speed_mps: float
-    waypoints: list[LatLon]
-    """After take-off. The last is above home."""
+    items: list[Item]
     visits: list[LatLon]
     """The places that it flies for."""
+    track_m: Floats
+    """Rows of east, north and the height above its pad, from the top of the climb."""
+    approach: Approach | None
+    seconds: float
 
-    def items(self) -> list[Item]:
-        """A fixed-wing ends circling above home, since a landing needs an approach that only its pilot can choose."""
-        route = [Item(MavCommand.WAYPOINT, ABOVE_HOME, place, self.altitude_m) for place in self.waypoints]
-        if self.motion == "rotor":
-            takeoff = Item(MavCommand.TAKEOFF, ABOVE_HOME, self.home, self.altitude_m)
-            return [takeoff, *route, Item(MavCommand.LAND, ABOVE_HOME, self.home)]
-        takeoff = Item(MavCommand.TAKEOFF, ABOVE_HOME, self.home, self.altitude_m, (_CLIMB_PITCH_DEGREES, 0, 0, np.nan))
-        return [takeoff, *route, Item(MavCommand.LOITER_FOR_EVER, ABOVE_HOME, self.home, self.altitude_m)]
+    @property
+    def waypoints(self) -> list[LatLon]:
+        return [item.position for item in self.items if item.command == MavCommand.WAYPOINT]
+
+    @property
+    def footprint_m(self) -> Geometry:
+        """All that it flies over."""
+        track = shapely.linestrings(self.track_m[[0, *range(len(self.track_m))], :2])
+        if not (approach := self.approach):
+            return track
+        glide = shapely.linestrings([approach.center, self.track_m[0, :2], approach.entry])
+        return shapely.GeometryCollection([track, glide, shapely.Point(approach.center).buffer(abs(approach.radius_m))])
 
 
-def flights(setup: Setup, grid: EarthGrid, paths: Mapping[str, Sequence[State]]) -> Iterator[FlightPlan]:
-    """Each path ends where it began."""
-    scenario, mission = setup.scenario, setup.mission
-    site, waiting = scenario.site or SiteTable(), set(mission.areas)
-    exact = defaultdict(list)
-    for place in site.waypoints:
-        exact[grid.cell_at(place)].append(place)
-    legs = _Legs(grid, mission.no_fly)
-    for number, vehicle in enumerate(mission.fleet):
-        cells = [state.cell for state in paths[vehicle.name]]
-        visits = {}
+def airframes_of(setup: Setup) -> list[Airframe]:
+    """A vehicle on the grid flies a cell a tick."""
+    speed_mps = round(setup.mission.cell_m / setup.scenario.tick_s, 2)
+    return [vehicle.airframe or stand_in(vehicle.motion, speed_mps) for vehicle in setup.mission.fleet]
+
+
+def survey_stops(
+    setup: Setup, grid: EarthGrid, sky: Sky, paths: Mapping[str, Sequence[State]]
+) -> tuple[dict[str, list[Stop]], dict[str, list[Place]], list[float]]:
+    """Each path's stops and visits, and by how much each waypoint that lies too near a zone was moved.
+
+    An area that came from waypoints is flown to at those very places, off its cell's middle.
+    """
+    mission, exact, moved_m = setup.mission, defaultdict(list), []
+    for place in (setup.scenario.site or SiteTable()).waypoints:
+        exact[grid.cell_at(place)].append(tuple((grid.to_cells(place) * grid.cell_m).tolist()))
+    waiting, stops, visits = set(mission.areas), defaultdict(list), defaultdict(list)
+    for vehicle, frame in zip(mission.fleet, airframes_of(setup), strict=True):
+        cells = [state.cell for state in paths.get(vehicle.name, ())]
+        steps = [(x - from_x, y - from_y) for (from_x, from_y), (x, y) in pairwise(cells)]
+        turns = {index for index, (before, after) in enumerate(pairwise(steps), 1) if before != after}
         for index, cell in enumerate(cells):
-            if cell in waiting:
-                waiting.remove(cell)
-                visits[index] = exact.get(cell, [])
+            middle = cell[0] * grid.cell_m, cell[1] * grid.cell_m
+            wanted = (exact.get(cell) or [middle]) if cell in waiting else []
+            waiting.discard(cell)
+            # An aeroplane can only turn as the plan does.
+            stops[vehicle.name].append(Stop(middle, frame.has_wings and index in turns and not wanted))
+            for place in wanted:
+                reached = sky.towards(middle, place)
+                moved_m += [math.dist(place, reached)] * (reached != place)
+                stops[vehicle.name] += [Stop(reached, True), Stop(middle, False)]
+                visits[vehicle.name].append(reached)
+    return stops, visits, moved_m
+
+
+def track_stops(setup: Setup, sky: Sky, track_m: Sequence[Place]) -> list[Stop]:
+    """A track may graze a no-fly cell. There it is led through the middles of its cells, which keep the clearance."""
+    cell_m, stops = setup.mission.cell_m, []
+
+    def middle_of(place: Sequence[float]) -> Place:
+        return math.floor(place[0] / cell_m + 0.5) * cell_m, math.floor(place[1] / cell_m + 0.5) * cell_m
+
+    for at, (start, end) in enumerate(pairwise(track_m), 2):
+        leg = shapely.linestrings([start[:2], end[:2]])
+        middles = list(dict.fromkeys(map(middle_of, shapely.get_coordinates(leg.segmentize(cell_m / 8)).tolist())))
+        stops += [Stop(middle, False) for middle in middles if sky.is_clear(shapely.Point(middle))]
+        if at < len(track_m):
+            stops.append(Stop(sky.towards(middles[-1], (end[0], end[1])), True))
+    return stops
+
+
+def flights(
+    setup: Setup, grid: EarthGrid, sky: Sky, stops: Mapping[str, Sequence[Stop]], visits: Mapping[str, Sequence[Place]]
+) -> Iterator[FlightPlan]:
+    """Each vehicle's stops lead from its home and back there."""
+    mission, site, metres = setup.mission, setup.scenario.site or SiteTable(), EarthGrid(grid.origin)
+    terrain, pads = mission.terrain, setup.pads_m
+    for number, (vehicle, frame) in enumerate(zip(mission.fleet, airframes_of(setup), strict=True)):
+        if vehicle.stationary:
+            continue
+        pad, level_m = pads[number], vehicle.level_m
+        kind: Kind = "multirotor" if not frame.has_wings else "vtol" if site.vtol else "aeroplane"
+        route = sky.straightened([Stop(pad, True), *stops.get(vehicle.name, ()), Stop(pad, True)])
+        if not frame.has_wings:  # only those that fly higher climb through this vehicle's level
+            higher = [
+                at for at, other in zip(pads, mission.fleet, strict=True) if other.level_m >= level_m and at != pad
+            ]
+            route = sky.round_pads(route, higher)
+        approach = None
+        if kind == "aeroplane":
+            radius_m = ground_radius_m(frame, mission.wind.strongest_mps)
+            approach = find_approach(pad, [pad, *route][-2], level_m, radius_m, sky, terrain, mission.wind)
+            if approach is None:
+                raise BadInput(
+                    f"{vehicle.name} has no room to land: no straight glide of 190 m to its pad, with a circle at its "
+                    "start, is clear of the zones and the terrain; move home, or set site.vtol if it lands vertically"
+                )
+        steepest = frame.climb_mps / frame.speed_mps if frame.has_wings else math.inf
+        track = at_height(route, level_m, terrain, steepest)
+        points = [(*pad, 0.0), *track.tolist(), *([(*approach.entry, track[-1, 2])] if approach else []), (*pad, 0.0)]
+        seconds = path_cost(frame, points, mission.wind).seconds
+        if approach:
+            seconds += max(lap_s(frame, mission.wind) / 2, (track[-1, 2] - approach.height_m) / frame.descent_mps)
+        height_frame = ABOVE_TERRAIN if site.follow_terrain and not terrain else ABOVE_HOME
         yield FlightPlan(
             vehicle.name,
-            vehicle.motion,
-            legs.middle(cells[0]),
-            site.home_elevation_m,
-            site.altitude_of(number),
-            round(grid.cell_m / scenario.tick_s, 2),
-            legs.waypoints(cells, visits),
-            [place for index, places in visits.items() for place in places or [legs.middle(cells[index])]],
+            kind,
+            rounded(metres.to_degrees(pad), 8),
+            round(terrain.elevation_m + float(terrain.height_at(*pad)), 2) if terrain else site.home_elevation_m,
+            level_m,
+            frame.speed_mps,
+            _items(kind, track, approach, frame.speed_mps, height_frame, metres),
+            [rounded(metres.to_degrees(place), 8) for place in visits.get(vehicle.name, ())],
+            track,
+            approach,
+            seconds,
         )
 
 
-@dataclass(frozen=True)
-class _Legs:
-    grid: EarthGrid
-    no_fly: frozenset[Cell]
-
-    def middle(self, cell: Cell) -> LatLon:
-        return rounded(self.grid.middle_of(cell), 8)
-
-    def waypoints(self, cells: Sequence[Cell], visits: Mapping[int, Sequence[LatLon]]) -> list[LatLon]:
-        """`visits` has the place in `cells` of each area, with the waypoints that it was made from, if any."""
-        steps = [(x - from_x, y - from_y) for (from_x, from_y), (x, y) in pairwise(cells)]
-        turns = {index for index, (before, after) in enumerate(pairwise(steps), 1) if before != after}
-        stops = {0, len(cells) - 1, *turns, *visits}
-        for first, last in pairwise(sorted(stops)):
-            if (visits.get(first) or visits.get(last)) and any(map(self._is_beside_no_fly, cells[first : last + 1])):
-                stops |= {first + bool(visits.get(first)), last - bool(visits.get(last))}
-        places = []
-        for index in sorted(stops):
-            exact = [self._inset(place, cells[index]) for place in visits.get(index, ())]
-            places += exact or [self.middle(cells[index])] * (index > 0 or index in visits)
-        home = self.middle(cells[-1])
-        return places if places[-1:] == [home] else [*places, home]
-
-    def _is_beside_no_fly(self, cell: Cell) -> bool:
-        return any((cell[0] + dx, cell[1] + dy) in self.no_fly for dx in (-1, 0, 1) for dy in (-1, 0, 1))
-
-    def _inset(self, place: LatLon, cell: Cell) -> LatLon:
-        room = max(0.5 - _INSET_M / self.grid.cell_m, 0) if self._is_beside_no_fly(cell) else 0.5
-        return rounded(self.grid.to_degrees(cell + np.clip(self.grid.to_cells(place) - cell, -room, room)), 8)
+def _items(
+    kind: Kind, track: Floats, approach: Approach | None, speed_mps: float, height_frame: int, metres: EarthGrid
+) -> list[Item]:
+    places, heights = (
+        [rounded(place, 8) for place in metres.to_degrees(track[:, :2])],
+        np.round(track[:, 2], 2).tolist(),
+    )
+    route = [Item(MavCommand.WAYPOINT, height_frame, *each) for each in zip(places, heights, strict=True)]
+    takeoff, landing = (
+        Item(MavCommand.TAKEOFF, ABOVE_HOME, places[0], heights[0]),
+        Item(MavCommand.LAND, ABOVE_HOME, places[0]),
+    )
+    # A throttle of -1 leaves it as it is.
+    speed = (GROUND_SPEED if kind == "multirotor" else AIRSPEED, speed_mps, -1.0, 0.0)
+    cruise = [Item(MavCommand.CHANGE_SPEED, NO_FRAME, parameters=speed), *(route[1:] or route)]
+    if kind == "vtol":  # it slows to a hover on the last leg
+        return [
+            takeoff._replace(command=MavCommand.VTOL_TAKEOFF),
+            *cruise,
+            landing._replace(command=MavCommand.VTOL_LAND),
+        ]
+    if approach is None:
+        return [takeoff, *cruise, landing]
+    center = rounded(metres.to_degrees(approach.center), 8)
+    # It leaves the circle along a tangent, once it heads for the pad.
+    circle = Item(
+        MavCommand.LOITER_TO_ALTITUDE, ABOVE_HOME, center, approach.height_m, (1.0, approach.radius_m, 0.0, 1.0)
+    )
+    start = Item(MavCommand.LANDING_START, NO_FRAME, parameters=_NOTHING)
+    return [takeoff._replace(parameters=(_CLIMB_PITCH_DEGREES, 0.0, 0.0, math.nan)), *cruise, start, circle, landing]

@@ -42,6 +42,10 @@ class Site:
         corners = shapes.corners([survey.geometry for survey in self.surveys])
         return EarthGrid(self.home).to_cells([self.home, *(each.place for each in self.waypoints), *corners])
 
+    def forbids(self, spot: LatLon) -> bool:
+        in_a_zone = any(shapes.holds(zone.geometry, spot) for zone in self.no_fly)
+        return in_a_zone or not all(shapes.holds(fence.geometry, spot) for fence in self.fences)
+
 
 def gather(files: Sequence[Contents], home: LatLon | None, radius_m: float | None, report: ImportReport) -> Site:
     def having(role: Role) -> list[Outline]:

@@ -1,4 +1,4 @@
-"""The height and the speed that a site's files ask for, and the zones that a fleet at those heights passes."""
+"""The height that a site's files ask for, and the zones that a fleet at those heights passes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -44,16 +44,6 @@ def chosen_altitude(
     elif not (metres or wanted_m):
         report.remark(f"no file gives a height to fly at, so it is {altitude_m:g} m; see --altitude-m")
     return Height(altitude_m, "ground" if follows_terrain else "home")
-
-
-def chosen_speed(read: Sequence[Contents], wanted_mps: float | None, report: ImportReport) -> float | None:
-    """The slowest that any file asks for."""
-    speeds = sorted({round(speed, 2) for contents in read for speed in contents.speeds_mps})
-    speed_mps = wanted_mps or next(iter(speeds), None)
-    if speeds and speeds != [speed_mps]:
-        listed = some([f"{speed:g}" for speed in speeds])
-        report.remark(f"the files fly at {listed} m/s; the fleet keeps one speed, {speed_mps:g} m/s (--speed-mps)")
-    return speed_mps
 
 
 def with_zones_passed(site: Site, fleet: FleetHeights, ground: GroundLevel | None) -> Site:

@@ -16,10 +16,11 @@ from swarmrig.geo.mission_items import ABOVE_HOME, ABOVE_TERRAIN, Item, take_hei
 from swarmrig.geo.roles import Role
 from swarmrig.navigation.earth import EarthGrid
 from swarmrig.scenario import geometry as shapes
-from swarmrig.scenario.site import FLAT_GROUND, ZoneTable
+from swarmrig.scenario.site import ZoneTable
 
 _FIXED_WING, _QUADROTOR = 1, 2  # MAV_TYPE
 _VTOLS = range(19, 26)
+_VEHICLE_TYPES = {"multirotor": _QUADROTOR, "aeroplane": _FIXED_WING, "vtol": 20}
 _OVER_TERRAIN = (3, 4)  # the altitude modes in which QGroundControl, or else the vehicle, adds the terrain's height
 _GENERIC_FIRMWARE = 0  # MAV_AUTOPILOT
 
@@ -131,7 +132,7 @@ def _ring(node: JsonNode) -> Any:
     return places(node.key("polygon").listed(), node.key("polygon").where)
 
 
-def plan_text(flight: FlightPlan, zones: Sequence[ZoneTable]) -> str:
+def plan_text(flight: FlightPlan, zones: Sequence[ZoneTable], note: str) -> str:
     """`zones` have no holes."""
     items = [
         {
@@ -146,7 +147,7 @@ def plan_text(flight: FlightPlan, zones: Sequence[ZoneTable]) -> str:
             "autoContinue": True,
             "doJumpId": number,
         }
-        for number, item in enumerate(flight.items(), 1)
+        for number, item in enumerate(flight.items, 1)
     ]
     polygons, circles = [], []
     for zone in zones:
@@ -159,11 +160,11 @@ def plan_text(flight: FlightPlan, zones: Sequence[ZoneTable]) -> str:
         "fileType": "Plan",
         "version": 1,
         "groundStation": "Swarmrig",
-        "note": FLAT_GROUND,
+        "note": note,
         "mission": {
             "version": 2,
             "firmwareType": _GENERIC_FIRMWARE,
-            "vehicleType": _QUADROTOR if flight.motion == "rotor" else _FIXED_WING,
+            "vehicleType": _VEHICLE_TYPES[flight.kind],
             "cruiseSpeed": flight.speed_mps,
             "hoverSpeed": flight.speed_mps,
             "plannedHomePosition": [*flight.home, flight.home_elevation_m],

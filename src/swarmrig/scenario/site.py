@@ -4,7 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from swarmrig.files.table import Number, Positive, Table
+from swarmrig.files.table import Number, Positive, Table, Whole
+from swarmrig.navigation.airframe import Airframe, ground_radius_m
+from swarmrig.scenario.fields import count
 from swarmrig.scenario.limits import MAX_AREAS
 
 FLAT_GROUND = "Flat ground is assumed: terrain, trees and buildings are not modelled."
@@ -25,9 +27,10 @@ def caveat(has_terrain: bool) -> str:
     return NO_OBSTACLES if has_terrain else FLAT_GROUND
 
 
-def usual_clearance_m(speed_mps: float, turn_radius_m: float) -> float:
+def usual_clearance_m(frame: Airframe, wind_mps: float) -> float:
     """What a route keeps from a zone: room for GPS error, and for a multirotor's braking or an aeroplane's turn."""
-    return round(_GPS_ERROR_M + (turn_radius_m or _OVERSHOOT_S * speed_mps), 1)
+    overshoot_m = ground_radius_m(frame, wind_mps) if frame.has_wings else _OVERSHOOT_S * frame.speed_mps
+    return round(_GPS_ERROR_M + overshoot_m, 1)
 
 
 class ZoneTable(Table):
@@ -62,6 +65,8 @@ class SiteTable(Table):
     """Without `world.terrain`, exported heights are then above the terrain that the autopilot knows."""
     vtol: bool = Field(default=False, strict=True, description="true, false")
     clearance_m: Annotated[Number, Field(ge=0, le=5000)] | None = Field(default=None, description="0 to 5,000 metres")
+    fence_points: Annotated[Whole, count(3, 100_000)] = 64
+    """What an export's fence may take. Small ArduPilot boards store about 70, and PX4's users report 64."""
     imported_cell_m: Positive | None = None
     waypoints: tuple[Degrees, ...] = Field(default=(), max_length=MAX_AREAS, description=f"a list of {_PLACES}")
     zones: tuple[ZoneTable, ...] = ()

@@ -1,6 +1,7 @@
 """Zones as cells, on the safe side: a cell is no-fly if it touches a no-fly zone or is not wholly inside each fence."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
@@ -9,13 +10,14 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from swarmrig.api.mission import Vehicle
 from swarmrig.errors import BadInput
 from swarmrig.navigation.earth import EarthGrid, LatLon
 from swarmrig.navigation.grid import Cell
 from swarmrig.scenario import geometry
 from swarmrig.scenario.geometry import Geometry
 from swarmrig.scenario.schema import Scenario
-from swarmrig.scenario.site import SiteTable, ZoneTable
+from swarmrig.scenario.site import ZoneTable
 
 _TOUCH_M = 0.02  # covers the rounding of stored degrees and the bend of an edge
 _AROUND = np.array([(dx, dy) for dx in (-1, 0, 1) for dy in (-1, 0, 1)])
@@ -27,21 +29,22 @@ _CLIMB_REACH_M = {False: 100.0, True: 1500.0}  # how far from home a multirotor 
 class FleetHeights:
     """The heights above the ground that a fleet takes up, its climbs and descents included."""
 
-    site: SiteTable
-    vehicles: int
+    lowest_m: float
+    highest_m: float
     has_wings: bool
     homes: tuple[LatLon, ...]
     """Empty if they are not known yet."""
 
-    @property
-    def highest_m(self) -> float:
-        return self.site.altitude_of(self.vehicles - 1)
+    @classmethod
+    def of(cls, vehicles: Sequence[Vehicle], homes: tuple[LatLon, ...]) -> "FleetHeights":
+        levels = [vehicle.level_m for vehicle in vehicles]
+        return cls(min(levels), max(levels), any(vehicle.motion == "fixed-wing" for vehicle in vehicles), homes)
 
     def passes(self, shape: Geometry, floor_m: float, ceiling_m: float | None) -> Literal["under", "over"] | None:
         """How every vehicle gets past a no-fly zone, if it does."""
         if floor_m >= self.highest_m + HEIGHT_ERROR_M:
             return "under"
-        if ceiling_m is None or ceiling_m > self.site.altitude_m - HEIGHT_ERROR_M or not self.homes:
+        if ceiling_m is None or ceiling_m > self.lowest_m - HEIGHT_ERROR_M or not self.homes:
             return None
         low = (geometry.circle(home, _CLIMB_REACH_M[self.has_wings]) for home in self.homes)
         return "over" if all(geometry.within(shape, disc).is_empty for disc in low) else None
@@ -58,8 +61,7 @@ def zones_in_force(scenario: Scenario) -> tuple[ZoneTable, ...]:
         for number, start in enumerate(fleet.each("start"))
     }
     homes = () if None in starts else tuple(grid.middle_of(cell) for cell in starts if cell)
-    has_wings = any(vehicle.motion == "fixed-wing" for vehicle in fleet.members())
-    heights = FleetHeights(site, fleet.count, has_wings, homes)
+    heights = FleetHeights.of(fleet.members(site), homes)
     for zone in site.zones:
         if zone.kind == "fence" and zone.ceiling_m and zone.ceiling_m < heights.highest_m:
             raise BadInput(
