@@ -132,6 +132,6 @@ def test_the_tracks_over_a_real_site_pass_its_areas_and_keep_to_its_zones(tmp_pa
     for feature in json.loads((tmp_path / "run.geojson").read_text())["features"]:
         features[feature["properties"]["role"]].append(shape(feature["geometry"]))
     tracks = unary_union(features["track"])
-    assert max(map(tracks.distance, features["area"])) < 1e-5  # degrees: about a metre
+    assert max(map(tracks.distance, features["area"])) < 2e-4  # degrees: about half a cell
     assert features["fence"][0].contains(tracks)
     assert features["no-fly"] and not any(map(tracks.intersects, features["no-fly"]))

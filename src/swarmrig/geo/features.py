@@ -67,12 +67,13 @@ def run_geojson(recording: Recording) -> str:
         raise BadInput(f"{recording.path}: this run's world has no place on the Earth; fly it with world.origin set")
     grid, mission, tick_s = earth_of(setup), setup.mission, setup.scenario.tick_s
     areas: dict[Cell, dict[str, Any]] = {cell: {"visited": False} for cell in mission.areas}
-    tracks: defaultdict[str, list[Cell]] = defaultdict(list)
+    tracks: defaultdict[str, list[tuple[float, float]]] = defaultdict(list)
     others = []
     for record in recording.ticks():
-        for name, (x, y), status in zip(mission.nodes[:-1], record.cells().tolist(), record.statuses, strict=False):
+        places = record.positions_m().tolist()
+        for name, (east, north, _), status in zip(mission.nodes[:-1], places, record.statuses, strict=False):
             if status != Status.DEAD:
-                _extend(tracks[name], (x, y))
+                tracks[name].append((east, north))
         for kind, node, cell, *_ in record.events:
             if cell and kind == "new_area":
                 areas[cell] = {"visited": False}
@@ -84,23 +85,17 @@ def run_geojson(recording: Recording) -> str:
     features = [
         _point(grid.middle_of(mission.ground), role="home", name="ground"),
         *(_point(grid.middle_of(cell), role="area", **visit) for cell, visit in areas.items()),
-        *(
-            _feature(_line([grid.middle_of(cell) for cell in cells]), {"role": "track", "name": name})
-            for name, cells in tracks.items()
-        ),
+        *(_feature(_line(_corners(track, grid)), {"role": "track", "name": name}) for name, track in tracks.items()),
     ]
     return _collection([*features, *map(_zone, [*all_zones(setup), *others])], caveat(bool(mission.terrain)))
 
 
-def _extend(track: list[Cell], cell: Cell) -> None:
+def _corners(track_m: list[tuple[float, float]], grid: EarthGrid) -> list[LatLon]:
     """A straight run keeps only its ends."""
-    if len(track) > 1 and cell != track[-1]:
-        (x0, y0), (x1, y1) = track[-2:]
-        dx, dy = cell[0] - x1, cell[1] - y1
-        if (x1 - x0) * dy == (y1 - y0) * dx and (x1 - x0) * dx + (y1 - y0) * dy > 0:
-            track.pop()
-    if track[-1:] != [cell]:
-        track.append(cell)
+    corners = shapely.get_coordinates(
+        shapely.linestrings([track_m[0], *track_m]).simplify(0.1, preserve_topology=False)
+    )
+    return [(latitude, longitude) for latitude, longitude in grid.to_degrees(corners / grid.cell_m).tolist()]
 
 
 def _collection(features: Iterable[Feature], note: str) -> str:

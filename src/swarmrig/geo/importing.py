@@ -156,7 +156,7 @@ def _scenario(
             "margin": 0,
             "areas": [] if search else laid.areas,
             "no_fly": [],
-            **({"terrain": terrain[0] if len(options.terrain) == 1 else terrain} if terrain else {}),
+            **({"terrain": str(options.terrain[0]) if len(options.terrain) == 1 else terrain} if terrain else {}),
         },
         "fleet": {"vehicles": asked.fleet.count, **aircraft.keys, "start": "ground", "return_home": True},
         **({"mission": "search", "search": search} if search else {}),

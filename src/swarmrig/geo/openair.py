@@ -64,7 +64,7 @@ def _arc(arc: Mapping[str, Any], where: str) -> Iterator[tuple[float, float]]:
     """Between two bearings, or between two places, which seldom lie at quite the same distance from the middle."""
     middle = place(arc["center"], where)[::-1]
     if "radius" in arc:
-        (first, last), reach = (arc["start"], arc["end"]), [arc["radius"] * NAUTICAL_MILE_M] * 2
+        (first, last), reach = (arc["start"], arc["end"]), (arc["radius"] * NAUTICAL_MILE_M,) * 2
     else:
         (first, last), _, reach = zip(
             *(WGS84.inv(*middle, *place(arc[end], where)[::-1]) for end in ("start", "end")), strict=True
@@ -74,5 +74,5 @@ def _arc(arc: Mapping[str, Any], where: str) -> Iterator[tuple[float, float]]:
     turn = (last - first) % 360 or 360 if arc["clockwise"] else -((first - last) % 360 or 360)
     steps = math.ceil(math.radians(abs(turn)) * math.sqrt(max(reach) / (8 * _ARC_ERROR_M))) + 1
     bearings, metres = np.linspace(first, first + turn, steps + 1), np.linspace(reach[0], reach[1], steps + 1)
-    longitudes, latitudes, _ = WGS84.fwd(*np.broadcast_arrays(*middle, bearings, metres))
+    longitudes, latitudes, _ = WGS84.fwd(np.full(steps + 1, middle[0]), np.full(steps + 1, middle[1]), bearings, metres)
     return zip(latitudes.tolist(), longitudes.tolist(), strict=True)
