@@ -13,6 +13,8 @@ STRATEGIES = {
     "team-q": "swarmrig.vehicle.survey.team_q:TeamQ",
     "cbba": "swarmrig.vehicle.survey.cbba:Cbba",
     "formation": "swarmrig.vehicle.formation.agent:Formation",
+    "search": "swarmrig.vehicle.search.sweeper:Sweeper",
+    "lawnmower": "swarmrig.vehicle.search.lawnmower:Lawnmower",
 }
 """Each class names its own ground station and parameters."""
 
@@ -32,5 +34,6 @@ class BuiltInMission(NamedTuple):
 MISSIONS = {
     "survey": BuiltInMission("swarmrig.sim.missions.survey:SurveyRules", "hybrid"),
     "formation": BuiltInMission("swarmrig.sim.missions.formation.rules:FormationRules", "formation"),
+    "search": BuiltInMission("swarmrig.sim.missions.search.rules:SearchRules", "search"),
 }
 DEFAULT_MISSION = "survey"

@@ -56,11 +56,22 @@ class MissionRules:
 
     world: World
     """Set before `start`."""
+    tick_s: float
+    """Set before `prepare`."""
 
     def __init__(self, settings: Any, mission: Mission, starts: Mapping[str, State], rng: Random) -> None:
         self.settings, self.mission, self.starts, self.rng = settings, mission, starts, rng
 
     # Before the flight
+
+    @staticmethod
+    def scenario_keys(settings: Any, given: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Values that the mission sets in its scenario, by `key` or `table.key`, before the world is laid out.
+
+        `given` has the scenario's tables as the user gave them. This is the place to read a file: what goes into the
+        mission's own table is recorded with the run. Asked again with its answer in place, it must change nothing.
+        """
+        return {}
 
     def prepare(self) -> None:
         """Draw what the mission needs from `rng`. Raise `BadInput` for settings that cannot be flown."""
@@ -115,6 +126,13 @@ class MissionRules:
         return ()
 
     # When asked
+
+    def plan(self, ticks: int) -> Mapping[str, Sequence[tuple[float, float]]] | None:
+        """For `swarmrig plan`: each vehicle's track in metres east and north, from home to home within these ticks.
+
+        There is no `world`. None leaves it to the route planner, which visits the areas.
+        """
+        return None
 
     def places_needed(self) -> Set[Cell]:
         """The cells that vehicles may yet have to fly to. New no-fly cells wait while they would wall one in."""

@@ -47,6 +47,9 @@ class GuardedRules:
     def profile(self) -> MissionProfile:
         return self.guard.call(0, self._profile, may_refuse=True)
 
+    def plan(self, ticks: int) -> dict[str, list[tuple[float, float]]] | None:
+        return self.guard.call(0, self._plan, ticks, may_refuse=True)
+
     def sense(self, tick: int) -> Mapping[str, Any]:
         return self.guard.call(tick, self._sense)
 
@@ -78,6 +81,13 @@ class GuardedRules:
             raise Malformed(f"measures() returned {len(measures)} measures; the view has room for 3")
         stored = task, tasks, rules.needs(), measures, facts, rules.takes_new_areas, rules.recharges
         return MissionProfile.from_plain(unpack(pack(stored)))
+
+    def _plan(self, ticks: int) -> dict[str, list[tuple[float, float]]] | None:
+        if (tracks := self.rules.plan(ticks)) is None:
+            return None
+        if not isinstance(tracks, Mapping) or not tracks.keys() <= self.rules.starts.keys():
+            raise Malformed(f"plan() returned {tracks!r:.60}, not a dict by vehicle name")
+        return {name: [(float(place[0]), float(place[1])) for place in track] for name, track in tracks.items()}
 
     def _sense(self) -> Mapping[str, Any]:
         sensed = unpack(pack(self.rules.sense()))  # a copy, and the same as another process would get

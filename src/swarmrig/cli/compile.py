@@ -2,6 +2,7 @@
 
 from swarmrig.broker.radio import channel
 from swarmrig.groundstation import planner
+from swarmrig.groundstation.search import planner as search_planner
 from swarmrig.navigation.compiled import accelerate
 from swarmrig.scenario.loading import load_scenario
 from swarmrig.scenario.preparing import prepare
@@ -13,3 +14,4 @@ def command() -> None:
     prepare(load_scenario("standard"))  # drawing a world takes the path search
     channel.warm_up()
     planner.warm_up()
+    search_planner.warm_up()

@@ -1,6 +1,7 @@
 """From a scenario's `mission` to its rules, with their settings checked."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from typing import Any, get_type_hints
 
 from pydantic import ConfigDict, create_model
@@ -27,16 +28,33 @@ class MissionClass:
     """A scenario's mission, loaded. That runs the user's file, if it names one."""
 
     def __init__(self, scenario: Scenario) -> None:
-        key, self._seed = scenario.mission_key, scenario.seed
+        key, self._scenario = scenario.mission_key, scenario
         reference = MISSIONS[key].rules if key in MISSIONS else key
         self._guard = Guard(f"the mission {class_name(key)}", patience_for(reference, scenario.step_timeout_s))
         self.kind = self._guard.load(reference, MissionRules)
         table, name = self._guard.call(0, _table_of, self.kind.Settings), scenario.mission_name
         self.settings = validated(table, respelt(scenario.mission_tables.get(name, {}), table), lambda _: "", name)
 
+    def adapted(self) -> Scenario:
+        """The scenario with the keys that its mission sets. It is the same object if there are none."""
+        scenario, kind = self._scenario, self.kind
+        if kind.scenario_keys is MissionRules.scenario_keys:
+            return scenario
+        data, source = scenario.to_plain() | {"mission": scenario.mission_key}, scenario.source
+        given = deepcopy(data)
+        if not (keys := self._guard.call(0, lambda: dict(kind.scenario_keys(self.settings, given)), may_refuse=True)):
+            return scenario
+        for key, value in keys.items():
+            table, _, name = key.rpartition(".")
+            data |= {table: {**data.get(table, {}), name: value}} if table else {name: value}
+        scenario = validated(Scenario, data, lambda _: f"as the mission {scenario.mission_name} sets it")
+        scenario._source = source
+        return scenario
+
     def build(self, mission: Mission, starts: Mapping[str, State]) -> GuardedRules:
-        rng = stream(self._seed, "mission")
+        rng = stream(self._scenario.seed, "mission")
         rules = self._guard.call(0, self.kind, self.settings, mission, starts, rng, may_refuse=True)
+        rules.tick_s = self._scenario.tick_s
         self._guard.call(0, rules.prepare, may_refuse=True)
         return GuardedRules(self._guard, rules)
 

@@ -69,10 +69,12 @@ def checked_settings(scenario: Scenario) -> tuple[Scenario, type[MissionRules]]:
 
 
 def _prepared(scenario: Scenario, vehicle: type[Agent] | None) -> Setup:
-    fleet = scenario.fleet.members(scenario.site)
-    check_airworthy(scenario, fleet)
     _check_files(scenario)
     loaded = MissionClass(scenario)
+    if (adapted := loaded.adapted()) is not scenario:
+        scenario, loaded = adapted, MissionClass(adapted)
+    fleet = scenario.fleet.members(scenario.site)
+    check_airworthy(scenario, fleet)
     flying = declarations(scenario, vehicle)
     ParameterReaders(scenario, flying).check()
     _check_plannable(scenario, loaded.kind, flying)

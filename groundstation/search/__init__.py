@@ -1,0 +1,1 @@
+"""The ground stations of a search, and its planner."""

@@ -1,0 +1,70 @@
+"""What one node knows of the finds, and which of them the ground station is still to learn of."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from swarmrig.files.plain import pack, unpack
+from swarmrig.messaging.gossip import Gossip
+from swarmrig.messaging.messages import Message
+from swarmrig.navigation.prior import SAME_PLACE_M
+from swarmrig.vehicle.search.messages import FINDS, KNOWN
+
+Find = tuple[int, int]
+"""East and north, to the metre."""
+_FIND_BYTES = 11
+
+
+class Finds:
+    """Finds only ever grow. The ground's latest list says which are reported, so one that it forgets is sent again."""
+
+    def __init__(self, gossip: Gossip) -> None:
+        self._gossip = gossip
+        self.known: dict[Find, None] = {}
+        self.unreported: list[Find] = []
+        self.carriers: list[int] = []
+        """The teammates that were heard in this tick with every unreported find."""
+        self._own: list[Find] = []
+        self._posted = self._told = self._turn = 0
+
+    def has(self, place: Sequence[float]) -> bool:
+        return any(math.dist(find, place) < SAME_PLACE_M - 1 for find in self.known)
+
+    def add(self, place: Sequence[float]) -> None:
+        if not self.has(place):
+            self._own.append(find := (round(place[0]), round(place[1])))
+            self.known[find] = None
+
+    def exchange(self, heard: Iterable[tuple[int, Message]]) -> None:
+        """Once a tick, after `add`."""
+        gossip = self._gossip
+        if self._posted < len(self._own):
+            gossip.post(self._own, FINDS)
+            self._posted = len(self._own)
+        carried = [(sender, unpack(aside.data)) for sender, message in heard for aside in message.asides]
+        posted = [each.value for topic in (FINDS, KNOWN) for each in gossip.bulletins(topic).values()]
+        for finds in (*posted, *(finds for _, finds in carried)):
+            self.known |= dict.fromkeys(finds)
+        if self.known:
+            at_ground = gossip.bulletins(KNOWN).get(gossip.peers.ground)
+            self.unreported = [find for find in self.known if not (at_ground and find in at_ground.value)]
+            self.carriers = [sender for sender, finds in carried if set(self.unreported) <= set(finds)]
+
+    def count(self, apart_m: float) -> int:
+        """Finds that are nearer each other than this count as one, as two sightings of one target may differ."""
+        distinct: list[Find] = []
+        for find in self.known:
+            distinct += [find] * all(math.dist(find, other) > apart_m for other in distinct)
+        return len(distinct)
+
+    def aside(self) -> bytes | None:
+        """Unreported finds go in every frame, ahead of all that waits in the gossip's queues. Many take turns."""
+        if not (finds := self.unreported):
+            return None
+        room = min(max((self._gossip.spare_bytes - 6) // _FIND_BYTES, 1), 8, len(finds))
+        self._turn = (self._turn + room) % len(finds)
+        return pack((finds + finds)[self._turn : self._turn + room])
+
+    def report(self) -> list[Find] | None:
+        """For the mission's rules, whenever there is news."""
+        is_news, self._told = self._told < len(self.known), len(self.known)
+        return list(self.known) if is_news else None
