@@ -10,10 +10,11 @@ from swarmrig.api.registry import STRATEGIES
 from swarmrig.broker.servers import find_mosquitto
 
 SEEDS = 2
+SCENARIOS = {"formation": "hexagon", "search": "rescue", "lawnmower": "rescue"}
 
 
 def digest(strategy, seed, hash_seed, *options):
-    scenario = ["hexagon"] if strategy == "formation" else ["--set", f"strategy={strategy}"]
+    scenario = [SCENARIOS.get(strategy, "standard"), "--set", f"strategy={strategy}"]
     command = [sys.executable, "-m", "swarmrig", "run", *scenario, f"--set=seed={seed}", "--set=radio.loss=0.3"]
     command += ["--set=max_ticks=120", "--fault=kill:uav2@8", "--no-record", "--json", *options]
     ran = subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": str(hash_seed)}, stdout=subprocess.PIPE)

@@ -10,7 +10,15 @@ from swarmrig.messaging.messages import Message
 from swarmrig.navigation.prior import Place
 from swarmrig.navigation.sweep_lattice import lattice_of
 from swarmrig.vehicle.search.finds import Finds
-from swarmrig.vehicle.search.messages import KNOWN, ORDERS, PART_WAYPOINTS, describe, ordered_waypoints, packed_route
+from swarmrig.vehicle.search.messages import (
+    KNOWN,
+    ORDERS,
+    PART_WAYPOINTS,
+    describe,
+    is_turn_to_speak,
+    ordered_waypoints,
+    packed_route,
+)
 
 _TICKS_BETWEEN_PARTS = 4
 
@@ -34,7 +42,9 @@ class FindStation(Agent):
         if (report := self.finds.report()) or (observation.tick > 1 and not self.gossip.bulletins(KNOWN)):
             self.gossip.post(list(self.finds.known), KNOWN)  # an empty list tells the fleet that it has restarted
         self.speaks |= bool(report or inbox)
-        return Decision(send=self.gossip.speak(observation) if self.speaks else (), report=report)
+        is_asked = any(message.asides for _, message in heard)
+        speaks = self.speaks and (is_asked or is_turn_to_speak(self.briefing, observation.tick))
+        return Decision(send=self.gossip.speak(observation) if speaks else (), report=report)
 
     def belief(self) -> Belief:
         return Belief(peers=self.gossip.belief()["peers"], note=f"finds known: {len(self.finds.known)}")

@@ -21,6 +21,7 @@ OFF_DUTY = -1
 
 _UNITS_PER_RADIUS = 10
 _ORDERS_S = 40.0
+_PERIOD_S, _PERIOD_TICKS = 3.0, 30
 _WAYPOINT_BYTES = 3.2  # with its share of a piece's header and of a frame's
 _NAMES = {FINDS: "finds", KNOWN: "finds known to the ground", ROUTE: "route", CHAIN: "relay posts"}
 
@@ -56,6 +57,17 @@ def ordered_waypoints(briefing: Briefing) -> int:
     waypoints = int(rate * _ORDERS_S / briefing.tick_s / _WAYPOINT_BYTES / len(briefing.mission.fleet))
     is_of_use = waypoints >= PART_WAYPOINTS and not briefing.mission.task["keep_contact"]
     return min(waypoints, ORDER_PARTS * PART_WAYPOINTS) if is_of_use else 0
+
+
+def is_turn_to_speak(briefing: Briefing, tick: int) -> bool:
+    """With no find to pass on, and once the orders are out, a frame every few seconds says all that is new."""
+    period = min(max(int(_PERIOD_S / briefing.tick_s), 1), _PERIOD_TICKS)
+    is_free = briefing.bytes_per_tick is None  # otherwise the gossip spaces the frames itself
+    return (
+        not is_free
+        or tick <= _ORDERS_S / briefing.tick_s
+        or (tick + briefing.mission.node_number[briefing.name]) % period == 0
+    )
 
 
 def describe(briefing: Briefing, payload: bytes) -> str | None:

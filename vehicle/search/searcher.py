@@ -14,7 +14,7 @@ from swarmrig.navigation.prior import SAME_PLACE_M, Place
 from swarmrig.navigation.sweep_lattice import lattice_of
 from swarmrig.navigation.sweep_tracks import open_cell
 from swarmrig.vehicle.search.finds import Finds
-from swarmrig.vehicle.search.messages import OFF_DUTY, describe
+from swarmrig.vehicle.search.messages import OFF_DUTY, describe, is_turn_to_speak
 from swarmrig.vehicle.search.pilot import Pilot
 
 _TRIP_MARGIN = 1.25
@@ -67,7 +67,7 @@ class Searcher(Agent):
             self.pilot.resume()
             self._errand = errand
         decision = self._run_errand(observation, errand) if errand else self._fly_sweep(observation)
-        if self.finds.unreported or not self.is_silent:
+        if self.finds.unreported or (not self.is_silent and is_turn_to_speak(self.briefing, observation.tick)):
             passed = OFF_DUTY if self._is_returning else self.pilot.passed
             decision.send = self.gossip.speak(observation, decision.move, orders=passed, aside=self.finds.aside)
         decision.report = self.finds.report()

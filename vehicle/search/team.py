@@ -1,4 +1,4 @@
-"""What a search vehicle leaves to its teammates: their routes while they live, and their sectors while they are silent."""
+"""What a search vehicle leaves to its teammates: their routes while they live, and their sectors if they are silent."""
 
 import math
 from functools import lru_cache
@@ -78,7 +78,7 @@ class Team:
 
 @lru_cache(maxsize=4)
 def _sectors(lattice: Lattice, base_m: Place, count: int) -> NDArray[np.intp]:
-    """Each cell's slice round the base, of equal probability. The angle is a diamond's, which every processor agrees on."""
+    """Each cell's slice round the base, of equal probability. A diamond's angles are the same on any processor."""
     east, north = lattice.east_m - base_m[0], lattice.north_m - base_m[1]
     across = east / np.maximum(abs(east) + abs(north), 1e-9)
     order = np.argsort(np.where(north >= 0, 1 - across, 3 + across), kind="stable")

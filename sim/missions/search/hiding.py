@@ -25,7 +25,7 @@ _TRIES = 2000
 def hide(
     settings: SearchTable, prior: Prior, mission: Mission, starts: Mapping[str, State], rng: Random
 ) -> list[Hidden]:
-    """The targets first. Each is in a cell that the fleet can fly to, and one more leaves the others where they were."""
+    """The targets first. Each is in a cell that the fleet can reach, and one more leaves the others in place."""
     cells = frozenset(starts[vehicle.name].cell for vehicle in mission.fleet if not vehicle.stationary)
     reachable, totals = _reachable(mission.airspace, cells), prior.chances.cumsum()
     alarms = Random(rng.getrandbits(64))

@@ -1,4 +1,4 @@
-"""A search's sensor: a round footprint, a chance of a miss in each pass, and a second look that tells true from false."""
+"""A search's sensor: a round footprint, a chance of a miss in each pass, and a second look that is sure."""
 
 import math
 from collections import defaultdict
