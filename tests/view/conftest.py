@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from flying import need
+from view.pages import PATIENCE_MS, visiting
 
 import swarmrig
 
@@ -30,7 +31,7 @@ def recorded(tmp_path_factory, talker):
     return folder
 
 
-@pytest.fixture
+@pytest.fixture(scope="module")
 def serving():
     """Starts a command that prints an address, and returns the process and that address."""
     started = []
@@ -41,7 +42,7 @@ def serving():
             process := subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         )
         line = process.stdout.readline()
-        assert "http://127.0.0.1:" in line, line + process.stdout.read()
+        assert "http://127.0.0.1:" in line, line
         return process, line.split()[-1]
 
     yield start
@@ -52,31 +53,21 @@ def serving():
 
 
 @pytest.fixture(scope="module")
-def browser():
+def playwright():
     from playwright.sync_api import expect, sync_playwright
 
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def browser(playwright):
     path = need(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium is not installed")
-    expect.set_options(timeout=60_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+    return playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture
 def visit(browser):
-    """Opens a page. The test fails if it logs an error, or asks for anything from elsewhere."""
-    context, problems = browser.new_context(viewport={"width": 1366, "height": 768}), []
-    context.set_default_timeout(60_000)
-
-    def open_page(url):
-        own = ("data:", url.partition("#")[0])
-        context.set_offline(url.startswith("file:"))
-        page = context.new_page()
-        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-        page.on("pageerror", lambda error: problems.append(error.stack))
-        page.on("request", lambda request: request.url.startswith(own) or problems.append(request.url))
-        page.goto(url)
-        return page
-
-    yield open_page
-    context.close()
-    assert problems == []
+    with visiting(browser) as open_page:
+        yield open_page

@@ -6,28 +6,15 @@ import signal
 
 from flying import ROOT, swarmrig_cli
 from playwright.sync_api import expect
+from view.pages import map_pixels, row, step_to
 from view.talker import MARKUP
 
 import swarmrig
 from swarmrig.cli.export import command as export
 
 
-def row(page, name):
-    return page.get_by_role("option", name=name)
-
-
-def map_pixels(page):
-    page.evaluate("new Promise((drawn) => requestAnimationFrame(() => requestAnimationFrame(drawn)))")
-    return page.evaluate("document.getElementById('map').toDataURL()")
-
-
 def repeats(folder):
     return swarmrig.run(folder / "scenario.toml").digest == json.loads((folder / "summary.json").read_text())["digest"]
-
-
-def step_to(page, tick):
-    page.get_by_label("Step forward").click()
-    expect(page.locator("#clock b")).to_have_text(f"Tick {tick}")
 
 
 def test_a_live_run_obeys_the_page_and_its_scenario_repeats_it(serving, visit, talker, tmp_path):
@@ -50,7 +37,7 @@ def test_a_live_run_obeys_the_page_and_its_scenario_repeats_it(serving, visit, t
     page.get_by_role("button", name="Set").click()
     expect(page.locator("#notice")).to_have_text("Tick 3: degrade loss 55% range 100 m")
     page.locator("[name=y]").fill("7")
-    for x, answer in (("99", re.compile("new_area.*99")), ("7", "Tick 3: new area at (7, 7)")):
+    for x, answer in (("99", re.compile("Refused.*99")), ("7", re.compile(r"Tick 3: new area at \(7, 7\)"))):
         page.locator("[name=x]").fill(x)
         page.get_by_role("button", name="Add").click()
         expect(page.locator("#notice")).to_have_text(answer)
@@ -64,7 +51,7 @@ def test_a_live_run_obeys_the_page_and_its_scenario_repeats_it(serving, visit, t
     page.locator("#scrub").fill("30")  # the server is gone by now
     expect(page.locator("#panel")).to_contain_text(MARKUP)
     assert [fault.kind for fault in swarmrig.load_scenario(tmp_path / "scenario.toml").faults] == [
-        *("kill", "restart", "degrade", "new_area")
+        *("kill", "restart", "degrade", "degrade", "new_area")
     ]
     assert repeats(tmp_path)
 
@@ -118,7 +105,7 @@ def test_the_exported_file_replays_offline_by_keyboard(visit, recorded, tmp_path
 def test_a_live_formation_shows_its_waypoints_and_result_in_a_narrow_window(serving, visit, tmp_path):
     process, url = serving("run", "convoy", "--paused", "--mode", "inproc", "--out", tmp_path)
     page = visit(url)
-    expect(page.locator("#status")).to_have_text("Live, paused")  # until then, Step does not reach the run
+    expect(page.locator("#status")).to_have_text("Live, paused")
     page.set_viewport_size({"width": 380, "height": 700})
     page.evaluate("void (window.drawn = new Set(), CanvasRenderingContext2D.prototype.fillText = (w) => drawn.add(w))")
     step_to(page, 1)
@@ -126,7 +113,7 @@ def test_a_live_formation_shows_its_waypoints_and_result_in_a_narrow_window(serv
     expect(page.locator("#area-form")).to_be_hidden()  # no formation would ever visit it
     page.locator("[name=range]").fill("")
     page.get_by_role("button", name="Set").click()
-    expect(page.locator("#notice")).to_have_text("Tick 2: degrade loss 20% range unlimited")
+    expect(page.locator("#notice")).to_have_text("Tick 2: degrade range unlimited")
     page.get_by_label("Speed").select_option("max")
     page.get_by_label("Play").click()
     expect(page.locator("#panel")).to_contain_text(re.compile(r"Ticks to form\d+.*Collisions0.*Rangeno limit"))

@@ -68,7 +68,7 @@ def command(
             from swarmrig.view.live import live_view  # the web stack is slow to import
 
             live = stack.enter_context(live_view(setup, options, paused=paused, port=port))
-            watchers, between_ticks = [*watchers, live], live.between_ticks
+            watchers, between_ticks = [live, *watchers], live.between_ticks
         try:
             summary = launch(setup, options, out=out, record=record, watchers=watchers, between_ticks=between_ticks)
         except Interrupted as interrupted:

@@ -25,17 +25,17 @@ class History:
         self.new_no_fly: dict[Cell, int] = {}
         self.faults: dict[int, tuple[int, float, str]] = {}
         """When each began and ended, and what it was."""
-        places, shapes = [], dict[Shape, None]()
+        places, shapes = [], dict[int, Shape]()
         for scene in scenes_of(recording):
             places.append(scene.points)
-            for shape in scene.record.erased:
-                shapes.pop(shape, None)
-            shapes |= dict.fromkeys(scene.record.drawn)
+            for number in scene.erased:
+                del shapes[number]
+            shapes |= scene.drawn
             self.figures.append(scene.figures)
             self._note(scene)
             if scene.record.tick in shown:
                 self.scenes.append(scene)
-                self.shapes[scene.record.tick] = list(shapes)
+                self.shapes[scene.record.tick] = list(shapes.values())
         self.places = np.array(places)
         """By tick and node."""
 

@@ -2,28 +2,24 @@
 
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from multiprocessing.connection import Connection, Pipe
 from queue import SimpleQueue
-from random import Random
 from threading import Thread
 from typing import Any
 
-from swarmrig.errors import BadInput, RigFailure
-from swarmrig.files.toml_reading import validated
+from swarmrig.errors import RigFailure
 from swarmrig.recording.record import Summary, TickRecord, Watcher
 from swarmrig.recording.tick_codec import TickEncoder
-from swarmrig.scenario.fault_table import FaultTable
 from swarmrig.scenario.setup import Setup
 from swarmrig.sim.modes import RunOptions
 from swarmrig.sim.processes.supervisor import Supervisor
 from swarmrig.sim.simulation import Simulation
 from swarmrig.view.address import listen
 from swarmrig.view.commands import ViewCommand
-from swarmrig.view.wording import fault_words
+from swarmrig.view.interventions import Interventions
 
-_LIVE_KINDS = ("kill", "restart", "new_area", "degrade")
 _SERVER = "view"
 _LINGER_S = 5.0
 """After the run, the most that an open page is given to fetch what it lacks."""
@@ -34,18 +30,31 @@ class LiveView(Watcher):
 
     wants_beliefs = True
 
-    def __init__(self, setup: Setup, options: RunOptions, paused: bool, url: str, pipe: Connection) -> None:
+    def __init__(self, setup: Setup, options: RunOptions | None, paused: bool, url: str, pipe: Connection) -> None:
         self.url, self._pipe, self._encoder = url, pipe, TickEncoder()
-        self._paces = options.mode != "realtime"
-        self._speed = options.speed if self._paces else options.speed or 1.0
+        self._obeys, self._paces = options is not None, options is not None and options.mode != "realtime"
+        speed = options.speed if options else None
+        self._speed = speed if self._paces else speed or 1.0
         self._paused, self._steps, self._last_tick_at = paused, 0, -math.inf
         self._is_served, self._was_opened = True, False
-        self._notices = 0
+        self._interventions = Interventions()
         self._outbox: SimpleQueue[Any] = SimpleQueue()
         self._outbox.put((setup.scenario, setup.profile))
         self._tell_control()
         self._sender = Thread(target=self._send_all, daemon=True)
         self._sender.start()
+
+    def start(self, setup: Setup) -> None:
+        """Not before the run has begun, so that one which is refused gives no address."""
+        if self._obeys:
+            self.announce()
+
+    def announce(self) -> None:
+        print(f"Live view: {self.url}", flush=True)
+        if self._paused:
+            print("The run waits until you press play there.", flush=True)
+        elif self._paces and self._speed is None:
+            print("The run is unpaced and may be over in seconds. To watch it, add --speed 2 or --paused.", flush=True)
 
     def watch(self, record: TickRecord) -> None:
         if self._is_served:
@@ -53,6 +62,11 @@ class LiveView(Watcher):
 
     def finish(self, summary: Summary, unfinished: TickRecord | None) -> None:
         self._outbox.put({"summary": dict(summary), "control": None})
+
+    def show_table(self, table: Mapping[str, Any]) -> None:
+        """Live telemetry, as `columns`, `rows` of texts, `alerts` with a flag for each row, and `messages`."""
+        if self._is_served:
+            self._outbox.put({"table": dict(table)})
 
     def between_ticks(self, simulation: Simulation) -> None:
         while command := self._next_command(self._wait_s(simulation)):
@@ -93,7 +107,7 @@ class LiveView(Watcher):
 
     def _obey(self, command: ViewCommand, simulation: Simulation) -> None:
         if command.do == "fault":
-            self._add_fault(command.fault, simulation)
+            self._outbox.put(self._interventions.add(command.fault, simulation))
         elif command.do == "speed":
             self._speed = command.speed if self._paces else self._speed
         elif command.do != "look":
@@ -101,23 +115,9 @@ class LiveView(Watcher):
             self._steps = self._steps + 1 if command.do == "step" else 0
         self._tell_control()
 
-    def _add_fault(self, keys: dict[str, Any], simulation: Simulation) -> None:
-        if keys.get("range_m", 0) is None:  # JSON has no infinity
-            keys = keys | {"range_m": math.inf}
-        try:
-            table = validated(FaultTable, keys | {"at": simulation.tick + 1}, lambda _: "the fault")
-            if table.kind not in _LIVE_KINDS:
-                raise BadInput(f"{table.kind} cannot be added in flight; accepted: {', '.join(_LIVE_KINDS)}")
-            fault = table.drawn(Random(), simulation.setup.mission.nodes)
-            simulation.add_faults([fault])
-            words, refused = f"Tick {fault.at}: {fault_words(fault)}", False
-        except BadInput as error:
-            words, refused = str(error), True
-        self._notices += 1
-        self._outbox.put({"notice": {"number": self._notices, "words": words, "refused": refused}})
-
     def _tell_control(self) -> None:
-        self._outbox.put({"control": {"paused": self._paused, "speed": self._speed, "paces": self._paces}})
+        control = {"paused": self._paused, "speed": self._speed, "paces": self._paces, "obeys": self._obeys}
+        self._outbox.put({"control": control})
 
     def _send_all(self) -> None:
         with suppress(OSError):
@@ -127,8 +127,8 @@ class LiveView(Watcher):
 
 
 @contextmanager
-def live_view(setup: Setup, options: RunOptions, *, paused: bool = False, port: int = 0) -> Iterator[LiveView]:
-    """Serve a view of the run that is about to be launched, and print its address."""
+def live_view(setup: Setup, options: RunOptions | None, *, paused: bool = False, port: int = 0) -> Iterator[LiveView]:
+    """Serve a view of the run that is about to be launched, and print its address. No options, no controls."""
     address = listen(port)
     url, (pipe, far_end), supervisor = address.url, Pipe(), Supervisor()
     with address.listener, far_end:
@@ -136,11 +136,8 @@ def live_view(setup: Setup, options: RunOptions, *, paused: bool = False, port: 
         supervisor.start(_SERVER, "swarmrig view", "swarmrig.view.live_server:main", address.token, handles=handles)
     view = LiveView(setup, options, paused, url, pipe)
     with closing(view), supervisor:
-        print(f"Live view: {url}", flush=True)
-        if paused:
-            print("The run waits until you press play there.", flush=True)
-        elif options.speed is None and options.mode != "realtime":
-            print("The run is unpaced and may be over in seconds. To watch it, add --speed 2 or --paused.", flush=True)
+        if options is None:
+            view.announce()
         yield view
         with suppress(RigFailure, KeyboardInterrupt):
             supervisor.wait_for([_SERVER], _LINGER_S if view.hang_up() else 0)

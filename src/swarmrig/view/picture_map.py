@@ -19,6 +19,7 @@ from swarmrig.view.history import History
 from swarmrig.view.palette import COLOURS, FLEET_COLOURS
 from swarmrig.view.picture_shapes import add_picture, draw_shapes, tinted
 from swarmrig.view.scenes import Scene, deliveries
+from swarmrig.view.site import edges, relief, zone_outlines
 
 _DART = Path([(0, 1.1), (0.85, -0.9), (0, -0.45), (-0.85, -0.9), (0, 1.1)], closed=True)
 _HOUSE = Path([(0, 1), (0.9, 0.15), (0.7, 0.15), (0.7, -0.8), (-0.7, -0.8), (-0.7, 0.15), (-0.9, 0.15), (0, 1)])
@@ -52,15 +53,20 @@ class MapPicture:
         ]
 
     def _draw_terrain(self) -> None:
-        axes, (width, height), margin = self._axes, self._mission.size, self._mission.margin
-        west, east, north = -margin - 0.5, width + margin - 0.5, height + margin - 0.5
-        if max(width, height) <= 64:
+        axes, (width, height) = self._axes, self._mission.size
+        west, east, south, north = box = edges(self._mission)
+        axes.set(xlim=(west, east), ylim=(south, north), xticks=[], yticks=[], facecolor=COLOURS["field"])
+        if self._mission.terrain:
+            pixels, contours, _ = relief(self._mission, self._mission.terrain)
+            add_picture(axes, pixels, box, zorder=0, interpolation="bilinear")
+            self._lines(contours, colors=COLOURS["muted"], linewidths=0.4, alpha=0.4, zorder=0.5)
+        elif max(width, height) <= 64:
             axes.vlines(np.arange(width + 1) - 0.5, -0.5, height - 0.5, COLOURS["grid"], linewidth=0.7, zorder=0)
             axes.hlines(np.arange(height + 1) - 0.5, -0.5, width - 0.5, COLOURS["grid"], linewidth=0.7, zorder=0)
-        add_picture(
-            axes, tinted(COLOURS["no-fly"], 255 * ~self._mission.airspace.free), (west, east, west, north), zorder=1
-        )
-        axes.set(xlim=(west, east), ylim=(west, north), xticks=[], yticks=[], facecolor=COLOURS["field"])
+        add_picture(axes, tinted(COLOURS["no-fly"], 255 * ~self._mission.airspace.free), box, zorder=1)
+        for kind, name, rings, middle in zone_outlines(self._history.setup):
+            self._lines(rings, colors=COLOURS["muted"], linewidths=0.8, linestyles="--" if kind == "fence" else "-")
+            axes.annotate(name, middle, ha="center", va="center", size=7, color=COLOURS["ink"], parse_math=False)
         axes.spines[:].set_color(COLOURS["line"])
 
     def _hazards(self, scene: Scene) -> Iterator[Artist]:

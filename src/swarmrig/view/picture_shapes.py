@@ -24,13 +24,13 @@ _RASTER_ALPHA = 0.7
 
 def draw_shapes(axes: Axes, shapes: Iterable[Shape], cell_m: float, scale: float) -> Iterator[Artist]:
     markers = defaultdict[tuple[str, str], list[Any]](list)
+    rasters = defaultdict[str, list[Any]](list)
     for shape in shapes:
         points, colour = np.array(shape.points_m) / cell_m, COLOURS[f"tone-{shape.tone}"]
         if shape.kind in MARKERS:
             markers[shape.kind, shape.tone].append(points[0])
         elif shape.kind == "raster":
-            shades = np.frombuffer(shape.shades, np.uint8).reshape(-1, shape.columns)
-            yield add_picture(axes, tinted(colour, shades * _RASTER_ALPHA), points.T.ravel(), zorder=0.8)
+            rasters[colour].append((points, np.array([np.frombuffer(row, np.uint8) for row in shape.levels])))
         elif shape.kind == "line":
             yield axes.add_line(Line2D(points[:, 0], points[:, 1], color=colour, lw=1.2))
         else:
@@ -41,8 +41,25 @@ def draw_shapes(axes: Axes, shapes: Iterable[Shape], cell_m: float, scale: float
             yield axes.annotate(
                 shape.label, points[0], (9, -4), textcoords="offset points", size=7, color=COLOURS["muted"]
             )
+    for colour, tiles in rasters.items():
+        yield _mosaic(axes, colour, tiles)
     for (kind, tone), marked in markers.items():
         yield axes.plot(*np.transpose(marked), **_style(kind, tone, scale))[0]
+
+
+def _mosaic(axes: Axes, colour: str, tiles: Iterable[tuple[NDArray[Any], NDArray[np.uint8]]]) -> Artist:
+    """Rasters as one picture of the map's own pixels. Hundreds of pictures would be slow, and show their seams."""
+    limits = axes.get_xlim(), axes.get_ylim()
+    middles = [np.linspace(*ends, 2 * round(n) + 1)[1::2] for ends, n in zip(limits, axes.bbox.size, strict=True)]
+    alphas = np.zeros((len(middles[1]), len(middles[0])), np.uint8)
+    for corners, levels in tiles:
+        spans = [slice(*np.searchsorted(along, ends)) for along, ends in zip(middles, corners.T, strict=True)]
+        columns, rows = (
+            ((along[span] - low) / (high - low) * count).astype(int).clip(max=count - 1)
+            for along, span, (low, high), count in zip(middles, spans, corners.T, levels.shape[::-1], strict=True)
+        )
+        alphas[spans[1], spans[0]] = np.maximum(alphas[spans[1], spans[0]], levels[np.ix_(rows, columns)])
+    return add_picture(axes, tinted(colour, alphas * _RASTER_ALPHA), np.ravel(limits), zorder=0.8)
 
 
 def tinted(colour: str, alphas: NDArray[Any]) -> NDArray[np.uint8]:

@@ -38,7 +38,7 @@ class SceneStore:
         self._chunks: list[bytes | list[tuple[TickRecord, Ints]]] = []
         self._open: list[tuple[TickRecord, Ints]] = []
         self.state: Document = {"version": 0}
-        """`summary` and `cutOff` once the run is over; `control` and `notice` from a live one."""
+        """`summary` and `cutOff` once the run is over; `control`, `notice`, `pending` and `table` from a live one."""
 
     def __len__(self) -> int:
         return len(self._scenes)
@@ -61,7 +61,9 @@ class SceneStore:
         self.update({"summary": recording.summary, "cutOff": recording.is_cut_off})
 
     def mission(self) -> bytes:
-        extras = {"chunkTicks": self.chunk_ticks, "decoding": self._decoder.remark}
+        extras: Document = {"chunkTicks": self.chunk_ticks, "decoding": self._decoder.remark}
+        if self.state.get("control"):  # so that the controls work from the first moment
+            extras["state"] = self.state
         return _zipped(_json(mission_document(self._setup) | extras))
 
     def scenes(self, first: int) -> bytes:

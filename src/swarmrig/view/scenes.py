@@ -3,10 +3,12 @@
 import math
 from array import array
 from collections.abc import Iterator, Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from swarmrig.api.drawing import Shape
 from swarmrig.api.faults import Fault
 from swarmrig.api.world import Event
 from swarmrig.broker.radio.settings import PATH_LOSS_MODELS, Radio
@@ -58,6 +60,11 @@ class Scene(NamedTuple):
     faults: dict[int, Fault]
     """Those in force, by their number."""
     reach: Reach
+    drawn: dict[int, Shape]
+    erased: list[int]
+    """The changes to the mission's shapes, which are numbered as they come."""
+    charges: list[int] | None
+    """Each node's battery in percent of the most that it has reported, or -1. None if no node has one."""
 
 
 class SceneMaker:
@@ -70,16 +77,34 @@ class SceneMaker:
         self._reach = self._reach_now()
         self._senders = array("i")
         self._drops_due: dict[int, Ints] = {}
+        self._shapes: dict[Shape, int] = {}
+        self._shape_numbers = count()
+        self._fullest: dict[int, float] = {}
+        self._charges = [-1] * len(setup.mission.nodes)
 
     def scene(self, record: TickRecord) -> Scene:
         self._faults += record.added_faults
-        events = [(event, event_words(event, self._fault_of(event))) for event in record.events]
+        events = [(event, event_words(event, self._fault_of(event), self._setup)) for event in record.events]
         if any(event.fault is not None for event in record.events):
             self._follow_faults(record.events)
         drops = self._drops(record)
         points = (record.positions_m()[:, :2] / self._setup.mission.cell_m).round(3)
         figures = {**record.progress, **self._figures(record, len(drops))._asdict()}
-        return Scene(record, points, figures, drops, events, self._in_force, self._reach)
+        erased = [self._shapes.pop(shape) for shape in record.erased if shape in self._shapes]
+        drawn = {next(self._shape_numbers): shape for shape in record.drawn}
+        self._shapes |= {shape: number for number, shape in drawn.items()}
+        charges = self._charges_after(record)
+        return Scene(record, points, figures, drops, events, self._in_force, self._reach, drawn, erased, charges)
+
+    def _charges_after(self, record: TickRecord) -> list[int] | None:
+        for node, seen in zip(record.awake, record.observations, strict=True):
+            if left := seen.battery_ticks:
+                self._fullest[node] = fullest = max(self._fullest.get(node, 0), left)
+                self._charges[node] = math.ceil(100 * left / fullest)
+        for event in record.events:
+            if event.kind == "battery_flat" and event.node:
+                self._charges[self._setup.mission.node_number[event.node]] = 0
+        return self._charges[:] if self._fullest else None
 
     def _fault_of(self, event: Event) -> Fault | None:
         return None if event.fault is None else self._faults[event.fault]
@@ -111,8 +136,8 @@ class SceneMaker:
                 own[mission.node_number[fault.node]] = fault.range_m
             elif fault.range_m is not None:
                 common, own = fault.range_m, {ground: fault.range_m}
-        limited = {node: _usable_m(radio, metres, node == ground) for node, metres in own.items()}
-        return Reach(loss, _usable_m(radio, common, False), limited)
+        limited = {node: usable_m(radio, metres, node == ground) for node, metres in own.items()}
+        return Reach(loss, usable_m(radio, common, False), limited)
 
     def _drops(self, record: TickRecord) -> Ints:
         self._senders.extend(record.offers.senders)
@@ -140,7 +165,7 @@ class SceneMaker:
         )
 
 
-def _usable_m(radio: Radio, limit_m: float, with_ground: bool) -> float | None:
+def usable_m(radio: Radio, limit_m: float, with_ground: bool) -> float | None:
     """The hard range, or the distance at which the model's mean signal runs out if that comes first."""
     if radio.model in PATH_LOSS_MODELS:
         limit_m = min(limit_m, radio.margin(with_ground).distance_m(0))

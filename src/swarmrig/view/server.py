@@ -38,7 +38,7 @@ class ViewServer:
 
     def __init__(self, store: SceneStore, address: Address, obey: Callable[[ViewCommand], None] | None = None) -> None:
         self._store, self._address, self._obey = store, address, obey
-        self._requests = 0
+        self._requests, self._was_opened = 0, False
         self._last_answer = -float("inf")
         routes = [
             Route("/api/mission", self._mission),
@@ -83,9 +83,10 @@ class ViewServer:
         return None
 
     async def _mission(self, request: Request) -> Response:
-        if self._obey:
+        if self._obey and not self._was_opened:  # once, as a run without controls reads its pipe only at the end
             self._obey(ViewCommand(do="look"))
-        return _document(self._store.mission())
+        self._was_opened = True
+        return _document(await run_in_threadpool(self._store.mission))
 
     async def _scenes(self, request: Request) -> Response:
         """Held back until there is a new tick, or a state other than the version `seen`."""
@@ -104,6 +105,8 @@ class ViewServer:
     async def _control(self, request: Request) -> Response:
         if self._obey is None or "summary" in self._store.state:
             return PlainTextResponse("This run is over.", 409)
+        if not self._store.state["control"]["obeys"]:
+            return PlainTextResponse("This view only watches.", 409)
         if int(request.headers.get("content-length", _MAX_COMMAND_BYTES)) >= _MAX_COMMAND_BYTES:
             return PlainTextResponse(f"A command states its length, which is under {_MAX_COMMAND_BYTES} bytes.", 413)
         try:

@@ -3,6 +3,8 @@
 import math
 
 from swarmrig.api.faults import Fault
+from swarmrig.api.mission import GROUND
+from swarmrig.api.registry import SILENT
 from swarmrig.api.user_code import class_name
 from swarmrig.api.world import Event
 from swarmrig.scenario.setup import Setup, group_strategies
@@ -19,10 +21,10 @@ _VERBS = {
 def fault_words(fault: Fault) -> str:
     subject = fault.node or ", ".join(fault.nodes)
     parts = [
-        fault.loss is not None and f"loss {fault.loss:.0%}",
+        fault.loss is not None and f"loss {100 * fault.loss:.10g}%",
         fault.range_m is not None
-        and ("range unlimited" if math.isinf(fault.range_m) else f"range {fault.range_m:g} m"),
-        fault.probability is not None and f"{fault.probability:.0%} of frames",
+        and ("range unlimited" if math.isinf(fault.range_m) else f"range {fault.range_m:.10g} m"),
+        fault.probability is not None and f"{100 * fault.probability:.10g}% of frames",
         fault.offset and f"by {fault.offset}",
         fault.region and f"from {fault.region[:2]} to {fault.region[2:]}",
         fault.cell and f"at {fault.cell}",
@@ -32,9 +34,15 @@ def fault_words(fault: Fault) -> str:
     return " ".join(str(part) for part in (kind, subject, *parts) if part)
 
 
-def event_words(event: Event, fault: Fault | None) -> str:
+def fault_remark(fault: Fault, setup: Setup) -> str:
+    """What a user might not expect of a fault, to follow its words."""
+    is_unheard = fault.kind == "new_area" and setup.agent_reference(GROUND) == SILENT
+    return "; no agent will hear of it, as only the ground station is told and this one is silent" * is_unheard
+
+
+def event_words(event: Event, fault: Fault | None, setup: Setup) -> str:
     if fault:
-        return ("over: " if event.kind == "fault_over" else "") + fault_words(fault)
+        return ("over: " if event.kind == "fault_over" else "") + fault_words(fault) + fault_remark(fault, setup)
     if event.words:
         return event.words
     verb = _VERBS.get(event.kind, event.kind.replace("_", " "))

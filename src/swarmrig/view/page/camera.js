@@ -5,14 +5,14 @@ const MAX_CELL_PIXELS = 120;
 const DRAG_PIXELS = 4;
 
 export class Camera {
-  constructor(canvas, run, { onChange, onClick, onHover }) {
+  constructor(canvas, run, { onChange, aim, onHover }) {
     Object.assign(this, { run, onChange, width: 1, height: 1, zoom: 1 });
     this.fit();
     new ResizeObserver(([{ contentRect }]) => {
       Object.assign(this, { width: contentRect.width, height: contentRect.height });
       onChange();
     }).observe(canvas);
-    this.listen(canvas, onClick, onHover);
+    this.listen(canvas, aim, onHover);
   }
 
   /** Pixels to a cell. */
@@ -58,19 +58,20 @@ export class Camera {
     if (toX(x) < 0 || toX(x) > width || toY(y) < 0 || toY(y) > height) Object.assign(this, { x, y });
   }
 
-  listen(canvas, onClick, onHover) {
+  /** `aim` is asked at the press what a click would do, as a vehicle may have moved on by the release. */
+  listen(canvas, aim, onHover) {
     let grip = null;
-    canvas.addEventListener("pointerdown", (event) => {
-      canvas.setPointerCapture(event.pointerId);
-      grip = { left: event.offsetX, top: event.offsetY, isDrag: false };
+    canvas.addEventListener("pointerdown", ({ pointerId, offsetX: left, offsetY: top, shiftKey }) => {
+      canvas.setPointerCapture(pointerId);
+      grip = { left, top, click: aim([left, top], shiftKey) };
     });
     canvas.addEventListener("pointermove", ({ offsetX: left, offsetY: top }) => {
-      if (!grip) return onHover(this.toWorld(left, top));
-      if (!grip.isDrag && Math.hypot(left - grip.left, top - grip.top) < DRAG_PIXELS) return;
+      onHover([left, top]);
+      if (!grip || (grip.click && Math.hypot(left - grip.left, top - grip.top) < DRAG_PIXELS)) return;
       this.pan(left - grip.left, top - grip.top);
-      grip = { left, top, isDrag: true };
+      grip = { left, top };
     });
-    canvas.addEventListener("pointerup", () => grip && !grip.isDrag && onClick(this.toWorld(grip.left, grip.top)));
+    canvas.addEventListener("pointerup", () => grip?.click?.());
     canvas.addEventListener("lostpointercapture", () => (grip = null));
     canvas.addEventListener("pointerleave", () => onHover(null));
     const onWheel = (event) => {

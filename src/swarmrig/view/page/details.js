@@ -44,12 +44,15 @@ export class Details {
   async keepAll() {
     if (this.isKeeping) return;
     this.isKeeping = true;
-    while (this.keptUntil <= this.run.last) {
-      const tick = Math.min((this.chunkOf(this.keptUntil) + 1) * this.run.chunkTicks - 1, this.run.last);
-      await this.hold(tick);
-      this.keptUntil = tick + 1;
+    try {
+      while (this.keptUntil <= this.run.last) {
+        const tick = Math.min((this.chunkOf(this.keptUntil) + 1) * this.run.chunkTicks - 1, this.run.last);
+        await this.hold(tick);
+        this.keptUntil = tick + 1;
+      }
+    } finally {
+      this.isKeeping = false;
     }
-    this.isKeeping = false;
   }
 
   async hold(tick) {
@@ -108,11 +111,30 @@ class Detail {
     return found;
   }
 
+  heardBy(node) {
+    return placesOf(this.delivered, node).map((place) => {
+      const [sent, bytes, words] = this.frames[this.delivered[place + 2]];
+      return { sender: this.delivered[place], sent, bytes, words };
+    });
+  }
+
+  /** Frames that never left their sender are missed by node -1. */
+  missedBy(node) {
+    return placesOf(this.dropped, node).map((place) => ({ sender: this.dropped[place], reason: this.dropped[place + 2] }));
+  }
+
   stepOf(node) {
     if (!this.steps[node]) return null;
     const [x, y, battery, move, leader] = this.steps[node];
     return { x, y, battery, move, leader };
   }
+}
+
+/** Where the rows with this receiver begin. */
+function placesOf(flat, receiver) {
+  const found = [];
+  for (let place = 0; place < flat.length; place += 3) if (flat[place + 1] === receiver) found.push(place);
+  return found;
 }
 
 /** A flat list as rows of this width. */

@@ -1,38 +1,47 @@
-// The side panel for one node: its state, its belief against the truth, and its inbox.
+// The side panel for one node: its state, one of its links, its belief against the truth, and its inbox.
 
-import { dot, element, facts, heading } from "./dom.js";
+import { dot, element, facts, section, withData } from "./dom.js";
 import { ailment } from "./fleet_list.js";
-import { eventList } from "./overview.js";
+import { link } from "./link.js";
+import { cut, eventList, faultList, linkButton } from "./lists.js";
+import { concerns } from "./run.js";
 import { colourOf } from "./theme.js";
-import { HEADINGS, cell, counted, metres } from "./words.js";
+import { HEADINGS, cell, counted, degrees, metres, titled } from "./words.js";
 
-const MAX_ROWS = 40;
+const ROWS = 12;
 
-export function inspector(view, onSeek, onClose) {
-  const { run, tick, selected, detail } = view;
+export function inspector(view) {
+  const { run, selected, detail, faults } = view;
   const name = run.names[selected];
-  const close = Object.assign(element("button.icon", "×"), { onclick: onClose, ariaLabel: "Select none" });
+  const close = Object.assign(withData(element("button.icon", "×"), { close: true }), { ariaLabel: "Select none" });
   const trouble = ailment(view, selected);
   const step = detail?.stepOf(selected);
   return [
     element("div.who", dot(colourOf(view, selected)), element("h3", name), element("span.warn", trouble), close),
     state(view, step),
-    step ? [belief(view), peers(view), inbox(view)] : [heading("Belief"), element("p.muted", whyNone(view, trouble))],
-    eventList(run.events.filter((event) => event.node === name), tick, onSeek),
+    faultList(view, faults.filter((fault) => concerns(fault, name))),
+    link(view),
+    step ? [belief(view), peers(view), inbox(view)] : section("Belief", null, element("p.muted", whyNone(view, trouble))),
+    eventList(view, run.events.filter((event) => concerns(event, name))),
   ];
 }
 
 function whyNone({ tick, detail }, trouble) {
-  if (!detail) return "This tick's details did not arrive before the server ended.";
-  return tick ? `It is ${trouble}, so it neither hears nor decides.` : "It has not taken its first step yet.";
+  if (!detail) return "This tick's details did not arrive before the server was lost.";
+  if (!tick) return "It has not taken its first step yet.";
+  return trouble ? `It is ${trouble}, so it neither hears nor decides.` : "Nothing is known of its step in this tick.";
 }
 
 function state({ run, tick, scene, selected, detail, fix }, step) {
   const isVehicle = selected !== run.ground;
   const sent = step && counted(detail.senders.filter((sender) => sender === selected).length, "frame");
   const facing = isVehicle ? `, heading ${HEADINGS[scene.headings[selected]]}` : "";
+  const point = run.pointOf(selected, tick);
+  const place = run.site.degreesAt(...point);
   return facts([
     ["At", cell(...run.cellOf(selected, tick)) + facing],
+    ["Place", place && degrees(place)],
+    ["Height", isVehicle && height(run, scene.up[selected], point)],
     ["Its fix", fix && element("span.wrong", `${cell(fix.x, fix.y)}, off by ${metres(fix.offM)}`)],
     ["Decided", step && `${step.move && isVehicle ? `move ${step.move}` : "hold"}, send ${sent}`],
     ["Battery", step?.battery != null && counted(step.battery, "tick")],
@@ -40,19 +49,22 @@ function state({ run, tick, scene, selected, detail, fix }, step) {
   ]);
 }
 
-function belief({ belief: held, areasBelieved: areas }) {
-  if (!held) return [heading("Belief"), element("p.muted", "This agent reports none. Give it a belief() method.")];
-  const { route, slot, texts } = held;
-  const capitalised = (key) => key.charAt(0).toUpperCase() + key.slice(1).replaceAll("_", " ");
-  return [
-    heading("Belief"),
-    facts([
-      ["Open areas", areas && areaVerdict(areas)],
-      ["Route", route?.length > 0 && `${counted(route.length / 2, "point")}, next ${cell(...route)}`],
-      ["Slot", slot && cell(...slot)],
-      ...[...texts].sort().slice(0, MAX_ROWS).map(([key, text]) => [capitalised(key), text]),
-    ]),
+function height({ site, terrain }, up, point) {
+  const aboveSea = terrain ? `, ${Math.round(up + terrain.elevationM)} m above the sea` : "";
+  return `${Math.round(up - site.heightAt(...point))} m above the ground${aboveSea}`;
+}
+
+function belief(view) {
+  const { belief: held, areasBelieved: areas } = view;
+  if (!held) return section("Belief", null, element("p.muted", "This agent reports none. Give it a belief() method."));
+  const { route, slot } = held;
+  const [texts, more] = cut(view, "belief", [...held.texts].sort(), ROWS, ([key, text]) => [titled(key), text]);
+  const drawn = [
+    ["Open areas", areas && areaVerdict(areas)],
+    ["Route", route?.length > 0 && `${counted(route.length / 2, "point")}, next ${cell(...route)}`],
+    ["Slot", slot && cell(...slot)],
   ];
+  return section("Belief", null, facts([...drawn, ...texts]), more);
 }
 
 function areaVerdict({ believed, open, stale, overlooked }) {
@@ -64,44 +76,34 @@ function areaVerdict({ believed, open, stale, overlooked }) {
   ];
 }
 
-function peers({ run, belief: held, peersBelieved }) {
+const peerButton = (run, peer) => Object.assign(linkButton(run.names[peer], { peer }), { title: "Show this link" });
+
+function peers(view) {
+  const { run, belief: held, peersBelieved } = view;
   if (!held?.peers) return null;
   const row = (tag, cells) => element("tr", cells.map((content) => element(tag, content)));
-  const lines = peersBelieved.slice(0, MAX_ROWS).map(({ node, x, y, age, offM, isDead }) => {
-    const who = [run.names[node], isDead && element("span.warn", " dead")];
+  const [lines, more] = cut(view, "peers", peersBelieved, 6, ({ node, x, y, age, offM, isDead }) => {
+    const who = [peerButton(run, node), isDead && element("span.warn", " dead")];
     return row("td", [who, cell(x, y), counted(age, "tick"), metres(offM)]);
   });
   const table = lines.length > 0 && element("table", row("th", ["Node", "Thinks at", "News age", "Off by"]), lines);
-  return [heading("Peers", `knows of ${peersBelieved.length}`), element("div.peers", table, more(peersBelieved))];
+  return section("Peers", `knows of ${peersBelieved.length}`, table, more);
 }
 
-function inbox({ run, selected, detail }) {
-  const [heard, missed] = [detail.delivered, detail.dropped].map((flat) => rowsWith(flat, 1, selected));
-  const unsent = rowsWith(detail.dropped, 0, selected).filter(([, receiver]) => receiver < 0);
+function inbox(view) {
+  const { run, selected, detail } = view;
+  const [heard, missed] = [detail.heardBy(selected), detail.missedBy(selected)];
+  const unsent = detail.missedBy(-1).filter(({ sender }) => sender === selected);
   const line = (left, right) => element("p", element("b", left), right);
-  const frames = heard.slice(0, MAX_ROWS).map(([sender, , frame]) => {
-    const [sent, bytes, words] = detail.frames[frame];
+  const [frames, moreFrames] = cut(view, "heard", heard, ROWS, ({ sender, sent, bytes, words }) => {
     const about = element("span.muted", `${bytes} B, sent in tick ${sent}`);
-    return element("li", line(run.names[sender], about), element("code", words));
+    return element("li", line(peerButton(run, sender), about), element("code", words));
   });
-  const drops = [...missed, ...unsent].slice(0, MAX_ROWS).map(([sender, receiver, reason]) => {
+  const [drops, moreDrops] = cut(view, "missed", [...unsent, ...missed], ROWS, ({ sender, reason }) => {
     const why = element("span.warn", `× dropped: ${run.reasons[reason]}`);
-    return element("li", line(receiver < 0 ? "its own frame" : run.names[sender], why));
+    return element("li", line(sender === selected ? "its own frame" : peerButton(run, sender), why));
   });
-  return [
-    heading("Inbox", `${heard.length} heard, ${missed.length} missed`),
-    element("ul.frames", frames, drops),
-    more(heard),
-    run.decoding && heard.length > 0 && element("p.muted", run.decoding),
-  ];
+  const lists = [element("div", element("ul.frames", frames), moreFrames), element("div", element("ul.frames", drops), moreDrops)];
+  const remark = run.decoding && heard.length > 0 && element("p.muted", run.decoding);
+  return section("Inbox", `${heard.length} heard, ${missed.length} missed`, lists, remark);
 }
-
-function rowsWith(flat, column, node) {
-  const found = [];
-  for (let place = 0; place < flat.length; place += 3) {
-    if (flat[place + column] === node) found.push(flat.slice(place, place + 3));
-  }
-  return found;
-}
-
-const more = (all) => all.length > MAX_ROWS && element("p.muted", `and ${all.length - MAX_ROWS} more`);

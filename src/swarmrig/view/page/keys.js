@@ -32,16 +32,27 @@ export function listenForKeys({ run, player, camera, theme, select, selectNext }
   };
   byId("help").onclick = actions["?"];
   byId("theme").onclick = actions.t;
+  // A control takes Space only if the keyboard led to it. After a click, Space must not do the same again.
+  let isTabbing = false;
+  addEventListener("pointerdown", () => (isTabbing = false));
   addEventListener("keydown", (event) => {
+    isTabbing ||= event.key === "Tab";
     const action = (event.shiftKey && shifted[event.key]) || actions[event.key];
-    if (!action || event.ctrlKey || event.metaKey || event.altKey || belongsToTarget(event)) return;
+    if (!action || belongsToBrowser(event) || belongsToTarget(event, isTabbing)) return;
+    if (event.key === " " && event.target.matches("button, select")) event.target.blur();
     event.preventDefault();
     action();
   });
 }
 
-function belongsToTarget({ target, key }) {
-  if (byId("keys").open || target.matches("select, input[type=number]")) return true;
-  if (key === " ") return target.matches("button, input[type=checkbox]");
-  return target.id === "panel" && (key === "ArrowUp" || key === "ArrowDown");
+/** Many keyboards type a bracket with AltGr or Option, which reach the page as Alt, with or without Ctrl. */
+function belongsToBrowser({ key, ctrlKey, altKey, metaKey }) {
+  return metaKey || ((ctrlKey || altKey) && !(altKey && /^[^\w\s]$/.test(key)));
+}
+
+function belongsToTarget({ target, key }, isTabbing) {
+  if (byId("keys").open) return true;
+  if (key === " ") return isTabbing && target.matches("button, input[type=checkbox]");
+  if (target.matches("input[type=text]")) return true;
+  return target.matches("select, #panel") && (key === "ArrowUp" || key === "ArrowDown");
 }

@@ -70,8 +70,20 @@ export function nameNodes(map) {
   const { run, scene, detail, selected, layers, places, mark, scale } = map;
   const all = layers.names && (run.ground <= SMALL_FLEET || scale > 8) ? run.names.keys() : [];
   for (const node of new Set(selected === null ? all : [selected, ...all])) {
-    const role = detail?.stepOf(node)?.leader === run.names[node] ? " leads" : "";
-    const status = { [AWAKE]: role, [FROZEN]: " frozen", [DEAD]: " dead" }[scene.statuses[node]];
-    map.label(run.names[node] + status, ...places[node], mark + (node === selected ? 8 : 4), colourOf(map, node));
+    const role = [detail?.stepOf(node)?.leader === run.names[node] && "leads", scene.doing[node]].filter(Boolean).join(", ");
+    const status = { [AWAKE]: role, [FROZEN]: "frozen", [DEAD]: "dead" }[scene.statuses[node]];
+    const gap = mark + (node === selected ? 8 : 4);
+    map.label(`${run.names[node]} ${status}`.trim(), ...places[node], gap, colourOf(map, node), node === selected);
+  }
+}
+
+/** The kills, restarts and areas that wait for the next tick. */
+export function drawPending({ pen, run, tick, colours, places, toX, toY, mark, label }) {
+  for (const { kind, node, cell } of tick === run.last ? run.pending.filter((fault) => fault.node ?? fault.cell) : []) {
+    const [x, y] = cell ? [toX(cell[0]), toY(cell[1])] : places[run.names.indexOf(node)];
+    pen.circle(x, y, cell ? mark * 0.6 : mark + 2);
+    if (cell) pen.fill(colours["tone-open"], { alpha: 0.5, keep: true });
+    pen.stroke(colours.dropped, { width: 1.5, dash: [3, 2] });
+    label(`${kind.replace("_", " ")} next tick`, x, y, mark + 8, colours.dropped, true);
   }
 }

@@ -46,8 +46,14 @@ export function drawDropped(map) {
   for (const { end, reason } of shown) map.label(run.reasons[reason], ...end, 6, colours.dropped);
 }
 
-/** Each sender and receiver once, with the third figure of their last row. */
-function links({ run, selected }, flat) {
+/** The selected link, beneath its frames. */
+export function drawLink({ pen, colours, places, selected, peer }) {
+  pen.line(...places[selected], ...places[peer]);
+  pen.stroke(colours.accent, { width: 6, alpha: 0.2, cap: "round" });
+}
+
+/** Each sender and receiver once, with the third figure of their last row. They are noted as on show, to be picked. */
+function links({ run, selected, linksShown }, flat) {
   const found = new Map();
   const stride = selected === null ? Math.ceil(flat.length / 3 / MAX_LINKS) : 1;
   for (let place = 0; place < flat.length; place += 3 * stride) {
@@ -55,7 +61,8 @@ function links({ run, selected }, flat) {
     if (selected !== null && sender !== selected && receiver !== selected) continue;
     found.set(receiver * run.names.length + sender, [sender, receiver, flat[place + 2]]);
   }
+  linksShown.push(...found.values());
   return [...found.values()];
 }
 
-const along = ([x, y], [endX, endY], share) => [x + (endX - x) * share, y + (endY - y) * share];
+export const along = ([x, y], [endX, endY], share) => [x + (endX - x) * share, y + (endY - y) * share];

@@ -1,20 +1,47 @@
-// The map's lowest layers: the field, no-fly cells and blackouts; and its scale.
+// The map's lowest layers: the ground, no-fly cells, zones and blackouts; and its scale.
 
 import { rows } from "./details.js";
+import { byId, changeDetector, contextOf } from "./dom.js";
+import { Pen } from "./pen.js";
 import { metres, roundUp } from "./words.js";
 
 const GRID_PIXELS = 9;
 const noFlyPictures = new WeakMap();
+const hasNewGround = changeDetector();
 
-export function drawTerrain(map) {
-  const { pen, run, colours, tick } = map;
-  const [[width, height], { margin }] = [run.size, run];
-  pen.context.rect(...box(map, -margin, -margin, width + margin - 1, height + margin - 1));
+/** What never changes has a canvas of its own, which is painted again only when the camera moves. */
+export function drawGround(map) {
+  const { run, colours, scale, width, height, toX, toY } = map;
+  if (!hasNewGround(colours, scale, width, height, toX(0), toY(0), devicePixelRatio)) return;
+  const pen = new Pen(contextOf(byId("ground"), width, height), colours);
+  const whole = box(map, -run.margin, -run.margin, ...run.size.map((cells) => cells + run.margin - 1));
+  const trace = (flat) => pen.outline([...rows(flat, 2)].map(([x, y]) => [toX(x), toY(y)]), 0, 0, 1);
+  pen.context.rect(...whole);
   pen.fill(colours.field, { keep: true });
   pen.stroke(colours.line);
-  drawGrid(map);
-  pen.context.imageSmoothingEnabled = map.scale * devicePixelRatio < 1;
-  pen.context.drawImage(noFlyPicture(map), ...box(map, -margin, -margin, width + margin - 1, height + margin - 1));
+  if (run.terrain) {
+    pen.picture(run.site.relief, whole, { smooth: true });
+    run.terrain.contours.forEach(trace);
+    pen.stroke(colours.muted, { alpha: 0.35, width: 0.8 });
+  } else drawGrid({ ...map, pen });
+  pen.picture(noFlyPicture(map), whole, { smooth: scale * devicePixelRatio < 1, alpha: run.zones.length ? 0.55 : 1 });
+  pen.context.save();
+  pen.context.rect(...whole);
+  pen.context.clip();
+  pen.context.beginPath();
+  for (const { kind, rings } of run.zones) {
+    rings.forEach(trace);
+    pen.stroke(colours.muted, { width: 1.3, dash: kind === "fence" ? [7, 4] : [] });
+  }
+  pen.context.restore();
+}
+
+export function nameZones({ run, colours, toX, toY, label }) {
+  for (const { name, middle: [x, y] } of run.zones) if (name) label(name, toX(x), toY(y), 0, colours.muted);
+}
+
+export function drawHazards(map) {
+  const { pen, run, colours, tick } = map;
   for (const { cell, tick: from } of run.newNoFly) if (from <= tick) pen.context.rect(...box(map, ...cell, ...cell));
   pen.fill(colours["no-fly"], { keep: true });
   pen.stroke(colours.dropped);
@@ -31,11 +58,12 @@ export function drawScale({ pen, run, colours, scale, height }) {
   const length = roundUp((40 / scale) * run.cellM);
   pen.outline([[0, -4], [0, 0], [(length / run.cellM) * scale, 0], [(length / run.cellM) * scale, -4]], 14, height - 12, 1);
   pen.stroke(colours.muted);
-  pen.text(metres(length), 14, height - 25, colours.muted, { halo: false });
+  const contours = run.terrain ? ` · contours every ${metres(run.terrain.intervalM)}` : "";
+  pen.text(metres(length) + contours, 14, height - 25, colours.muted);
 }
 
 /** The left, top, width and height in pixels of these cells. */
-export function box({ toX, toY, scale }, west, south, east, north) {
+function box({ toX, toY, scale }, west, south, east, north) {
   return [toX(west - 0.5), toY(north + 0.5), (east - west + 1) * scale, (north - south + 1) * scale];
 }
 
@@ -57,7 +85,7 @@ function noFlyPicture({ run, colours }) {
   if (!noFlyPictures.has(colours)) {
     const picture = new OffscreenCanvas(...run.size.map((cells) => cells + 2 * run.margin));
     const context = Object.assign(picture.getContext("2d"), { fillStyle: colours["no-fly"] });
-    for (const [x, y] of rows(run.noFly, 2)) context.fillRect(x + run.margin, picture.height - 1 - y - run.margin, 1, 1);
+    for (const [x, y] of rows(run.noFly, 2)) context.fillRect(x + run.margin, y + run.margin, 1, 1);
     noFlyPictures.set(colours, picture.transferToImageBitmap());
   }
   return noFlyPictures.get(colours);

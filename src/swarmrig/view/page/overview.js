@@ -1,46 +1,39 @@
 // The side panel with no node selected: the tick's frames, the faults in force and the latest events.
 
-import { element, facts, heading } from "./dom.js";
-import { counted, metres, number, percent } from "./words.js";
+import { element, facts, section } from "./dom.js";
+import { cut, eventList, faultList } from "./lists.js";
+import { counted, exactPercent, metres, number, titled } from "./words.js";
 
-const EVENTS_SHOWN = 14;
 /** The rig's own figures, which the page shows elsewhere or not at all. The rest are the mission's and the watchers'. */
 const COMMON = /^(ticks|distance|longest_flight|no_fly_entries|refused_moves|ground_contact|loop_seconds|(frames|bytes)_.*)$/;
 const OF_AREAS = /^(cost|areas_.*|duplicate_visits|report_delay)$/;
 
 function ownFigures(summary) {
-  const isShown = (name) => !COMMON.test(name) && !(summary.areas_total === 0 && OF_AREAS.test(name));
+  const isCount = (name) => name.endsWith("_count") && name.replace(/_count$/, "") in summary;
+  const isShown = (name) => !COMMON.test(name) && !isCount(name) && !(summary.areas_total === 0 && OF_AREAS.test(name));
   return Object.entries(summary).filter(([name, value]) => isShown(name) && (value === null || typeof value === "number"));
 }
 
-const titled = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
-
-export function overview(view, onSeek) {
-  const { run, tick, scene, faults } = view;
-  const { summary } = run.state;
-  return [
-    tick === run.last && summary && result(run, summary),
-    heading("Frames in this tick", `${number(scene.figures.sent)} sent`),
-    frameBars(view),
-    heading("Radio"),
-    facts([
-      ["Range", scene.reach.range_m === null ? "no limit" : metres(scene.reach.range_m)],
-      ["Loss", percent(scene.reach.loss)],
-      ["Faults", faults.length ? faults.slice(-6).map((fault) => element("p.warn", fault.words)) : "none in force"],
-    ]),
-    run.caveat && [heading("Site"), element("p.muted", run.caveat)],
-    eventList(run.events, tick, onSeek),
-  ];
+/** A figure may come with the count that it is the mean of, or with its parts. */
+function remark(summary, name) {
+  const [count, parts] = [summary[`${name}_count`], Object.entries(summary[`${name}_by`] ?? {})];
+  if (name === "cost") return " (the thesis’s: distance less areas)";
+  if (parts.length) return ` (${parts.map(([cause, part]) => `${cause.replaceAll("_", " ")} ${part}`).join(", ")})`;
+  return count ? ` (mean of ${number(count)})` : "";
 }
 
-export function eventList(events, tick, onSeek) {
-  const end = events.findLastIndex((event) => event.tick <= tick) + 1;
-  const items = events.slice(Math.max(end - EVENTS_SHOWN, 0), end).reverse().map((event) => {
-    const words = element(event.kind === "fault" ? "span.warn" : "span", event.words);
-    const button = element("button", element("span.muted", event.tick), words);
-    return element("li", Object.assign(button, { tabIndex: -1, onclick: () => onSeek(event.tick) }));
-  });
-  return [heading("Events", "latest first"), items.length ? element("ol.events", items) : element("p.muted", "None yet.")];
+export function overview(view) {
+  const { run, scene, faults } = view;
+  const { range_m: range, loss } = scene.reach;
+  const doing = Object.entries(scene.doing).filter(([, words]) => words);
+  return [
+    section("Frames in this tick", `${number(scene.figures.sent)} sent`, frameBars(view)),
+    section("Radio", null, facts([["Range", range === null ? "no limit" : `${number(range)} m`], ["Loss", `${exactPercent(loss)}%`]])),
+    faultList(view, faults),
+    doing.length > 0 && section("Doing", null, cut(view, "doing", doing, 6, ([node, words]) => element("p", `${run.names[node]}: ${words}`))),
+    run.caveat && section("Site", null, element("p.muted", run.caveat)),
+    eventList(view, run.events),
+  ];
 }
 
 function frameBars({ run, scene, detail }) {
@@ -58,15 +51,16 @@ function frameBars({ run, scene, detail }) {
   return element("div.bars", bars);
 }
 
-function result(run, summary) {
-  return [
-    heading("Result"),
-    facts([
-      ["Outcome", `${summary.outcome} after ${counted(summary.ticks, "tick")}`],
-      ...ownFigures(summary).map(([name, value]) => [titled(name), value === null ? "none" : number(value)]),
-      ["Flaw", summary.flaw],
-      ["Flown", metres((summary.distance ?? 0) * run.cellM)],
-      ["Digest", summary.digest && element("code", summary.digest)],
-    ]),
+/** In the last tick, above whatever else the panel shows. */
+export function result({ run, tick }) {
+  const { summary } = run.state;
+  if (!summary || tick !== run.last) return null;
+  const rows = [
+    ["Outcome", `${summary.outcome} after ${counted(summary.ticks, "tick")}`],
+    ...ownFigures(summary).map(([name, value]) => [titled(name), (value === null ? "none" : number(value)) + remark(summary, name)]),
+    ["Flaw", summary.flaw],
+    ["Flown", metres((summary.distance ?? 0) * run.cellM)],
+    ["Digest", summary.digest && element("code", summary.digest)],
   ];
+  return section("Result", null, facts(rows));
 }

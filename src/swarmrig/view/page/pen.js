@@ -36,6 +36,15 @@ export class Pen {
     });
   }
 
+  /** A picture whose rows run from the south, in a box of left, top, width and height. */
+  picture(image, [left, top, width, height], { alpha = 1, smooth = false } = {}) {
+    this.context.save();
+    Object.assign(this.context, { globalAlpha: alpha, imageSmoothingEnabled: smooth });
+    this.context.transform(1, 0, 0, -1, left, top + height);
+    this.context.drawImage(image, 0, 0, width, height);
+    this.context.restore();
+  }
+
   stroke(colour, { width = 1, alpha = 1, dash = [], cap = "butt" } = {}) {
     Object.assign(this.context, { strokeStyle: colour, lineWidth: width, globalAlpha: alpha, lineCap: cap });
     this.context.setLineDash(dash);

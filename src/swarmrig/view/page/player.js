@@ -8,7 +8,7 @@ export class Player {
     Object.assign(this, { run, command, onChange });
     this.time = 0;
     this.isReplaying = false;
-    this.isFollowing = true;
+    this.isFollowing = run.isLive;
     this.replaySpeed = SPEEDS.findLast((speed) => speed / run.tickS <= REPLAY_TICKS_PER_S) ?? SPEEDS[0];
   }
 
@@ -18,7 +18,8 @@ export class Player {
   }
 
   get isPlaying() {
-    return this.run.isLive ? !this.run.state.control.paused : this.isReplaying;
+    if (this.run.obeys) return !this.run.state.control.paused;
+    return this.run.isLive ? this.isFollowing : this.isReplaying;
   }
 
   /** Null is unpaced. */
@@ -27,17 +28,20 @@ export class Player {
   }
 
   setSpeed(speed) {
-    if (this.run.isLive) this.command({ do: "speed", speed });
+    if (this.run.obeys) this.command({ do: "speed", speed });
     this.replaySpeed = speed ?? this.replaySpeed;
     this.onChange();
   }
 
   toggle() {
-    if (this.run.isLive) {
+    const wasPlaying = this.isPlaying;
+    if (this.run.obeys) {
       this.isFollowing ||= !this.isPlaying;
       this.command({ do: this.isPlaying ? "pause" : "resume" });
+    } else if (this.run.isLive) {
+      this.seek(this.isFollowing ? this.tick : this.run.last);
+      this.isFollowing = !wasPlaying;
     } else {
-      const wasPlaying = this.isReplaying;
       this.seek(!wasPlaying && this.tick === this.run.last ? 0 : this.tick);
       this.isReplaying = !wasPlaying;
     }
@@ -45,7 +49,7 @@ export class Player {
   }
 
   step(ticks) {
-    if (ticks > 0 && this.run.isLive && this.isFollowing) this.command({ do: "step" });
+    if (ticks > 0 && this.run.obeys && this.isFollowing) this.command({ do: "step" });
     else this.seek(this.tick + ticks);
   }
 

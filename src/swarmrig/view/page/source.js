@@ -7,8 +7,11 @@ export const isExported = byId("api/mission") !== null;
 export class Refusal extends Error {}
 
 export async function fetchZipped(name, query = "") {
-  if (!isExported) return new Uint8Array(await (await request(name + query)).arrayBuffer());
-  const text = atob(byId(`api/${name}`).textContent);
+  return isExported ? bytesOf(byId(`api/${name}`).textContent) : (await request(name + query)).arrayBuffer();
+}
+
+export function bytesOf(base64) {
+  const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let place = 0; place < text.length; place++) bytes[place] = text.charCodeAt(place);
   return bytes;
@@ -19,7 +22,13 @@ export const unzip = (bytes) =>
 
 export const fetchDocument = async (name, query) => unzip(await fetchZipped(name, query));
 
-export const sendCommand = (command) => request("control", { method: "POST", body: JSON.stringify(command) });
+let lastCommand = Promise.resolve();
+
+/** One at a time, so that they arrive in the order of the clicks. */
+export function sendCommand(command) {
+  const send = () => request("control", { method: "POST", body: JSON.stringify(command) });
+  return (lastCommand = lastCommand.then(send, send));
+}
 
 async function request(name, options) {
   const headers = { Authorization: `Bearer ${location.hash.slice(1)}` };

@@ -1,17 +1,17 @@
 // How the run stands: the title, the pill beside it, the banner for what went wrong, and passing notices.
 
-import { byId, changeDetector, setText } from "./dom.js";
+import { byId, setText } from "./dom.js";
 
-const NOTICE_MS = 5000;
+const [NOTICE_MS, NOTICE_MS_PER_LETTER] = [4000, 50];
 const OUTCOMES = { complete: "Complete", timeout: "Timed out", failed: "Failed", lost: "Fleet lost", interrupted: "Interrupted", error: "Error" };
 
-const hasNewNotice = changeDetector();
-let noticeTimer;
+let noticeTimer, lastNotice;
 
 export function showTitle(run) {
   document.title = `${run.title} · Swarmrig`;
   setText(byId("title"), run.title);
   setText(byId("subtitle"), run.subtitle);
+  lastNotice = run.state.notice?.number; // it was meant for an earlier page
 }
 
 export function showStatus(run) {
@@ -19,7 +19,9 @@ export function showStatus(run) {
   setText(byId("status"), words);
   byId("status").dataset.tone = tone;
   showBanner(problem(run));
-  if (hasNewNotice(run.state.notice?.number)) showNotice(run.state.notice.words);
+  const { notice } = run.state;
+  if (notice?.number !== lastNotice) showNotice(notice.words, notice.refused);
+  lastNotice = notice?.number;
 }
 
 export function showBanner(words) {
@@ -27,10 +29,11 @@ export function showBanner(words) {
   byId("banner").hidden = !words;
 }
 
-export function showNotice(words) {
-  setText(byId("notice"), words);
+export function showNotice(words, isRefusal) {
+  setText(byId("notice"), isRefusal ? `Refused: ${words}` : words);
+  byId("notice").dataset.tone = isRefusal ? "bad" : "";
   clearTimeout(noticeTimer);
-  noticeTimer = setTimeout(() => setText(byId("notice"), ""), NOTICE_MS);
+  noticeTimer = setTimeout(() => setText(byId("notice"), ""), NOTICE_MS + NOTICE_MS_PER_LETTER * words.length);
 }
 
 function standing({ state: { summary, cutOff, control }, isLost, last }) {
@@ -46,5 +49,5 @@ function problem({ state: { summary, cutOff }, isLost, last }) {
   if (cutOff) return `This recording is incomplete: it was cut off after tick ${last}. Everything up to there is shown.`;
   if (summary?.error) return summary.error;
   if (!isLost) return null;
-  return "The server has ended. This page keeps what it has; swarmrig view on the run's folder shows everything.";
+  return "The server does not answer, and this page keeps trying. If it has ended, swarmrig view on the run's folder shows everything.";
 }

@@ -1,5 +1,7 @@
 // Light or dark, and the style sheet's colours for the canvases.
 
+import { recall, remember } from "./memory.js";
+
 const NAMES = "field line grid ink muted accent no-fly tone-open tone-done tone-alert tone-plain delivered dropped wrong warning";
 
 export class Theme {
@@ -7,11 +9,12 @@ export class Theme {
     this.onChange = onChange;
     const system = matchMedia("(prefers-color-scheme: dark)");
     system.addEventListener("change", () => this.set(system.matches));
-    this.set(system.matches);
+    this.set(recall("localStorage", "dark") ?? system.matches);
   }
 
   toggle() {
     this.set(!this.isDark);
+    remember("localStorage", "dark", this.isDark);
   }
 
   set(isDark) {

@@ -7,6 +7,8 @@ import { number, roundUp, share } from "./words.js";
 const [FAULTS_ROW, ROW, HEIGHT] = [44, 30, 152];
 const floorOf = (row) => FAULTS_ROW + row * ROW;
 const MAX_LANES = 6;
+const MAX_LINES = 8;
+const VISIT_TONES = { visited: "tone-open", repeat_visit: "tone-alert" };
 
 export class Timeline {
   constructor(run, player, onChange) {
@@ -43,7 +45,8 @@ export class Timeline {
   wordsAt(left) {
     const [tick, slack] = [left, 4].map((pixels) => (pixels / this.width) * this.span);
     const near = this.run.events.filter((event) => Math.abs(event.tick - tick) <= Math.max(slack, 0.5));
-    return near.slice(0, 8).map((event) => `${event.tick}: ${event.words}`).join("\n");
+    const lines = near.sort((a, b) => (b.fault !== null) - (a.fault !== null)).map((event) => `${event.tick}: ${event.words}`);
+    return [...lines.slice(0, MAX_LINES), ...(lines.length > MAX_LINES ? [`and ${lines.length - MAX_LINES} more`] : [])].join("\n");
   }
 
   draw(colours) {
@@ -97,12 +100,14 @@ function drawFaults({ pen, colours, run, toX }) {
   }
 }
 
-/** Visits stand on the progress chart's floor, and other events in the faults' row. */
+/** Visits and repeat visits stand on the progress chart's floor, and other events in the faults' row. */
 function drawEvents({ pen, colours, run, toX }) {
-  const isMarked = ({ kind, fault, tick }) => kind !== "visited" && (fault === null || run.faults.get(fault).until === tick);
+  const isMarked = ({ kind, fault, tick }) => !(kind in VISIT_TONES) && (fault === null || run.faults.get(fault).until === tick);
   const columns = (events) => new Set(events.map((event) => Math.round(toX(event.tick))));
-  for (const x of columns(run.events.filter((event) => event.kind === "visited"))) pen.context.rect(x - 1, floorOf(1) - 5, 2, 4);
-  pen.fill(colours["tone-open"]);
+  for (const [kind, tone] of Object.entries(VISIT_TONES)) {
+    for (const x of columns(run.events.filter((event) => event.kind === kind))) pen.context.rect(x - 1, floorOf(1) - 5, 2, 4);
+    pen.fill(colours[tone]);
+  }
   for (const x of columns(run.events.filter((event) => event.kind !== "fault_over" && isMarked(event)))) {
     pen.outline(SHAPES.diamond, x, FAULTS_ROW - 2, 3.5);
     pen.fill(colours.ink);

@@ -14,6 +14,11 @@ export class Transport {
     byId("speed").onchange = ({ target }) => player.setSpeed(Number(target.value) || null);
   }
 
+  /** Until the page can act on them, the buttons look as dead as they are. */
+  static enable() {
+    for (const id of ["back", "play", "forward"]) byId(id).disabled = false;
+  }
+
   render({ run, tick }) {
     const { speed, isPlaying, isFollowing } = this.player;
     byId("play").setAttribute("aria-label", isPlaying ? "Pause" : "Play");

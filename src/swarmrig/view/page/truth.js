@@ -30,7 +30,7 @@ export function comparePeers(run, tick, belief) {
 /** Where its position fix puts it, if that is not where it was. */
 export function falseFix(run, tick, node, detail) {
   const step = detail?.stepOf(node);
-  if (!step) return null;
+  if (!step || !run.faultsAt(tick).some((fault) => fault.kind === "drift" && fault.node === run.names[node])) return null;
   const [x, y] = run.cellOf(node, tick - 1);
   return step.x === x && step.y === y ? null : { ...step, offM: Math.hypot(step.x - x, step.y - y) * run.cellM };
 }
