@@ -19,7 +19,7 @@ _STEP_MASK = (1 << _STEP_BITS) - 1
 _LONGEST_CUT = 7
 SPARE_STEPS = 12
 """The end of each route, which is worth next to nothing and takes up changes in length."""
-_TURN_COSTS = (0.0, 0.05, 0.3, 1.0, 0.3, 0.05)  # in steps, by the change of heading
+_TURN_COSTS = (0.0, 0.06, 0.3, 1.0, 0.3, 0.06)  # in steps, by the change of heading
 _HOTTEST, _COLDEST, _EARLY_COOLING = 0.35, 0.005, 0.05  # as shares of a step's price
 _EARLY_SHARE = 0.22
 

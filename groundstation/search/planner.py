@@ -15,10 +15,10 @@ from swarmrig.navigation.prior import Place, Prior
 from swarmrig.navigation.sweep_lattice import Lattice, lattice_of
 from swarmrig.navigation.sweep_walks import DEPTH, best_walk
 
-MOST_STEPS = 330
+MOST_STEPS = 300
 """For one vehicle: about 40 minutes of a quadcopter with a camera at 80 m. It plans the rest itself."""
 
-_MOVES_PER_STEP, _MOST_MOVES = 6000, 30_000_000
+_MOVES_PER_STEP, _MOST_MOVES = 7500, 30_000_000
 _POLISHING_ROUNDS = 40
 
 
@@ -29,7 +29,7 @@ def plan_sweeps(mission: Mission, names: Sequence[str], length_m: float) -> dict
     # Where a second pass over the best ground would pay more, the vehicles go by what has really been swept.
     best = np.quantile(lattice.mass[lattice.mass > 0], 0.99)
     worthwhile = np.count_nonzero(lattice.mass > mission.task["miss"] * best / 2) / len(starts)
-    steps = math.ceil(min(length_m / lattice.step_m, worthwhile, MOST_STEPS - SPARE_STEPS)) + 1
+    steps = math.ceil(min(length_m / lattice.step_m, worthwhile, MOST_STEPS)) + 1
     routes = _planned(lattice, Prior.from_plain(mission.task["prior"]), starts, steps)
     return {name: list(route) for name, route in zip(names, routes, strict=True)}
 
@@ -52,7 +52,7 @@ def warm_up() -> None:
 
 @lru_cache(maxsize=8)  # a study plans the same search for every seed
 def _planned(lattice: Lattice, prior: Prior, starts: tuple[int, ...], steps: int) -> list[list[Place]]:
-    routes = _walked(lattice, starts, steps + SPARE_STEPS)
+    routes = _walked(lattice, starts, steps + steps // 15 + SPARE_STEPS)  # the annealing neglects the end
     routes = annealed(lattice, routes, min(_MOVES_PER_STEP * len(starts) * steps, _MOST_MOVES))
     places = polished(lattice, prior, routes[:, : steps + 3], _POLISHING_ROUNDS)
     return [[(east, north) for east, north in route[1 : steps + 1]] for route in places.tolist()]

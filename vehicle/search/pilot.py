@@ -27,9 +27,9 @@ class Pilot:
         self.passed = self._laid = 0
         self._points: deque[tuple[Place, int]] = deque()
         """Those ahead on the path, each with the count of waypoints passed once it is."""
-        self._path: list[Place] = []
         self._from = self._was = (0.0, 0.0)
         self._navigator: Navigator | None = None
+        self._is_fresh = True
 
     @property
     def left(self) -> int:
@@ -42,7 +42,7 @@ class Pilot:
     def resume(self) -> None:
         """Go on from wherever the vehicle is now."""
         self._points.clear()
-        self._laid = self.passed
+        self._laid, self._is_fresh = self.passed, True
 
     def fly(self, observation: Observation, navigator: Navigator) -> Decision:
         if self._airframe is None:
@@ -51,17 +51,20 @@ class Pilot:
             self._navigator = navigator
             self.resume()
         here, speed = observation.position_m[:2], self._airframe.speed_mps
+        if self._is_fresh:
+            self._from, self._is_fresh = here, False
         self._advance(here)
         ahead_m = speed * (_AHEAD_S + 2 * self._tick_s)
         if self._laid < len(self.waypoints) and not self._reaches(here, ahead_m):
             self._from = self._from if self._points else here
             while self._laid < len(self.waypoints) and not self._reaches(here, 2 * ahead_m):
                 self._lay(here, navigator)
-            self._path = [place for place, _ in self._points]
+        self._was = here
         if not self._points:
             self.passed = self._laid
-        self._was = here
-        return Decision(path_m=self._path or [here])
+            return Decision(path_m=[self._from])
+        # Only what is still ahead, or the guidance would turn back for a point that it has passed wide.
+        return Decision(path_m=[place for place, _ in self._points])
 
     def _on_the_grid(self, observation: Observation, navigator: Navigator) -> Decision:
         while self.left:
