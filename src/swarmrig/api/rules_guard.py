@@ -11,6 +11,9 @@ from swarmrig.api.rules import MissionRules, Needs, Verdict
 from swarmrig.api.world import TrueVehicle
 from swarmrig.files.plain import pack, plain, unpack
 
+Tracks = dict[str, list[tuple[float, float]]]
+"""By vehicle, places in metres east and north."""
+
 
 class MissionProfile(NamedTuple):
     """All that anything but the sim knows of a mission's rules. A recording holds it, so opening one runs no code."""
@@ -47,7 +50,7 @@ class GuardedRules:
     def profile(self) -> MissionProfile:
         return self.guard.call(0, self._profile, may_refuse=True)
 
-    def plan(self, ticks: int) -> dict[str, list[tuple[float, float]]] | None:
+    def plan(self, ticks: int) -> Tracks | None:
         return self.guard.call(0, self._plan, ticks, may_refuse=True)
 
     def sense(self, tick: int) -> Mapping[str, Any]:
@@ -82,7 +85,7 @@ class GuardedRules:
         stored = task, tasks, rules.needs(), measures, facts, rules.takes_new_areas, rules.recharges
         return MissionProfile.from_plain(unpack(pack(stored)))
 
-    def _plan(self, ticks: int) -> dict[str, list[tuple[float, float]]] | None:
+    def _plan(self, ticks: int) -> Tracks | None:
         if (tracks := self.rules.plan(ticks)) is None:
             return None
         if not isinstance(tracks, Mapping) or not tracks.keys() <= self.rules.starts.keys():

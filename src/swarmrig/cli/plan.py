@@ -2,6 +2,8 @@
 
 import gc
 import math
+import time
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -12,8 +14,12 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedCo
 from rich.table import Table
 from rich.text import Text
 
+from swarmrig.api.mission import Mission
+from swarmrig.api.rules import MissionRules
+from swarmrig.api.rules_guard import Tracks
 from swarmrig.cli.options import JsonOption, ScenarioArgument, SetOption, json_output, scenario_from
 from swarmrig.errors import BadInput
+from swarmrig.scenario.missions import MissionClass
 from swarmrig.scenario.preparing import prepare
 from swarmrig.scenario.setup import Setup
 
@@ -48,17 +54,31 @@ def command(
     if out and not export:
         raise BadInput("--out needs --export qgc, wpl or geojson")
     if export:
-        from swarmrig.geo.exporting import export_plan, prepare_export  # shapely is slow to import
+        from swarmrig.geo.exporting import export_plan, export_tracks, prepare_export  # shapely is slow to import
     scenario = scenario_from(source, settings)
     setup = prepare_export(scenario, out) if export else prepare(scenario)
     with json_output(as_json) as print_json:
+        rules, began = MissionClass(setup.scenario).build(setup.mission, setup.starts), time.perf_counter()
+        if type(rules.rules).plan is not MissionRules.plan and (
+            planner or seconds is not None or iterations is not None
+        ):
+            raise BadInput(
+                f"a {setup.mission.name} makes its own plan, so it takes no --planner, --time or --iterations"
+            )
+        if (tracks := rules.plan(setup.scenario.max_ticks)) is not None:
+            _show_tracks(tracks, time.perf_counter() - began, print_json if as_json else None)
+            if plot:
+                _draw(plot, tracks, setup.mission)
+            if export and out:
+                print(*export_tracks(setup, tracks, export, out), sep="\n")
+            return
         made = _planned(setup, planner or setup.scenario.ground.planner, seconds, iterations)
         if as_json:
             print_json(plain_plan(made))
         else:
             _print(made, setup)
         if plot:
-            _draw(made, plot)
+            _draw(plot, made, setup.mission)
         if export and out and (made.left or made.stranded):
             print("nothing was exported, since the plan is incomplete")
         elif export and out:
@@ -66,11 +86,24 @@ def command(
     raise typer.Exit(1 if made.left or made.stranded else 0)
 
 
-def _draw(plan: "Plan", path: Path) -> None:
-    from swarmrig.groundstation.planner.picture import draw  # matplotlib is slow to import
+def _show_tracks(tracks: Tracks, seconds: float, print_json: Callable[[Any], None] | None) -> None:
+    lengths_m = {name: round(sum(map(math.dist, track, track[1:])), 1) for name, track in tracks.items()}
+    if print_json:
+        print_json({"seconds": seconds, "lengths_m": lengths_m, "tracks_m": tracks})
+        return
+    print(f"{len(tracks)} tracks planned in {seconds:.2f} s")
+    for name, track in tracks.items():
+        print(f"{name}: {len(track)} points, {lengths_m[name] / 1000:.2f} km from home to home")
+
+
+def _draw(path: Path, plan: "Plan | Tracks", mission: Mission) -> None:
+    from swarmrig.groundstation.planner.picture import draw, draw_tracks  # matplotlib is slow to import
 
     try:
-        draw(plan, path)
+        if isinstance(plan, dict):
+            draw_tracks(mission, plan, path)
+        else:
+            draw(plan, path)
     except OSError as error:
         raise BadInput(f"--plot {path}: {error.strerror}") from None
 
