@@ -67,5 +67,5 @@ def local_channel(setup: Setup) -> Channel:
 
 @contextmanager
 def inproc_backend(setup: Setup, vehicle: type[Agent] | None = None) -> Iterator[Backend]:
-    warm_up()  # or the first tick would take the half second in which Numba starts
+    warm_up(setup.scenario.radio)  # or the first tick would take the half second in which Numba starts
     yield Backend(local_channel(setup), LocalNodes(setup, vehicle))

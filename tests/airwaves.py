@@ -1,5 +1,8 @@
 """A channel on a bench: nodes stand where they are put, and the test says who sends what."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 
 from swarmrig.api.mission import Mission, Vehicle
@@ -9,13 +12,32 @@ from swarmrig.broker.radio.traffic import EVERYONE, Offers
 
 
 class Bench:
-    """`cells` has a place for each vehicle and then one for the ground station. Nothing is lost unless asked for."""
+    """`cells` has a place for each vehicle and then one for the ground station. Nothing is lost unless asked for.
 
-    def __init__(self, cells, *, seed=1, cell_m=20.0, no_fly=(), names=None, faults=(), **radio):
+    With `groups`, each vehicle is a group of its own.
+    """
+
+    def __init__(
+        self,
+        cells,
+        *,
+        seed=1,
+        cell_m=20.0,
+        no_fly=(),
+        names=None,
+        faults=(),
+        up_m=0.0,
+        terrain=None,
+        groups=(),
+        tick_s=1.0,
+        **radio,
+    ):
         names = names or [f"uav{number}" for number in range(1, len(cells))]
-        fleet = tuple(Vehicle(name, "rotor") for name in names)
+        fleet = tuple(Vehicle(name, "rotor", group=n * bool(groups)) for n, name in enumerate(names))
         self.mission = Mission((40, 40), 3, "strict", (), frozenset(no_fly), tuple(cells[-1]), fleet, cell_m)
-        self.channel = Channel(Radio(**{"loss": 0.0} | radio), self.mission, seed, tick_s=1.0)
+        self.mission, self.up_m = replace(self.mission, altitude_m=up_m, terrain=terrain), up_m
+        self.radio = Radio(**{"loss": 0.0} | radio).resolved(Path())
+        self.channel = Channel(self.radio, self.mission, seed, tick_s, groups)
         self.channel.set_faults(faults)
         self.places, self.tick, self.drops = np.array(cells, np.int32), 0, []
 
@@ -28,6 +50,7 @@ class Bench:
         offers = Offers([number[frame[0]] for frame in frames], addressees, [frame[1] for frame in frames])
         arrivals = self.channel.deliver(self.tick)
         positions = np.pad(self.places * self.mission.cell_m, ((0, 0), (0, 1)))
+        positions[:-1, 2] = self.up_m
         self.drops += arrivals.drops.tolist() + self.channel.transmit(self.tick, offers, positions).tolist()
         return dict(zip(self.mission.nodes, arrivals.inboxes(), strict=True))
 

@@ -6,9 +6,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from swarmrig.api.agent import Frame
+from swarmrig.api.frame import Frame
 from swarmrig.broker.radio.draws import CORRUPT, DUPLICATE, JITTER, keyed, uniform
-from swarmrig.broker.radio.kernel import CLEAR, Floats, Records
+from swarmrig.broker.radio.records import CLEAR, Floats, Records
 from swarmrig.broker.radio.traffic import Arrivals, Ints
 from swarmrig.streams import stream
 
@@ -44,6 +44,7 @@ def merged(batches: Sequence[Arrivals]) -> Arrivals:
         np.sum([batch.starts for batch in batches], axis=0, dtype=np.int32),
         picks[order].astype(np.int32),
         NO_ROWS,
+        None if batches[0].levels is None else np.concatenate([batch.levels for batch in batches])[order],
     )
 
 
@@ -86,13 +87,14 @@ def _draws(nodes: Records, origins: Ints, starts: Ints, picks: Ints, purpose: in
 
 def _only(batch: Arrivals, deliveries: Numbers) -> Arrivals:
     starts = deliveries.searchsorted(batch.starts).astype(np.int32)
-    return Arrivals(batch.frames, batch.origins, starts, batch.picks[deliveries], NO_ROWS)
+    levels = None if batch.levels is None else batch.levels[deliveries]
+    return Arrivals(batch.frames, batch.origins, starts, batch.picks[deliveries], NO_ROWS, levels)
 
 
 def _pruned(batch: Arrivals) -> Arrivals:
     heard, picks = np.unique(batch.picks, return_inverse=True)
     frames = [batch.frames[frame] for frame in heard.tolist()]
-    return Arrivals(frames, batch.origins[heard], batch.starts, picks.astype(np.int32), NO_ROWS)
+    return Arrivals(frames, batch.origins[heard], batch.starts, picks.astype(np.int32), NO_ROWS, batch.levels)
 
 
 def _damaged(batch: Arrivals, deliveries: Numbers, seeds: Floats) -> Arrivals:
@@ -105,4 +107,5 @@ def _damaged(batch: Arrivals, deliveries: Numbers, seeds: Floats) -> Arrivals:
             changed[place] ^= rng.randint(1, 255)
         frames.append(Frame(sender, bytes(changed)))
     picks[deliveries] = np.arange(len(batch.frames), len(frames))
-    return Arrivals(frames, np.concatenate([batch.origins, batch.origins[originals]]), batch.starts, picks, NO_ROWS)
+    origins = np.concatenate([batch.origins, batch.origins[originals]])
+    return Arrivals(frames, origins, batch.starts, picks, NO_ROWS, batch.levels)

@@ -6,14 +6,15 @@ They are compiled into their callers, whose caches do not notice a change here: 
 import math
 
 import numpy as np
-from numba.extending import register_jitable
+
+from swarmrig.broker.radio.records import borrowing
 
 Key = np.uint64
-LOSS, FADING, BURST, TRACE, JITTER, DUPLICATE, CORRUPT, AIRTIME = range(1, 9)
+LOSS, FADING, BURST, TRACE, JITTER, DUPLICATE, CORRUPT, AIRTIME, BACKOFF, BIT_ERRORS, ACK = range(1, 12)
 """Purposes."""
 
 
-@register_jitable
+@borrowing
 def keyed(key: Key, part: int | Key) -> Key:
     """A new key from a key and one more part of a draw's identity. The scrambling is SplitMix64's."""
     bits = key + np.uint64(part) * np.uint64(0x9E3779B97F4A7C15)
@@ -22,18 +23,18 @@ def keyed(key: Key, part: int | Key) -> Key:
     return bits ^ (bits >> np.uint64(31))
 
 
-@register_jitable
+@borrowing
 def uniform(key: Key, part: int) -> float:
     """At least 0 and less than 1."""
     return np.int64(keyed(key, part) >> np.uint64(11)) * 2.0**-53
 
 
-@register_jitable
+@borrowing
 def normal(key: Key) -> float:
     return math.sqrt(-2 * math.log(1 - uniform(key, 1))) * math.cos(2 * math.pi * uniform(key, 2))
 
 
-@register_jitable
+@borrowing
 def in_burst(link: Key, tick: int, loss: float, burst_ticks: float) -> bool:
     """Whether a link's Gilbert-Elliott chain is in its bad state, found without keeping or replaying the chain.
 

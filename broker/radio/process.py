@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -51,8 +51,10 @@ class RadioProcess:
         own = [GroupRadio(**keys) if keys else None for keys in groups]
         told = Briefing.from_plain(json.loads(briefing))
         self._mission, self._mailbox, self._wait_s = told.mission, Mailbox(frozenset(strict)), wait_s
-        self._channel = Channel(Radio(**radio), told.mission, seed, told.tick_s, own, told.params, step_timeout_s)
-        warm_up()  # or loading the kernels would be taken for a slow first tick
+        self._channel = Channel(
+            common := Radio(**radio), told.mission, seed, told.tick_s, own, told.params, step_timeout_s
+        )
+        warm_up(common)  # or loading the kernels would be taken for a slow first tick
         return self._channel.figures()
 
     async def connect(self, wait_s: float) -> None:
@@ -66,11 +68,13 @@ class RadioProcess:
         if faults is not None:
             self._channel.set_faults([Fault(**fault) for fault in faults])
         arrivals = self._channel.deliver(tick)
-        inboxes = zip(self._mission.nodes, arrivals.inboxes(), strict=True)
+        inboxes: Iterable[tuple[str, Sequence[Any]]] = zip(self._mission.nodes, arrivals.inboxes(), strict=True)
+        if arrivals.levels is not None:
+            inboxes = ((name, [frame.to_plain() for frame in inbox]) for name, inbox in inboxes)
         self._batches = {name: pack((tick, inbox)) for name, inbox in inboxes if inbox}
         self._publishing = asyncio.create_task(self._publish(*self._batches))
         due = {name: fingerprint(batch) for name, batch in self._batches.items()}
-        return due, arrivals.frames, *(array.tobytes() for array in arrivals[1:])
+        return due, arrivals.frames, *(None if array is None else array.tobytes() for array in arrivals[1:])
 
     async def repeat(self, name: str) -> None:
         """For a node whose link was cut, or that has rebooted."""

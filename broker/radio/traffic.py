@@ -4,15 +4,15 @@ Nodes go by their number in `Mission.nodes`. Every frame offered in a run has a 
 order of tick, sender and the frame's place in its sender's list.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from swarmrig.api.agent import Frame
 from swarmrig.api.faults import Fault
+from swarmrig.api.frame import Frame, heard_at
 
 Ints = NDArray[np.int32]
 Positions = NDArray[np.float64]
@@ -37,6 +37,7 @@ DROP_REASONS = (
     "collision",
     "weak_signal",
     "blocked",
+    "jammed",
 )
 """Recordings store a reason's place in this list, so new ones go at the end."""
 REASON = {name: place for place, name in enumerate(DROP_REASONS)}
@@ -62,9 +63,14 @@ class Arrivals(NamedTuple):
     """Node n's inbox is the frames at `picks[starts[n]:starts[n + 1]]`."""
     drops: Ints
     """Rows of serial number, receiver and reason, for frames that were due and did not arrive."""
+    levels: Ints | None = None
+    """For each pick, the level of its signal, where the model has power."""
 
     def inboxes(self) -> list[list[Frame]]:
-        heard = np.fromiter(self.frames, object, len(self.frames)).take(self.picks).tolist()
+        frames: Iterable[Any] = self.frames if self.levels is None else map(tuple, self.frames)
+        heard = np.fromiter(frames, object, len(self.frames)).take(self.picks).tolist()
+        if self.levels is not None:
+            heard = heard_at(self.levels, heard)
         return [heard[start:end] for start, end in pairwise(self.starts.tolist())]
 
 
@@ -90,4 +96,4 @@ class ChannelInterface(Protocol):
         """How many live vehicles had a path to the ground station at the last `transmit`."""
 
     def figures(self) -> dict[str, Any]:
-        """The radio's part of the summary so far: `frames_dropped` by reason, and `ground_contact`."""
+        """The radio's part of the summary so far: `frames_dropped` by reason, `ground_contact` and the like."""

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from swarmrig.api.agent import Frame
 from swarmrig.api.faults import Fault
+from swarmrig.api.frame import Frame
 from swarmrig.api.mission import GROUND
 from swarmrig.broker.radio.traffic import Arrivals, Ints, Offers, Positions
 from swarmrig.node.wire import RADIO
@@ -60,8 +60,11 @@ class RemoteChannel(ClientSlot):
 
     def deliver(self, tick: int) -> Arrivals:
         self._server.tick, faults, self._faults = tick, self._faults, None
-        self.due, frames, origins, starts, picks, drops = self._server.call(self, ("deliver", tick, faults), START_S)
-        return Arrivals(list(map(Frame._make, frames)), _rows(origins), _ints(starts), _ints(picks), _rows(drops))
+        self.due, frames, origins, starts, picks, drops, levels = self._server.call(
+            self, ("deliver", tick, faults), START_S
+        )
+        arrays = _rows(origins), _ints(starts), _ints(picks), _rows(drops), None if levels is None else _ints(levels)
+        return Arrivals(list(map(Frame._make, frames)), *arrays)
 
     def transmit(self, tick: int, offers: Offers, positions: Positions) -> Ints:
         order = "transmit", tick, self.posted, None if self.broker_up else offers, positions.tobytes()

@@ -34,9 +34,14 @@ def test_frames_leave_in_order_at_the_bit_rate_and_a_full_queue_drops_the_newest
     assert bench.dropped == {"queue": 1}
 
 
-def test_frames_that_fit_in_their_tick_are_not_held_up():
-    bench = Bench(PAIR, bit_rate_bps=8000)
-    assert heard_by_ground(bench, 101, *[("uav1", bytes(200))] * 4) == 400
+def test_a_frame_is_offered_at_a_random_moment_and_is_a_tick_late_only_if_it_runs_over():
+    bench = Bench(PAIR, bit_rate_bps=8000, medium="aloha")  # a tenth of a tick
+    late = [
+        not bench.step(("uav1", bytes(100)))["ground"] + bench.step()["ground"] and bool(bench.step()["ground"])
+        for _ in range(500)
+    ]
+    assert sum(late) == pytest.approx(50, abs=20)
+    assert bench.channel.figures()["radio_delay_ms"] == pytest.approx(100)
 
 
 def test_a_duty_cycle_caps_the_time_on_the_air():
@@ -67,14 +72,14 @@ def test_neighbours_share_the_medium_fairly_and_distant_senders_do_not():
     together = [(0, 0), (1, 0), (2, 0)]
     assert heard_from(together, "private") == (398, 398)
     assert heard_from(together, "shared") == pytest.approx((195, 195), rel=0.1)
-    assert heard_from([(0, 0), (40, 0), (2, 0)], "shared") == pytest.approx((390, 0), rel=0.02)
+    assert heard_from([(0, 0), (40, 0), (2, 0)], "shared") == pytest.approx((380, 0), rel=0.02)
 
 
-def test_senders_that_cannot_hear_each_other_collide_between_them_unless_an_access_point_keeps_order():
+def test_senders_that_cannot_hear_each_other_collide_between_them():
     frames = ("uav1", bytes(40), "ground"), ("uav2", bytes(40), "ground")
-    mesh, star = (Bench([(-10, 0), (10, 0), (0, 0)], bit_rate_bps=1600, topology=each) for each in ("mesh", "star"))
-    assert heard_by_ground(mesh, 200, *frames) < 280 < 395 < heard_by_ground(star, 200, *frames)
-    assert (set(mesh.dropped), star.dropped) == ({"collision"}, {})
+    hidden, near = (Bench([(-x, 0), (x, 0), (0, 0)], bit_rate_bps=1600) for x in (10, 5))
+    assert heard_by_ground(hidden, 200, *frames) < 280 < 390 < heard_by_ground(near, 200, *frames)
+    assert set(hidden.dropped) == {"collision"}
 
 
 @pytest.mark.parametrize("load", [0.25, 1.0])

@@ -8,6 +8,7 @@ import pytest
 from airwaves import Bench
 
 from swarmrig.api.faults import Fault
+from swarmrig.api.links import open_signal_dbm
 from swarmrig.broker.radio.delivery_curve import delivery
 from swarmrig.broker.radio.settings import Radio
 
@@ -123,12 +124,17 @@ def test_each_wall_weakens_the_signal_and_the_ground_stations_gain_strengthens_i
         ("sik", 500, {500: 0.9, 1000: 0.5, 2000: 0}),
     ],
 )
-def test_a_profile_reaches_as_far_as_its_sources_say(profile, step_m, measured):
-    shares = delivery(Radio(profile=profile), step_m, max(measured) // step_m, with_ground=False)
+def test_on_the_ground_a_profile_reaches_as_far_as_its_sources_say(profile, step_m, measured):
+    shares = delivery(
+        Radio(profile=profile, **{"tx_dbm": 22} if profile == "lora" else {}),
+        step_m,
+        max(measured) // step_m,
+        with_ground=False,
+    )
     assert {metres: shares[metres // step_m] for metres in measured} == pytest.approx(measured, abs=0.13)
 
 
 def test_the_wifi_profile_gives_the_measured_signal_within_its_spread():
-    line = Radio(profile="wifi", tx_dbm=20, sensitivity_dbm=0).resolved(Path()).margin(with_ground=False)
+    budget = Radio(profile="wifi", tx_dbm=20).resolved(Path()).budget()
     for metres, median_dbm, spread_db in ((5, -49, 8.5), (10, -53, 3.4), (15, -56, 3.3), (20, -63, 3.0)):
-        assert line.distance_m(median_dbm + spread_db) < metres < line.distance_m(median_dbm - spread_db)
+        assert open_signal_dbm(budget, metres, 1.5, 1.5, False) == pytest.approx(median_dbm, abs=spread_db)

@@ -105,7 +105,7 @@ def check_frames(setup, records, summary):
         return [f for f in setup.faults if f.kind == kind and f.at <= tick < (f.until or math.inf)]
 
     for record in records[1:]:
-        frames, origins, starts, picks, _ = record.arrivals
+        frames, origins, starts, picks, *_ = record.arrivals
         for receiver, name in enumerate(names):
             inbox = picks[starts[receiver] : starts[receiver + 1]]
             order = [(sent, sender, serial) for serial, sender, sent in origins[inbox].tolist()]

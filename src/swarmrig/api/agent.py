@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import Any, ClassVar, Literal, NamedTuple, TypedDict
 
 from swarmrig.api.briefing import Briefing
+from swarmrig.api.frame import Frame as Frame
 from swarmrig.navigation.grid import Cell, Heading, Vector
 
 Combining = Literal["sum", "latest", "mean", "min", "max"]
@@ -50,13 +51,6 @@ class Observation(NamedTuple):
         """From its fields as MessagePack gives them back."""
         seen = cls(*plain)
         return seen._replace(notices=tuple(map(Notice._make, seen.notices))) if seen.notices else seen
-
-
-class Frame(NamedTuple):
-    """What the radio delivered."""
-
-    sender: str
-    payload: bytes
 
 
 @dataclass(slots=True)

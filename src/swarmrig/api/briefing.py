@@ -7,11 +7,13 @@ from random import Random
 from types import MappingProxyType
 from typing import Any
 
+from swarmrig.api.links import LinkPredictor
 from swarmrig.api.mission import GROUND, Mission, Vehicle
 from swarmrig.navigation.airframe import Airframe, Wind
 from swarmrig.navigation.flight_cost import takeoff_ticks, ticks_per_cell
 from swarmrig.navigation.grid import Cell, Motion
 from swarmrig.navigation.navigator import Navigator, navigator_for
+from swarmrig.navigation.propagation import LinkBudget
 from swarmrig.navigation.terrain import Terrain
 
 
@@ -41,6 +43,13 @@ class Briefing:
     """False in the field, where `on_area` comes from the same fix as `cell`."""
     task: Mapping[str, Any] = field(default_factory=dict)
     """What the mission's rules tell this node alone. What they tell everyone is `mission.task`."""
+    radio: LinkBudget = field(default=LinkBudget())
+    """The figures of this node's radio, from which `links` predicts."""
+
+    @cached_property
+    def links(self) -> LinkPredictor:
+        """Predicts the links between radios like this node's own."""
+        return LinkPredictor(self.radio, self.mission)
 
     @cached_property
     def rng(self) -> Random:
@@ -90,7 +99,7 @@ class Briefing:
         mission["wind"] = Wind(*mission.get("wind", ()))
         mission["terrain"] = mission["terrain"] and Terrain.from_plain(mission["terrain"])
         own |= {"mission": Mission(**mission), "key": bytes.fromhex(own["key"])}
-        return cls(**own)
+        return cls(**own | {"radio": LinkBudget(*own.get("radio", ()))})
 
 
 def frozen(value: Any) -> Any:

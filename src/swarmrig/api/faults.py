@@ -21,6 +21,7 @@ FaultKind = Literal[
     "new_area",
     "new_no_fly",
     "wind",
+    "jam",
 ]
 
 
@@ -52,3 +53,7 @@ class Fault:
     from_deg: float | None = None
     gust_mps: float | None = None
     """wind: these three stand in for the scenario's own. The latest fault wins."""
+    position_m: tuple[float, ...] | None = None
+    """jam: east and north, and the height above the ground if it is more than 1.5 m."""
+    power_dbm: float | None = None
+    """jam: the power of its noise within the radio's band."""

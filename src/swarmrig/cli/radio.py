@@ -9,12 +9,14 @@ import typer
 from rich.console import Console
 from rich.table import Table
 
+from swarmrig.api.links import reach_m
 from swarmrig.broker.radio import delivery_curve as sounding
 from swarmrig.broker.radio.settings import Radio
 from swarmrig.cli.options import JsonOption, ScenarioArgument, SetOption, json_output, scenario_from
 from swarmrig.errors import BadInput
 from swarmrig.scenario.preparing import prepare
 from swarmrig.scenario.schema import Scenario
+from swarmrig.scenario.site import SiteTable
 
 _MOST_STEPS = 24
 _BAR_COLUMNS = 20
@@ -48,13 +50,14 @@ def _sound(scenario: Scenario) -> tuple[list[float], dict[str, list[float]]]:
     links = {} if star else {"vehicles": False}
     if star or radio.ground_range_m is not None or radio.ground_gain_db or radio.ground_height_m != radio.height_m:
         links["ground"] = True
-    horizons = [sounding.horizon_m(radio, with_ground) for with_ground in links.values()]
+    height_m = (scenario.site or SiteTable()).altitude_m
+    horizons = [reach_m(radio.budget(), height_m, 0 if each else height_m, each, 0.02) for each in links.values()]
     span_m = 1.1 * max(each if 0 < each < math.inf else math.hypot(*world.size) * world.cell_m for each in horizons)
     decade = 10.0 ** math.floor(math.log10(span_m / _MOST_STEPS))
     step_m = next(times * decade for times in (1, 2, 2.5, 5, 10) if times * decade * _MOST_STEPS >= span_m)
     steps = math.ceil(span_m / step_m)
     curves = {
-        link: sounding.delivery(radio, step_m, steps, with_ground=with_ground, seed=scenario.seed)
+        link: sounding.delivery(radio, step_m, steps, with_ground=with_ground, height_m=height_m, seed=scenario.seed)
         for link, with_ground in links.items()
     }
     return [round(step * step_m, 9) for step in range(steps + 1)], curves

@@ -97,7 +97,7 @@ class Node:
             batches = await self._mailbox.collect([(self._name, each) for each in due], options.wait_s)
             if (missed := len(due) - len(batches)) and options.lockstep:
                 raise Undelivered(f"the radio's batch did not come through the broker within {options.wait_s:g} s")
-            inbox = [Frame._make(frame) for batch in batches.values() for frame in unpack(batch)[1]]
+            inbox = [Frame(*frame) for batch in batches.values() for frame in unpack(batch)[1]]
             self._answer = self._step(Observation.from_plain(fields), inbox, missed)
         answer = self._answer
         if not ((packets := answer.decision[1]) and broker_up and self._mqtt):

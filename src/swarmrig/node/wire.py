@@ -1,7 +1,7 @@
 """What crosses between processes: topics, batches and their fingerprints, all in msgpack.
 
 A batch is `[tick, [[name, payload], ...]]`. On a `tx` topic the name is the addressee, or nil for a broadcast; on an
-`rx` topic it is the sender.
+`rx` topic it is the sender, and `rssi_dbm` follows the payload where the radio's model has power.
 """
 
 from hashlib import blake2b

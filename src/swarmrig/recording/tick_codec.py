@@ -64,10 +64,12 @@ class TickEncoder(_Codec):
         faults, progress, drawn, erased, arrivals, awake, observations, moves, extras, offers, drops, beliefs = record[
             8:
         ]
-        heard = None
+        heard: Any = None
         if arrivals:
-            _, origins, starts, picks, lost = arrivals
+            _, origins, starts, picks, lost, levels = arrivals
             heard = self._strangers(arrivals), origins.tobytes(), starts.tobytes(), picks.tobytes(), lost.tobytes()
+            if levels is not None:
+                heard += (levels.astype("<i2").tobytes(),)
         message = (
             record[:8],
             [asdict(fault) for fault in faults] if faults else (),
@@ -177,14 +179,17 @@ class TickDecoder(_Codec):
             Observation, zip(repeat(tick), cells, headings, *moves, map(bool, on_area), *rest, strict=False)
         )
 
-    def _arrivals(self, strangers: Any, origins: bytes, starts: bytes, picks: bytes, drops: bytes) -> Arrivals:
+    def _arrivals(
+        self, strangers: Any, origins: bytes, starts: bytes, picks: bytes, drops: bytes, levels: bytes | None = None
+    ) -> Arrivals:
         rows = _ints(origins).reshape(-1, 3)
         payloads = self._latest
         if strangers is not None:
             given, known, first = dict(strangers), self._payloads, self._first_serial
             payloads = [given[n] if n in given else known[s - first] for n, s in enumerate(rows[:, 0].tolist())]
         frames = list(map(Frame, map(self._names.__getitem__, rows[:, 1].tolist()), payloads))
-        return Arrivals(frames, rows, _ints(starts), _ints(picks), _ints(drops).reshape(-1, 3))
+        signals = None if levels is None else np.frombuffer(levels, "<i2").astype(np.int32)
+        return Arrivals(frames, rows, _ints(starts), _ints(picks), _ints(drops).reshape(-1, 3), signals)
 
     def _belief(self, node: int, changes: Mapping[str, bytes | None]) -> Belief:
         kept = {key: value for key, value in self._beliefs.get(node, {}).items() if key not in changes}

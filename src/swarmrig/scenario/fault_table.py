@@ -10,8 +10,9 @@ from pydantic import Field, model_validator
 
 from swarmrig.api.faults import Fault, FaultKind
 from swarmrig.api.mission import GROUND
+from swarmrig.broker.radio.settings import Decibels
 from swarmrig.errors import BadInput, suggest
-from swarmrig.files.table import Metres, Point, Share, Table, Whole
+from swarmrig.files.table import Metres, Number, Point, Share, Table, Whole
 from swarmrig.files.toml_reading import parse_value
 from swarmrig.navigation.grid import STEPS, Cell
 from swarmrig.scenario.airframes import Bearing, WindSpeed
@@ -19,10 +20,12 @@ from swarmrig.scenario.airframes import Bearing, WindSpeed
 RANDOM = "random"
 _DEFAULT_PROBABILITY = 0.3
 _DEFAULT_DRIFT_CELLS = 2
+_DEFAULT_JAM_DBM = 20.0
 _LARGEST = 10**9  # "for ever" and "everywhere" can be written, and still fit 32 bits
 
 _Tick = Annotated[Whole, Field(ge=1, le=_LARGEST)]
 _Cells = Annotated[Whole, Field(ge=-_LARGEST, le=_LARGEST)]
+_Place = Annotated[Number, Field(ge=-1e7, le=1e7)]
 When = Annotated[
     _Tick | tuple[_Tick, _Tick], Field(description="a tick from 1 to 1,000,000,000, or [first, last] to draw one")
 ]
@@ -53,6 +56,7 @@ KINDS: dict[str, _Keys] = {
     "new_area": _Keys("cell", (), ("cell",)),
     "new_no_fly": _Keys("cells", ("cells",), ()),
     "wind": _Keys("node", (), ("until", "speed_mps", "from_deg", "gust_mps")),
+    "jam": _Keys("position_m", ("position_m",), ("until", "power_dbm")),
 }
 
 
@@ -76,6 +80,11 @@ class FaultTable(Table):
     speed_mps: WindSpeed | None = None
     from_deg: Bearing | None = None
     gust_mps: WindSpeed | None = None
+    position_m: Annotated[
+        tuple[_Place, _Place] | tuple[_Place, _Place, Annotated[_Place, Field(ge=0)]] | None,
+        Field(description="[east, north] or [east, north, height above the ground], in metres"),
+    ] = None
+    power_dbm: Decibels | None = None
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
@@ -132,6 +141,8 @@ class FaultTable(Table):
             keys["cell"] = rng.choice(spare_cells)
         if "probability" in KINDS[self.kind].takes:
             keys.setdefault("probability", _DEFAULT_PROBABILITY)
+        if self.kind == "jam":
+            keys.setdefault("power_dbm", _DEFAULT_JAM_DBM)
         return Fault(**keys)
 
 

@@ -70,6 +70,8 @@ def checked_settings(scenario: Scenario) -> tuple[Scenario, type[MissionRules]]:
 
 def _prepared(scenario: Scenario, vehicle: type[Agent] | None) -> Setup:
     _check_files(scenario)
+    radio = scenario.radio.resolved(Path())
+    radio.check_has_power_for([group.radio for group in scenario.fleet.groups], [each.kind for each in scenario.faults])
     loaded = MissionClass(scenario)
     if (adapted := loaded.adapted()) is not scenario:
         scenario, loaded = adapted, MissionClass(adapted)
@@ -96,7 +98,7 @@ def _prepared(scenario: Scenario, vehicle: type[Agent] | None) -> Setup:
         "world": _spelt_out(scenario.world, world),
         "fleet": _with_weights(scenario.fleet.resolved(layout.starts), bool(learners)),
         "ground": _spelt_out(scenario.ground, {"position": layout.ground}),
-        "radio": scenario.radio.resolved(Path()),
+        "radio": radio,
         "params": inline_weights(scenario.params, learners) if learners else scenario.params,
         "faults": tuple(map(FaultTable.of, _drawn_faults(scenario, nodes, layout, loaded.kind))),
     }

@@ -15,6 +15,7 @@ from swarmrig.api.user_code import class_name
 from swarmrig.errors import BadInput
 from swarmrig.navigation.grid import Cell, State
 from swarmrig.navigation.pads import pads_m
+from swarmrig.navigation.propagation import LinkBudget
 from swarmrig.scenario.airframes import wind_from
 from swarmrig.scenario.fault_table import FaultTable
 from swarmrig.scenario.schema import Scenario
@@ -84,7 +85,8 @@ class Setup:
             mission = self._without_return if vehicle.stays_out else self.mission
             home, params = self.starts[node].cell, self._params[vehicle.group]
         rng_seed, task = int.from_bytes(derive(scenario.seed, "agent", node, born)), self.profile.tasks.get(node, {})
-        return Briefing(node, mission, home, params, rng_seed, task=frozen(task), **self._told_to_all)
+        radio = self._budgets[-1 if node == GROUND else self._group_of(node)]
+        return Briefing(node, mission, home, params, rng_seed, task=frozen(task), radio=radio, **self._told_to_all)
 
     def _group_of(self, node: str) -> int:
         return self.mission.fleet[self.mission.node_number[node]].group
@@ -104,6 +106,12 @@ class Setup:
     @cached_property
     def _without_return(self) -> Mission:
         return replace(self.mission, return_home=False)
+
+    @cached_property
+    def _budgets(self) -> list[LinkBudget]:
+        """For each group, and last for the ground station."""
+        radio = self.scenario.radio
+        return [*(radio.budget(group.radio) for group in self.scenario.fleet.groups), radio.budget()]
 
     @cached_property
     def _told_to_all(self) -> dict[str, Any]:

@@ -43,7 +43,7 @@ def _fault(keys: dict[str, Any], simulation: Simulation) -> Fault:
     table = validated(FaultTable, keys | {"at": simulation.tick + 1}, lambda _: str(keys.get("kind")))
     if table.kind not in _LIVE_KINDS:
         raise BadInput(f"{table.kind} cannot be added in flight; accepted: {', '.join(_LIVE_KINDS)}")
-    reach_m = usable_m(simulation.setup.scenario.radio, math.inf, with_ground=False)
+    reach_m = usable_m(simulation.setup, math.inf, with_ground=False)
     if reach_m is not None and reach_m < (table.range_m or 0) < math.inf:
         raise BadInput(
             f"this radio's signal gives out at {reach_m:g} m, and a range can only shorten that; "
@@ -69,6 +69,5 @@ def _remark(fault: Fault, simulation: Simulation) -> str:
 def _pending(fault: Fault, simulation: Simulation) -> dict[str, Any]:
     document = {"at": fault.at, "kind": fault.kind, "node": fault.node, "cell": fault.cell, "words": fault_words(fault)}
     reach = {} if fault.loss is None else {"loss": fault.loss}
-    radio = simulation.setup.scenario.radio
-    limit = {} if fault.range_m is None else {"range_m": usable_m(radio, fault.range_m, with_ground=False)}
+    limit = {} if fault.range_m is None else {"range_m": usable_m(simulation.setup, fault.range_m, with_ground=False)}
     return document | {"reach": {} if fault.node else reach | limit}

@@ -10,8 +10,8 @@ import numpy as np
 
 from swarmrig.api.drawing import Shape
 from swarmrig.api.faults import Fault
+from swarmrig.api.links import reach_m
 from swarmrig.api.world import Event
-from swarmrig.broker.radio.settings import PATH_LOSS_MODELS, Radio
 from swarmrig.broker.radio.traffic import EVERYONE, Ints, Positions
 from swarmrig.recording.mcap_file import Recording
 from swarmrig.recording.record import NO_DROPS, Status, TickRecord
@@ -136,8 +136,8 @@ class SceneMaker:
                 own[mission.node_number[fault.node]] = fault.range_m
             elif fault.range_m is not None:
                 common, own = fault.range_m, {ground: fault.range_m}
-        limited = {node: usable_m(radio, metres, node == ground) for node, metres in own.items()}
-        return Reach(loss, usable_m(radio, common, False), limited)
+        limited = {node: usable_m(self._setup, metres, node == ground) for node, metres in own.items()}
+        return Reach(loss, usable_m(self._setup, common, False), limited)
 
     def _drops(self, record: TickRecord) -> Ints:
         self._senders.extend(record.offers.senders)
@@ -165,12 +165,11 @@ class SceneMaker:
         )
 
 
-def usable_m(radio: Radio, limit_m: float, with_ground: bool) -> float | None:
-    """The hard range, or the distance at which the model's mean signal runs out if that comes first."""
-    if radio.model in PATH_LOSS_MODELS:
-        limit_m = min(limit_m, radio.margin(with_ground).distance_m(0))
-    elif isinstance(radio.delivery_table, tuple):
-        limit_m = min(limit_m, max((metres for metres, share in radio.delivery_table if share >= 0.5), default=0))
+def usable_m(setup: Setup, limit_m: float, with_ground: bool) -> float | None:
+    """The hard range, or the distance at which half of the frames are too weak if that comes first."""
+    unlimited = setup.scenario.radio.budget()._replace(range_m=math.inf, ground_range_m=math.inf)
+    height_m = setup.mission.altitude_m
+    limit_m = min(limit_m, reach_m(unlimited, height_m, 0.0 if with_ground else height_m, with_ground, share=0.5))
     return None if math.isinf(limit_m) else round(limit_m, 1)
 
 

@@ -29,6 +29,7 @@ def draw_schedule(fairness: Fairness, kinds: Sequence[FaultKind], most: int) -> 
     """The scenario's own faults, and up to `most` more that leave the mission possible."""
     rng = stream(fairness.setup.scenario.seed, "hunt")
     kinds = [kind for kind in kinds if kind != "new_area" or fairness.can_announce]
+    kinds = [kind for kind in kinds if kind != "jam" or fairness.setup.scenario.radio.has_power]
     weights = [_WEIGHTS.get(kind, 1) for kind in kinds]
     chosen = rng.choices(kinds, weights, k=rng.choice((1, 2, 3, 5, 14))) if kinds else []
     faults, drawer = list(fairness.setup.faults), _Drawer(fairness, rng)
@@ -93,6 +94,9 @@ class _Drawer:
                 return {"range_m": float(self._mission.cell_m * rng.choice((0, 2, 4, 6)))}
             case "duplicate" | "corrupt":
                 return {"probability": rng.choice((0.1, 0.3, 0.6, 1.0))}
+            case "jam":
+                place = (float(rng.randrange(side) * self._mission.cell_m) for side in (width, height))
+                return {"position_m": tuple(place), "power_dbm": rng.choice((-20.0, 0.0, 20.0))}
             case "new_area":
                 return {"cell": rng.choice(self._spare_cells) if self._spare_cells else None}
             case "new_no_fly":
