@@ -1,22 +1,25 @@
-"""The ground's driver in the field: it steps the station's agent, keeps the score, and clears the fleet to fly."""
+"""The ground's driver in the field: it steps the station's agent, has the score kept, and clears the fleet to fly."""
 
 import asyncio
 import logging
 import time
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
-from swarmrig.api.agent import Observation
+from swarmrig.api.agent import Decision, Observation
 from swarmrig.errors import RigFailure
-from swarmrig.navigation.grid import Cell
+from swarmrig.groundstation.fleet_monitor import FleetMonitor
 from swarmrig.node.field_config import FieldConfig
-from swarmrig.node.field_node import FieldNode, VehicleReport, until_signalled
+from swarmrig.node.field_node import FieldNode, until_signalled
 from swarmrig.node.mqtt_client import BrokerAccess
+from swarmrig.node.onboard_log import LogEntry, Score
+from swarmrig.node.reports import GroundReport, VehicleReport
 
-_SILENT_TICKS, _SILENT_S = 5, 5.0  # a vehicle is out of touch after both
+_WATCH_S = 0.25
+_GIVE_UP_S = 45.0  # of flight, with every vehicle out of the mission for a reason that may pass
 _FAREWELLS, _FAREWELL_S = 5, 0.2
 _CONFIRM_TICKS, _CONFIRM_S = 2, 3.0  # the fleet has the longer of these to say that it holds
 _TWIN_TICKS = 3  # close together, as a board that restarts can report one tick twice
@@ -30,6 +33,20 @@ class Ending(NamedTuple):
 
     outcome: str
     error: str | None = None
+
+
+class Scorer(Protocol):
+    """The mission's rules, run on what the fleet reports."""
+
+    tick: int
+    """The last that was scored."""
+    verdict: str | None
+
+    def score(self, tick: int, reports: Mapping[str, VehicleReport], ground: Decision | None) -> Score: ...
+
+    def sensed(self) -> Mapping[str, Any]: ...
+
+    def figures(self) -> Mapping[str, Any]: ...
 
 
 class FleetClock:
@@ -54,104 +71,134 @@ class FleetClock:
 class FieldStation:
     """The ground station's process in the field."""
 
-    def __init__(self, field_config: FieldConfig, access: BrokerAccess, folder: Path, homes: dict[str, Cell]) -> None:
-        self._field_config, self._mission, self._homes = field_config, field_config.briefing.mission, homes
+    def __init__(self, field_config: FieldConfig, access: BrokerAccess, folder: Path, scorer: Scorer) -> None:
+        self._field_config, self._mission, self._scorer = field_config, field_config.briefing.mission, scorer
         self._node, self._clock = FieldNode(field_config, access, folder), FleetClock()
         self._node.on_report = self._note
-        self._reports: dict[str, tuple[float, VehicleReport]] = {}
-        self._said: dict[str, str] = {}
+        self.monitor = FleetMonitor(field_config)
+        self.on_entry: Callable[[LogEntry], None] = lambda _: None
+        """Is given each tick as it is logged, but for the agent's step."""
+        self._news: dict[str, VehicleReport] = {}
+        """The reports that have come since the last score."""
         self._last_tick: dict[str, int] = {}
         self._twice: defaultdict[str, deque[int]] = defaultdict(lambda: deque(maxlen=_TWIN_TICKS))
         """The latest ticks for which each name has reported more than once."""
-        self._visited, self._reported = 0, set[Cell]()
-        self._has_stepped = False
+        self._all_out_since: int | None = None
+        self._has_stepped = self._has_flown = False
         self._ending = Ending("interrupted")
 
-    def recall(self, kind: str, cell: Cell | None) -> None:
-        """An event from before this command was started again, which a board that has rebooted cannot tell of."""
-        if cell and kind == "visited":
-            self._visited |= 1 << self._mission.areas.index(cell)
-        elif cell and kind == "reported":
-            self._reported.add(cell)
-
     def run(self, check: Callable[[], None]) -> Ending:
-        """`check` is called every tick, and raises `RigFailure` if a process has died."""
+        """`check` is called four times a second, and raises `RigFailure` if the flight cannot go on."""
         asyncio.run(self._serve(check))
         return self._ending
 
     async def _serve(self, check: Callable[[], None]) -> None:
         async with self._node as node:
             try:
-                await until_signalled(self._fly(check))
+                await until_signalled(self._fly(), self._watch(check))
+            except RigFailure as failure:
+                self._ending = Ending("error", str(failure))
             finally:
-                node.outcome = self._ending.outcome
+                node.ground = GroundReport(self._ending.outcome)
                 await self._call_off()
+                self._close_score()
+
+    async def _watch(self, check: Callable[[], None]) -> None:
+        """Between ticks too, as they may be long, or may not have begun."""
+        while True:
+            check()
+            self.monitor.in_touch(time.monotonic())
+            await asyncio.sleep(_WATCH_S)
+            await self._node.publish(self._node.ground)
 
     async def _call_off(self) -> None:
         """Tells the fleet to hold until each vehicle says that it does, and names those that do not."""
         patience_s = max(_CONFIRM_TICKS * self._field_config.period_s, _CONFIRM_S)
         for number in range(1, round(patience_s / _FAREWELL_S) + 1):
-            await self._node.close_tick(None, self._node.outcome)
+            await self._node.publish(self._node.ground)
             await asyncio.sleep(_FAREWELL_S)
-            flying = [name for name, (_, report) in self._reports.items() if report.is_flying]
+            flying = [name for name, report in self.monitor.reports.items() if report.is_flying]
             if number >= _FAREWELLS and not flying:
                 return
         _log.warning("no word that these hold, so they may still be flying the mission: %s", ", ".join(flying))
 
-    async def _fly(self, check: Callable[[], None]) -> None:
-        async for tick in self._node.ticks(self._clock.now):
-            fleet = self._in_touch()
+    def _close_score(self) -> None:
+        """What was heard after the last tick counts too, if the flight was cut short."""
+        scorer = self._scorer
+        try:
+            if self._ending.outcome == "interrupted" and self._news and 0 < scorer.tick < self._field_config.max_ticks:
+                self._node.log.write(self._score(scorer.tick + 1, None))
+            self._node.log.write(scorer.figures())
+        except RigFailure as failure:
+            self._ending = Ending("error", str(failure))
+
+    async def _fly(self) -> None:
+        node, config = self._node, self._field_config
+        async for tick in node.ticks(self._clock.now):
+            self._check_twins()
+            reckoned = config.tick_at(time.time()) if self._clock.offset_s is None else tick
+            if reckoned and reckoned > config.max_ticks:
+                if self._scorer.tick < config.max_ticks:
+                    node.log.write(self._score(config.max_ticks, None))
+                self._ending = Ending(self._scorer.verdict or "timeout")
+                return
+            if tick is None or tick <= self._scorer.tick:
+                continue
+            ground = self._mission.ground
+            here = Observation(tick, ground, "N", (), (), False, position_m=self._mission.position_m(ground))
+            is_first, self._has_stepped = not self._has_stepped, True
             try:
-                check()
-                ending = self._turn(tick, fleet)
-            except RigFailure as failure:
-                ending = Ending("error", str(failure))
-            await self._node.close_tick(tick, ending and ending.outcome, fleet)
+                entry = self._score(tick, node.step(here, is_first))
+            except RigFailure:
+                await node.close_tick(tick, GroundReport("error"))  # so that the failed step can be replayed
+                raise
+            ending = Ending(self._scorer.verdict) if self._scorer.verdict else self._without_fleet(tick)
+            self._ending = ending or self._ending
+            node.ground = GroundReport(ending and ending.outcome, self._scorer.sensed())
+            await node.close_tick(tick, node.ground, entry.reports, entry.score)
             if ending:
-                self._ending = ending
                 return
 
-    def _turn(self, tick: int | None, fleet: dict[str, VehicleReport]) -> Ending | None:
+    def _score(self, tick: int, decision: Decision | None) -> LogEntry:
+        news, self._news = self._news, {}
+        score = self._scorer.score(tick, news, decision)
+        for kind, *_ in score.events:
+            if kind == "visited" and "areas_visited" in score.progress:
+                _log.info("%(areas_visited)d of %(areas_total)d areas visited", score.progress)
+                break
+        self.on_entry(entry := LogEntry(tick, None, news, score))
+        return entry
+
+    def _check_twins(self) -> None:
         for name, ticks in self._twice.items():
             if len(ticks) == _TWIN_TICKS and ticks[-1] - ticks[0] < 2 * _TWIN_TICKS:
-                return Ending("error", f"two boards fly as {name}, at one altitude; give each its own join file")
-        reckoned = self._field_config.tick_at(time.time()) if self._clock.offset_s is None else tick
-        if reckoned and reckoned > self._field_config.max_ticks:
-            return Ending("timeout" if self._mission.areas else "complete")
-        if tick is None or tick < 1:
-            return None
-        if sum(report.has_failed for report in fleet.values()) == len(self._mission.fleet):
+                raise RigFailure(f"two boards fly as {name}, at one altitude; give each its own join file")
+
+    def _without_fleet(self, tick: int) -> Ending | None:
+        """The end, once no vehicle is left to fly the mission."""
+        config, reports, names = self._field_config, self.monitor.reports, self._mission.nodes[:-1]
+        failed = {name for name, report in reports.items() if report.has_failed}
+        if failed.issuperset(names):
             return Ending("error", "every vehicle's agent has failed")
-        here = Observation(
-            tick, self._mission.ground, "N", (), (), False, position_m=self._mission.position_m(self._mission.ground)
-        )
-        is_first, self._has_stepped = not self._has_stepped, True
-        self._reported.update(self._node.step(here, is_first).reported or ())
-        return Ending("complete") if self._is_done(tick, fleet) else None
+        left = [name for name in names if name not in failed and not config.is_spent(name, tick)]
+        if not self._has_flown or not all(name in reports and reports[name].is_out for name in left):
+            self._all_out_since = None
+            if left:
+                return None
+        if left and self._all_out_since is None:
+            self._all_out_since = tick
+            self.monitor.warn(f"no vehicle is flying the mission; it ends in {_GIVE_UP_S:g} s unless one comes back")
+        if left and (tick - (self._all_out_since or tick)) * config.briefing.tick_s < _GIVE_UP_S:
+            return None
+        self.monitor.warn("no vehicle is left to fly the mission")
+        return Ending("lost")
 
-    def _is_done(self, tick: int, fleet: dict[str, VehicleReport]) -> bool:
-        mission = self._mission
-        if not mission.areas or self._visited.bit_count() < len(mission.areas):
-            return False
-        if mission.complete_when == "reported" and not self._reported.issuperset(mission.areas):
-            return False
-        # One that is out of touch may still be flying, so it is waited for.
-        cells = {name: own.state.cell for name, (_, own) in self._reports.items() if own.state and not own.has_failed}
-        able = (
-            cells.keys()
-            - {each.name for each in mission.fleet if each.stays_out}
-            - {name for name, _, endurance, *_ in mission.fleet if endurance and tick > endurance}
-        )
-        return not mission.return_home or all(name in fleet and cells[name] == self._homes[name] for name in able)
-
-    def _note(self, name: str, tick: int | None, report: VehicleReport) -> None:
+    def _note(self, name: str, tick: int | None, report: VehicleReport, age_s: float) -> None:
         if type(tick) is int:
             self._note_tick(name, tick)
-        self._reports[name] = time.monotonic(), report
-        total, before = len(self._mission.areas), self._visited
-        self._visited |= report.visits(total)
-        if self._visited != before:
-            _log.info("%d of %d areas visited", self._visited.bit_count(), total)
+        self._has_flown |= report.is_flying
+        self._news[name] = report
+        self.monitor.note(name, report, time.monotonic() - age_s)
 
     def _note_tick(self, name: str, tick: int) -> None:
         said_s = self._field_config.start_of(tick)
@@ -165,12 +212,3 @@ class FieldStation:
         ):
             self._twice[name].append(tick)
         self._last_tick[name] = tick
-
-    def _in_touch(self) -> dict[str, VehicleReport]:
-        since = time.monotonic() - max(_SILENT_TICKS * self._field_config.period_s, _SILENT_S)
-        fleet = {name: report for name, (at, report) in self._reports.items() if at >= since}
-        for name in self._reports:
-            if (doing := fleet[name].doing if name in fleet else "out of touch") != self._said.get(name):
-                self._said[name] = doing
-                _log.info("%s: %s", name, doing)
-        return fleet

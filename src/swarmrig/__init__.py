@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:  # for editors and type checkers
     from swarmrig.api.agent import Agent, Belief, Decision, Frame, Notice, Observation, Packet
     from swarmrig.api.briefing import Briefing
+    from swarmrig.api.detector import Detector
     from swarmrig.api.drawing import Measure, Shape
     from swarmrig.api.link_model import LinkModel
     from swarmrig.api.mission import Mission, Vehicle
@@ -43,6 +44,7 @@ _HOMES = {
     "errors": ["AgentFailure", "BadInput", "RigFailure"],
     "messaging.gossip": ["Gossip"],
     "navigation.grid": ["HEADINGS", "STEPS", "State"],
+    "api.detector": ["Detector"],
     "api.drawing": ["Measure", "Shape"],
     "api.link_model": ["LinkModel"],
     "api.rules": ["MissionRules", "Needs"],

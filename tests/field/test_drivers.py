@@ -6,15 +6,16 @@ from itertools import count
 
 import pytest
 
-from swarmrig import load_scenario
-from swarmrig.api.agent import Observation
+from swarmrig import load_run, load_scenario
+from swarmrig.api.agent import Decision, Observation
 from swarmrig.errors import AgentFailure
 from swarmrig.files.plain import pack, unpack
 from swarmrig.groundstation import field as ground
 from swarmrig.navigation.grid import State
 from swarmrig.node import field_node
-from swarmrig.node.field_node import FieldNode, VehicleReport
+from swarmrig.node.field_node import FieldNode
 from swarmrig.node.onboard_log import LogEntry, OnboardLog
+from swarmrig.node.reports import VehicleReport
 from swarmrig.sim.field import FieldFlight, FieldOptions
 from swarmrig.sim.rehearsal import free_listen
 
@@ -28,8 +29,8 @@ def begin(folder, **overrides):
     return FieldFlight.begin(load_scenario(scenario, overrides), FieldOptions(), free_listen(), folder)
 
 
-def report(cell=(0, 0), visited=0, is_flying=False):
-    return VehicleReport("flying", is_flying, False, State(cell, "N"), bytes([visited]))
+def report(cell=(0, 0), visited=0, is_flying=False, is_out=False):
+    return VehicleReport("flying", is_flying, False, State(cell, "N"), bytes([visited]), is_out)
 
 
 @pytest.fixture
@@ -37,6 +38,7 @@ def fly(monkeypatch):
     """Runs the ground. Each of its batches is answered with `answers(number)`: names, ticks and reports."""
     monkeypatch.setattr(ground, "_FAREWELL_S", 0.001)
     monkeypatch.setattr(ground, "_CONFIRM_S", 0.01)
+    monkeypatch.setattr(ground, "_WATCH_S", 0.01)
 
     def fly(flight, answers, batches=30):
         said, numbers = [], count(1)
@@ -48,7 +50,7 @@ def fly(monkeypatch):
             async def publish(self, batch, _wait_s):
                 said.append(unpack(batch))
                 for name, tick, note in answers(next(numbers)):
-                    self.hear("", pack((name, tick, (), note)))
+                    self.hear("", pack((name, tick, (), note, ())))
 
             async def close(self):
                 pass
@@ -66,14 +68,14 @@ def fly(monkeypatch):
 def test_the_ground_steps_by_the_fleets_time_alone_however_far_ahead_its_own_date_is(tmp_path, fly, monkeypatch):
     flight, true_time = begin(tmp_path), time.time
     monkeypatch.setattr(time, "time", lambda: true_time() + 500)
-    _, said = fly(flight, lambda number: [("uav1", number, report())] * (number > 3), batches=10)
+    _, said = fly(flight, lambda number: [("uav1", number, report())] * (number > 3), batches=16)
     ticks = [tick for tick, _, _ in said if tick]
-    assert said[:4] == [(None, (), None)] * 4 and len(ticks) > 3 and max(ticks) < 40_000
+    assert [tick for tick, _, _ in said[:4]] == [None] * 4 and len(ticks) > 3 and max(ticks) < 40_000
 
 
 def test_two_boards_with_one_join_file_end_the_flight_but_a_restart_does_not(tmp_path, fly):
     twins, said = fly(begin(tmp_path / "a"), lambda number: [("uav1", number, report())] * 2)
-    assert "two boards fly as uav1" in twins.error and said[-1][2] == "error"
+    assert "two boards fly as uav1" in twins.error and said[-1][2][0] == "error"
     restarts, _ = fly(begin(tmp_path / "b"), lambda number: [("uav1", number, report())] * (1 + (number % 8 == 0)))
     assert restarts.outcome == "interrupted"
 
@@ -98,8 +100,46 @@ def test_a_resumed_flight_remembers_visits_that_a_rebooted_board_has_forgotten(t
 @pytest.mark.parametrize(("endurance", "outcome"), [(5, "complete"), (90_000, "interrupted")])
 def test_a_vehicle_past_its_endurance_is_not_awaited_at_home(tmp_path, fly, endurance, outcome):
     flight = begin(tmp_path, **{"fleet.return_home": True, "fleet.endurance_ticks": [90_000, endurance]})
-    ending, _ = fly(flight, lambda n: [("uav1", n, report(visited=0b11)), ("uav2", n, report((2, 2)))], batches=12)
+
+    def answers(n):
+        return [("uav1", n, report(visited=0b11 * (n > 1))), ("uav2", n, report((2, 2), is_out=n > endurance))]
+
+    ending, _ = fly(flight, answers, batches=24)
     assert ending.outcome == outcome
+
+
+def test_the_ground_ends_the_flight_when_every_endurance_has_run_out(tmp_path, fly, caplog):
+    flight = begin(tmp_path, **{"fleet.endurance_ticks": [3, 5]})
+    ending, _ = fly(flight, lambda n: [(name, n, report(home, is_flying=n < 3)) for name, home in HOMES.items()])
+    assert ending.outcome == "lost" and "no vehicle is left to fly the mission" in caplog.messages
+
+
+def test_a_fleet_that_has_all_dropped_out_is_named_at_once_and_given_up_later(tmp_path, fly, caplog, monkeypatch):
+    monkeypatch.setattr(ground, "_GIVE_UP_S", 0.04)
+    ending, _ = fly(begin(tmp_path), lambda n: [(name, n, report(is_flying=n < 3, is_out=n > 2)) for name in HOMES], 99)
+    assert ending.outcome == "lost" and caplog.messages[-2].startswith("no vehicle is flying the mission")
+
+
+def test_a_visit_that_is_heard_just_before_a_signal_is_in_the_summary(tmp_path, fly):
+    flight = begin(tmp_path)
+    ending, _ = fly(flight, lambda n: [("uav1", n, report(visited=n >= 12))], batches=12)
+    assert (ending.outcome, load_run(tmp_path).summary.areas_visited) == ("interrupted", 1)
+
+
+def test_a_users_own_mission_is_judged_by_its_rules_and_drawn_without_them(tmp_path, fly):
+    (rules := tmp_path / "errand.py").write_text(
+        "from swarmrig import MissionRules, Shape\nclass Errand(MissionRules):\n    said = None\n"
+        "    def hear(self, node, decision):\n        self.said = decision.report\n"
+        "    def outcome(self):\n        return 'failed' if self.said else None\n"
+        "    def figures(self):\n        return {'said': self.said}\n"
+        "    def shapes(self):\n        return [Shape('flag', [v.position_m]) for v in self.world.live]\n"
+    )
+    flight, told = begin(tmp_path / "flight", mission=f"{rules}:Errand"), [(4, Decision(report=17).to_plain())]
+    ending, _ = fly(flight, lambda n: [("uav1", n, report((1, 2))._replace(told=told * (n > 8)))])
+    rules.unlink()
+    recording = load_run(flight.folder)
+    assert (ending.outcome, recording.summary.said) == ("failed", 17)
+    assert [shape.points_m for record in recording.ticks() for shape in record.drawn][-1] == ((20, 40),)
 
 
 def test_a_node_whose_clock_jumps_neither_falls_silent_nor_repeats_a_tick(tmp_path):

@@ -22,6 +22,7 @@ from swarmrig import load_run
 from swarmrig.errors import BadInput
 from swarmrig.navigation.earth import EarthGrid
 from swarmrig.recording.jsonl import jsonl_lines
+from swarmrig.scenario.airframes import airframe_named
 from swarmrig.sim.rehearsal import free_listen
 from swarmrig.vehicle.autopilot.mavlink import mav
 from swarmrig.vehicle.autopilot.ports import open_port
@@ -33,8 +34,15 @@ EARTH = EarthGrid((-35.36, 149.16), 20)
 STARTS = [(0, 0), (7, 0), (0, 7)]
 WALL = [(3, 2), (3, 3), (3, 4), (4, 4)]
 AREAS = [(2, 3), (5, 3), (6, 6), (3, 6), (4, 1)]
+SPEED, QUADCOPTER = 5, airframe_named("quadcopter")
+SET_UP = {"FENCE_ENABLE": 1, "RTL_RETURN_ALT": 20}
+HURRIED = (
+    "import functools, swarmrig.cli.field as field, swarmrig.cli.main as main; "
+    f"field.FieldOptions = functools.partial(field.FieldOptions, speed={SPEED}); main.main()"
+)
+"""`swarmrig`, with flights on a quicker clock."""
 SCENARIO = f"""
-tick_s = 0.25
+tick_s = 1.0
 fleet = {{ motion = "rotor", vehicles = {json.dumps([[*start, "N"] for start in STARTS])} }}
 site = {{ altitude_m = 20, altitude_step_m = 6 }}
 [world]
@@ -57,11 +65,25 @@ class Troubled(Agent):
 """
 
 
+def descendants(pid):
+    for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split():
+        yield from (int(child), *descendants(child))
+
+
+def is_broker(pid):
+    return re.search("mosquitto|amqtt", Path(f"/proc/{pid}/cmdline").read_text())
+
+
 class Aircraft(UdpStandIn):
     """Keeps all that it is told, and everywhere that it has been."""
 
     def __init__(self, number, firmware, take_off_s):
-        super().__init__(StandInSettings(firmware, number, EARTH.middle_of(STARTS[number - 1]), 50, 0.7, take_off_s))
+        super().__init__(
+            StandInSettings(
+                firmware, number, EARTH.middle_of(STARTS[number - 1]), QUADCOPTER, SPEED, 0.3, take_off_s, SET_UP
+            )
+        )
+        self.may_take_off = lambda: bool(self.vehicle.fence)
         self.told, self.track = [], []
         hear, advance = self.vehicle.hear, self.vehicle.advance
         self.vehicle.hear = lambda data: self.told.extend(hear(data))
@@ -89,7 +111,7 @@ class Aircraft(UdpStandIn):
         """Over two of the board's heartbeats."""
         so_far = len(self.told)
         until(lambda: sum(message.get_type() == "HEARTBEAT" for message in self.told[so_far:]) >= 2)
-        return all(message.get_type() == "HEARTBEAT" for message in self.told[so_far:])
+        return not any("TARGET" in message.get_type() for message in self.told[so_far:])
 
 
 class Field(ExitStack):
@@ -109,7 +131,8 @@ class Field(ExitStack):
 
     def ground(self, *options):
         where = "--listen", f"127.0.0.1:{free_listen().port}", "--out", self.flight
-        process = self.start("ground", "swarmrig", "field", "site.toml", *where, "--start-in", 1000, *options)
+        options = "site.toml", *where, "--start-in", 1000, "--upload-fence", *options
+        process = self.launch("ground", [sys.executable, "-c", HURRIED, "field", *map(str, options)])
         until(lambda: "--resume" in self.said("ground") or process.poll(), 300)
         return process
 
@@ -139,7 +162,10 @@ def field(tmp_path):
 def test_three_vehicles_survey_a_site_and_their_recordings_replay(field):
     ground = field.ground("--set", f"strategy={NEAREST}")
     fleet = [field.aircraft(n, firmware, n * 0.5) for n, firmware in enumerate(["ardupilot", "px4", "px4"], 1)]
+    field.hears("ground", "1 of 5 areas visited")
+    os.kill(next(pid for pid in descendants(ground.pid) if is_broker(pid)), signal.SIGKILL)
     assert ground.wait(120) == 0
+    assert "the broker was ended by signal 9 (Killed), and is being started again" in field.said("ground")
     track = [point for aircraft in fleet for point in aircraft.track]
     assert all(min(math.dist(area, point[:2]) for point in track) < 0.4 for area in AREAS)
     assert not {(round(x), round(y)) for x, y, _ in track} & set(WALL)
@@ -149,7 +175,9 @@ def test_three_vehicles_survey_a_site_and_their_recordings_replay(field):
         assert all(abs(height - (20 + 6 * number)) < 2 for height in under_way)
         said = {(message.get_type(), getattr(message, "command", None)) for message in aircraft.told}
         asked = "COMMAND_LONG", mav.MAV_CMD_SET_MESSAGE_INTERVAL  # and so it never arms, takes off or sets a mode
-        assert said - {asked} == {("HEARTBEAT", None), ("SET_POSITION_TARGET_GLOBAL_INT", None)}
+        others = {kind for kind, _ in said - {asked} if not kind.startswith("MISSION_")}
+        assert others == {"HEARTBEAT", "SET_POSITION_TARGET_GLOBAL_INT", "PARAM_REQUEST_READ"}
+        assert {getattr(message, "mission_type", 1) for message in aircraft.told} == {mav.MAV_MISSION_TYPE_FENCE}
         aircraft.board.terminate()
         assert aircraft.board.wait(30) == 0
 
@@ -231,12 +259,12 @@ def test_a_bundle_flies_over_a_serial_line_with_nothing_but_the_light_dependenci
     ours, theirs = os.openpty()
     field.callback(os.close, ours)
     field.callback(os.close, theirs)
-    field.ground("--set", "strategy=greedy")
+    field.ground("--set", "strategy=greedy", "--waive", "fence")
     bundle, light = field.folder / "bundle", field.folder / "light"
     assert swarmrig_cli("bundle", field.folder / "site.toml", "--field", "--out", bundle).returncode == 0
     light.mkdir()
     wanted = re.findall(r"^\w+", (bundle / "requirements.txt").read_text(), re.MULTILINE)
-    assert wanted == ["aiomqtt", "msgpack", "numpy", "pyzmq", "pymavlink"]
+    assert wanted == ["aiomqtt", "msgpack", "numpy", "pyzmq", "pymavlink", "cryptography"]
     for package in map(distribution, [*wanted, "paho-mqtt"]):
         for top in {file.parts[0] for file in package.files} - {".."}:
             (light / top).symlink_to(package.locate_file(top))
@@ -247,7 +275,10 @@ def test_a_bundle_flies_over_a_serial_line_with_nothing_but_the_light_dependenci
     with pytest.raises(BadInput, match="another program has it"):
         open_port(command[-1])
     vehicle, powered = (
-        StandIn(StandInSettings("px4", 1, EARTH.origin, 50, 0.7, 0), lambda data: os.write(ours, data)),
+        StandIn(
+            StandInSettings("px4", 1, EARTH.origin, QUADCOPTER, SPEED, parameters=SET_UP),
+            lambda data: os.write(ours, data),
+        ),
         time.time(),
     )
 
@@ -264,14 +295,16 @@ def test_a_rehearsal_flies_the_default_strategy_and_a_cut_off_log_still_opens(tm
     options = [part for setting in small for part in ("--set", setting)]
     ran = swarmrig_cli("rehearse", *options, "--speed", 8, "--out", tmp_path / "r", "--json")
     assert ran.returncode == 0, ran.stderr
-    assert json.loads(ran.stdout)["areas_reported"] == 6
+    summary = json.loads(ran.stdout)
+    assert summary["areas_reported"] == 6 and summary["least_separation_m"] >= 4
+    assert summary["seconds"] > 5 and summary["least_zone_distance_m"] > 0
     recording = load_run(tmp_path / "r")
     assert [replay(recording, node).difference for node in recording.setup.mission.nodes] == [None] * 4
 
     whole = (tmp_path / "r" / "ground.1.swarmlog").read_bytes()
     (cut := Path(tmp_path, "cut.swarmlog")).write_bytes(whole[:-300] + bytes(500))
     assert load_run(cut).is_cut_off and 0 < load_run(cut).summary.ticks < recording.summary.ticks
-    cut.write_bytes(whole.replace(b"swarmlog\x01", b"swarmlog\x02", 1))
+    cut.write_bytes(whole.replace(b"swarmlog\x02", b"swarmlog\x03", 1))
     with pytest.raises(BadInput, match="upgrade"):
         load_run(cut)
 

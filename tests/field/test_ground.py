@@ -10,8 +10,8 @@ from swarmrig.errors import BadInput
 from swarmrig.files.plain import pack, unpack
 from swarmrig.groundstation.field import FleetClock
 from swarmrig.navigation.grid import State
-from swarmrig.node.field_node import VehicleReport
 from swarmrig.node.onboard_log import LogEntry, OnboardLog
+from swarmrig.node.reports import VehicleReport
 from swarmrig.sim.field import FieldFlight, FieldOptions
 from swarmrig.sim.rehearsal import free_listen
 from swarmrig.vehicle.join import join
@@ -27,7 +27,8 @@ def begin(folder, overrides=None, faults=(), **options):
 @pytest.mark.parametrize(
     ("flaw", "words"),
     [
-        ({"overrides": {"strategy": "formation"}}, "not a formation"),
+        ({"waived": ["gravity"]}, "accepted: system-id"),
+        ({"mesh_interface": "nowhere0"}, "this host has"),
         ({"overrides": {"world.rules": "thesis"}}, "strict"),
         ({"overrides": {"site.altitude_step_m": 0.5}}, "altitude_step_m"),
         ({"faults": ["kill:uav1@5"]}, "faults"),
@@ -90,9 +91,9 @@ def test_a_board_refuses_another_version_of_a_module_beside_the_agent(tmp_path):
 def test_the_relay_passes_every_frame_to_whom_it_is_for_and_notes_to_the_ground_alone():
     batch = pack((7, [(None, b"all")] * 9 + [("uav3", b"x" * 999)], "note"))
     assert {node: unpack(data) for node, data in relayed("uav1", batch, NODES)} == {
-        "uav2": ("uav1", 7, (b"all",) * 9, None),
-        "uav3": ("uav1", 7, (*(b"all",) * 9, b"x" * 999), None),
-        "ground": ("uav1", 7, (b"all",) * 9, "note"),
+        "uav2": ("uav1", 7, (b"all",) * 9, None, ()),
+        "uav3": ("uav1", 7, (*(b"all",) * 9, b"x" * 999), None, ()),
+        "ground": ("uav1", 7, (b"all",) * 9, "note", ()),
     }
 
 

@@ -45,8 +45,9 @@ def test_a_real_copters_log_gives_its_flight_and_nothing_else(shared):
             fixes += [status.fix.place] if status.fix else []
             blind += frame[10:14] == bytes(4) and not status.fix
             flying += status.is_airborne
+            assert not (status.is_airborne and status.doubt)
             offsets += [reader.gps_offset_s] if reader.gps_offset_s else []
-    assert blind == 149
+    assert blind == 149 and 9 < reader.battery.volts < 17
     assert 2600 < len(fixes) <= 2833 - 149 and flying > 100
     assert all(max(column) - min(column) < 0.01 for column in zip(*fixes, strict=True))
     assert len(offsets) > 2600 and all(abs(offset) < 3 for offset in offsets)  # from the logging computer's clock
@@ -65,7 +66,8 @@ def test_a_real_submarines_log_gives_no_fix_no_time_and_nothing_to_command(share
 def test_it_listens_to_its_own_autopilot_only():
     assert status_after(telemetry(system=2) + telemetry(component=191)) == AutopilotStatus()
     mixed = telemetry() + telemetry(system=2, place=(1, 1), mode=5) + telemetry(component=191, mode=5)
-    assert status_after(mixed) == AutopilotStatus(True, True, True, True, True, Point((47, 8), 30))
+    assert status_after(mixed) == status_after(telemetry())
+    assert status_after(mixed)[:6] == (True, True, True, True, True, Point((47, 8), 30))
 
 
 def test_time_comes_from_the_gps_and_only_with_a_fix():

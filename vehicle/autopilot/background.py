@@ -1,6 +1,7 @@
 """A job that goes on beside the main thread for the length of a `with` block."""
 
 import threading
+from collections.abc import Callable
 from typing import Self
 
 
@@ -10,6 +11,7 @@ class Background:
     def __init__(self) -> None:
         self.failure: Exception | None = None
         """What ended the job early, if anything did."""
+        self.on_failure: Callable[[Exception], None] = lambda _: None
         self._over = threading.Event()
         self._thread = threading.Thread(target=self._run, name=type(self).__name__, daemon=True)
 
@@ -30,3 +32,4 @@ class Background:
             self._work()
         except Exception as error:
             self.failure = error
+            self.on_failure(error)

@@ -12,6 +12,7 @@ from swarmrig.errors import BadInput
 from swarmrig.node.field_config import AutopilotAddress
 
 _READ_BYTES = 65_535
+_OPENING = os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK
 
 
 class UdpPort:
@@ -53,12 +54,15 @@ class UdpPort:
 class SerialPort:
     """A serial link to an autopilot."""
 
-    def __init__(self, address: AutopilotAddress) -> None:
+    def __init__(self, address: AutopilotAddress, descriptor: int | None = None) -> None:
+        """With `descriptor`, the line is open already."""
         if (speed := getattr(termios, f"B{address.number}", None)) is None:
             raise OSError(0, f"{address.number} is no baud rate of this system")
-        self._descriptor = os.open(address.where, os.O_RDWR | os.O_NOCTTY | os.O_NONBLOCK)
+        self._descriptor = os.open(address.where, _OPENING) if descriptor is None else descriptor
+        os.set_blocking(self._descriptor, False)
         try:
-            fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)  # two copies would both give targets
+            if descriptor is None:  # two copies of this program would both give targets
+                fcntl.flock(self._descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             self.close()
             raise OSError(0, "another program has it, such as the swarmrig-node service") from None

@@ -40,9 +40,9 @@ _LEFT_BEHIND = (
         "files/toml_writing.py",
         "navigation/reach.py",
     ),  # they need Numba or pydantic
-    *("vehicle/autopilot/stand_in.py", "vehicle/autopilot/rehearsing.py"),
+    *("vehicle/autopilot/stand_in.py", "vehicle/autopilot/simulator.py", "vehicle/autopilot/rehearsing.py"),
 )
-_PYMAVLINK = "pymavlink>=2.4.41"
+_FOR_THE_FIELD = ["pymavlink>=2.4.41", "cryptography>=43"]
 _GLIBC = "manylinux2014", "manylinux_2_28"  # Raspberry Pi OS has had 2.28 or later since 2019
 
 
@@ -61,7 +61,7 @@ def command(
         Machine | None, typer.Option(help="Add the dependencies for this processor, for a board with no internet.")
     ] = None,
     python: Annotated[str, typer.Option(help="The board's Python version, for --wheels.")] = "3.11",
-    field: Annotated[bool, typer.Option("--field", help="Add pymavlink, to fly with a real autopilot.")] = False,
+    field: Annotated[bool, typer.Option("--field", help="Add what a real autopilot and a mesh need.")] = False,
 ) -> None:
     """Pack what a board needs to fly the scenario's strategy: the code, its requirements and an install script."""
     if not re.fullmatch(r"3\.(1[1-9]|[2-9]\d)", python):
@@ -127,8 +127,8 @@ def _write(out: Path, contents: dict[Path, Path], reference: str, field: bool) -
 
 
 def _requirements(reference: str, field: bool) -> str:
-    """Our four and the field's one, then those in a requirements.txt beside the user's agent."""
-    lines = read_text(_TEMPLATES / "requirements.txt").splitlines() + [_PYMAVLINK] * field
+    """Our four and the field's two, then those in a requirements.txt beside the user's agent."""
+    lines = read_text(_TEMPLATES / "requirements.txt").splitlines() + _FOR_THE_FIELD * field
     home = file_of(reference) or module_home(reference)
     if home and (theirs := home.with_name("requirements.txt")).is_file():
         # The bundle holds Swarmrig already, and pip would add everything that the emulator needs.

@@ -16,6 +16,8 @@ def command(
     autopilot: Annotated[str | None, typer.Option(help=HELP["autopilot"])] = None,
     system_id: Annotated[int | None, typer.Option(help=HELP["system_id"])] = None,
     out: Annotated[Path | None, typer.Option(help=HELP["out"])] = None,
+    interface: Annotated[str | None, typer.Option(help=HELP["interface"])] = None,
+    detector: Annotated[str | None, typer.Option(help=HELP["detector"])] = None,
 ) -> None:
     """Take a seat of fleet.external in a run on another host, until it ends; or fly in the field, until Ctrl-C."""
-    join(file, agent, autopilot, system_id, out)
+    join(file, agent, autopilot, system_id, out, interface, detector)

@@ -10,11 +10,11 @@ from swarmrig.navigation.aircraft import FLYING, LANDED, LANDING, ON_VELOCITY, A
 from swarmrig.navigation.airframe import CALM, Airframe, Wind, clamp
 from swarmrig.navigation.airspace import Airspace
 from swarmrig.navigation.flight_cost import hold_cost, landing_cost, takeoff_cost
-from swarmrig.navigation.flight_map import flight_map
+from swarmrig.navigation.flight_map import flight_map, has_line
 from swarmrig.navigation.grid import HEADING_NUMBER, HEADINGS, Cell, Heading, Motion, State, Vector
 from swarmrig.navigation.guidance import HOLD, NEW_PATH, SAME_PATH, VELOCITY, Points, locate, take_command
+from swarmrig.navigation.lines import cell_of, is_free
 from swarmrig.navigation.rotor_guidance import keep_rotor_inside, steer_rotor
-from swarmrig.navigation.terrain import Terrain
 
 Path = Sequence[Sequence[float]]
 _LEAST_STEP_S = 0.25  # the gains that suit the emulator's step also suit an autopilot's lag
@@ -44,7 +44,7 @@ class Target(NamedTuple):
 
 
 class FlightGuidance:
-    """The emulator's guidance for one multirotor that is already in the air. It never lands of its own accord."""
+    """The emulator's guidance for one multirotor that is already in the air. At home it hovers over its pad."""
 
     def __init__(
         self,
@@ -55,10 +55,13 @@ class FlightGuidance:
         start: State,
         pad_m: tuple[float, float],
         level_m: float,
-        terrain: Terrain | None = None,
         areas: Sequence[Cell] = (),
+        home: Cell | None = None,
+        arrival_m: float = math.inf,
     ) -> None:
-        self._frame, self._site = airframe, flight_map(airspace, cell_m, areas, terrain)
+        """An area counts as flown over from `arrival_m` of its middle, if that is less than half a cell."""
+        self._frame, self._site = airframe, flight_map(airspace, cell_m, areas)
+        self._home, self._pad_m, self._arrival_m, self._is_parking = home, pad_m, arrival_m, False
         cell, heading = start.cell, HEADING_NUMBER[start.heading]
         self._own = Aircraft(*pad_m, level_m, *cell, heading, *cell, *pad_m, level_m, motion == "rotor", phase=FLYING)
         self._points = np.zeros((2, 3))
@@ -68,7 +71,7 @@ class FlightGuidance:
 
     @property
     def cell(self) -> Cell:
-        return self._own.x, self._own.y
+        return self._home if self._home and self._is_parking else (self._own.x, self._own.y)
 
     @property
     def heading(self) -> Heading:
@@ -83,6 +86,12 @@ class FlightGuidance:
     ) -> bool:
         """Once a tick. With none of the three it holds. False for a move that is refused."""
         own, command = self._own, HOLD if move is None else HEADING_NUMBER[move]
+        was_parking, is_idle = self._is_parking, not (move or path_m or velocity_mps)
+        self._is_parking = is_idle and self.cell == self._home and own.move < 0
+        if self._is_parking:
+            path_m = [self._pad_m]
+        elif was_parking and self._home:  # a pad may be beyond its home cell
+            own.x, own.y = self._home
         if path_m and path_m == self._path:
             command = SAME_PATH
         elif path_m:
@@ -97,7 +106,7 @@ class FlightGuidance:
         """From where the aircraft is measured to be. `dt_s` is the time until the next call."""
         own, frame, site, dt_s = self._own, self._frame, self._site, max(dt_s, _LEAST_STEP_S)
         (own.east, own.north, own.up), (own.v_east, own.v_north, own.v_up) = position_m, velocity_mps
-        if locate(own, frame, self._points, site, 0.0):
+        if not self._is_short_of_area() and locate(own, frame, self._points, site, 0.0):
             self.passed.append((own.over_x, own.over_y))
         steer_rotor(own, frame, self._points, site, 0.0, 0.0, dt_s)
         wanted = own.want_east, own.want_north
@@ -110,6 +119,19 @@ class FlightGuidance:
         climb = clamp(float(own.want_up), -frame.descent_mps, frame.climb_mps)
         up = own.up + climb if own.mode == ON_VELOCITY and not own.keeps_level else float(own.aim_up)
         return Target((*place, up), (east, north, climb))
+
+    def skip_waypoint(self) -> None:
+        """Go on to the one after, if there is one and the way to it is clear."""
+        own = self._own
+        if own.next + 1 < own.count:
+            east, north = self._points[own.next + 1, :2]
+            own.next += has_line(self._site, own.east, own.north, east, north, 1.0)
+
+    def _is_short_of_area(self) -> bool:
+        own, site = self._own, self._site
+        x, y = cell_of(own.east, site.cell_m), cell_of(own.north, site.cell_m)
+        left_m = math.hypot(own.east - x * site.cell_m, own.north - y * site.cell_m)
+        return left_m > self._arrival_m and is_free(site.areas, site.margin, x, y)
 
 
 class Multirotor:

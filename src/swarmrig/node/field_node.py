@@ -1,8 +1,8 @@
 """What a vehicle and the ground station share in the field, where no sim keeps time: ticks, frames and the recording.
 
-Every node publishes one batch a tick, `[tick, [[name, payload], ...], note]`, and the relay puts the sender's name in
-front. The note is for the drivers, and no agent sees it: a vehicle's `VehicleReport`, or from the ground the mission's
-outcome, which is nil while it goes on.
+A node publishes batches, `[tick, [[name, payload], ...], note]`, and hears them as `[sender, tick, payloads, note,
+overheard]`. The note is the driver's own report, which no agent sees, and `overheard` lists others' as `[name, age,
+note]`. A batch between two ticks has nil for its tick, and only a note.
 """
 
 import asyncio
@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 from swarmrig.api.agent import Decision, Frame, Observation
 from swarmrig.api.harness import Harness, agent_class
@@ -20,48 +20,33 @@ from swarmrig.api.watchdog import Watchdog, interrupt
 from swarmrig.caches import release_now_and_then
 from swarmrig.errors import AgentFailure, BadInput
 from swarmrig.files.plain import pack, unpack
-from swarmrig.navigation.grid import HEADINGS, State
 from swarmrig.node.agent_code import differing_files, own_reference
 from swarmrig.node.field_config import FieldConfig, born_in
 from swarmrig.node.mqtt_client import BrokerAccess, MqttClient, Undelivered
-from swarmrig.node.onboard_log import LogEntry, LoggedStep, OnboardLog
+from swarmrig.node.onboard_log import LogEntry, LoggedStep, OnboardLog, Score
+from swarmrig.node.reports import GroundReport, VehicleReport
+
+if TYPE_CHECKING:
+    from swarmrig.node.mesh import MeshClient
 
 _MAX_WAITING_FRAMES = 16_384
 _LONGEST_SLEEP_S = 1.0  # a clock can be set while we sleep
+_LONGEST_WAIT_S = 0.25
 
 
-class VehicleReport(NamedTuple):
-    """What a vehicle's driver tells the ground's in every tick."""
-
-    doing: str
-    is_flying: bool
-    """Whether its agent is in command."""
-    has_failed: bool
-    state: State | None
-    visited: bytes
-    """A bit for each of the mission's areas that this process has been on, the first area lowest."""
-
-    def visits(self, areas: int) -> int:
-        return int.from_bytes(self.visited, "little") & (1 << areas) - 1
-
-    @classmethod
-    def from_plain(cls, plain: Any) -> "VehicleReport":
-        """Raises `ValueError` or `TypeError` if it is none."""
-        doing, is_flying, has_failed, state, visited = plain
-        if state is not None:
-            (x, y), heading = state
-            state = State((int(x), int(y)), HEADINGS[HEADINGS.index(heading)])
-        if not (type(doing) is str and doing.isprintable() and type(visited) is bytes):
-            raise ValueError("no report")
-        return cls(doing, bool(is_flying), bool(has_failed), state, visited)
-
-
-async def until_signalled(work: Coroutine[Any, Any, None]) -> None:
-    task = asyncio.ensure_future(work)
+async def until_signalled(*jobs: Coroutine[Any, Any, object]) -> None:
+    """Runs them side by side, until one of them ends or raises, or SIGINT or SIGTERM comes."""
+    tasks = [asyncio.ensure_future(job) for job in jobs]
+    signalled = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
-        asyncio.get_running_loop().add_signal_handler(number, task.cancel)
-    with suppress(asyncio.CancelledError):
-        await task
+        asyncio.get_running_loop().add_signal_handler(number, signalled.set)
+    tasks.append(asyncio.ensure_future(signalled.wait()))
+    done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    while running := [task for task in tasks if task.cancel()]:  # Python 3.11's wait_for can swallow a cancellation
+        await asyncio.wait(running, timeout=_LONGEST_WAIT_S)
+    for task in done:
+        if not task.cancelled():
+            task.result()
 
 
 class FieldNode:
@@ -84,25 +69,35 @@ class FieldNode:
         self._waiting: deque[tuple[int, str, bytes]] = deque(maxlen=_MAX_WAITING_FRAMES)
         self._step: LoggedStep | None = None
         self._belief: Mapping[str, bytes] = {}
-        self.has_heard_ground = False
-        self.outcome: str | None = None
+        self.is_cleared = False
+        """Whether it has heard this flight's ground or, on a mesh, any of its nodes."""
+        self.ground = GroundReport()
         """The ground's latest word."""
-        self.on_report: Callable[[str, int | None, VehicleReport], None] = lambda *_: None
+        self.is_linked = False
+        self.on_report: Callable[[str, int | None, VehicleReport, float], None] = lambda *_: None
+        """Is given another vehicle's name, the tick that it has just begun if so, its report, and that one's age."""
 
     async def __aenter__(self) -> Self:
-        self._onboard_log = OnboardLog(self._folder, self._field_config)
-        self._mqtt = MqttClient(self._access, self._name, self._hear)
-        self._is_linked = False
+        self._link: MqttClient | MeshClient
+        if self._field_config.mesh:
+            from swarmrig.node import mesh  # only a mesh needs the cryptography package
+
+            self._link = mesh.MeshClient(self._field_config.mesh, self._name, self._hear)
+        else:
+            self._link = MqttClient(self._access, self._name, self._hear)
+        self.log = OnboardLog(self._folder, self._field_config)
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        self._onboard_log.write(self.outcome or "interrupted")
-        self._onboard_log.close()
-        await self._mqtt.close()
+        self.log.write(self.ground.outcome or "interrupted")
+        self.log.close()
+        await self._link.close()
 
     @property
     def link(self) -> str:
-        return "the broker answers" if self._is_linked else f"broker at {self._access!r}: {self._mqtt.problem}"
+        if mesh := self._field_config.mesh:
+            return f"mesh on {mesh.interface}: {'nobody answers' if self.is_linked else self._link.problem}"
+        return "the broker answers" if self.is_linked else f"broker at {self._access!r}: {self._link.problem}"
 
     async def ticks(self, clock: Callable[[], float | None]) -> AsyncIterator[int | None]:
         """Each tick as it begins, by a clock of Unix time. Missed ticks are lost, and the mission's never repeat.
@@ -150,22 +145,27 @@ class FieldNode:
         return decision
 
     async def close_tick(
-        self, tick: int | None, note: VehicleReport | str | None, fleet: Mapping[str, VehicleReport] = {}
+        self,
+        tick: int | None,
+        note: VehicleReport | GroundReport,
+        fleet: Mapping[str, VehicleReport] = {},
+        score: Score | None = None,
     ) -> None:
-        """Publish and record. While the link is down, a tick's frames are lost, as on any radio."""
+        """Record and publish. While the link is down, a tick's frames are lost, as on any radio."""
         step, self._step = self._step, None
-        batch = pack((tick, step.decision[1] if step and step.decision else (), note))
-        try:
-            await self._mqtt.publish(batch, min(self._field_config.period_s / 4, _LONGEST_SLEEP_S))
-            self._is_linked = True
-        except Undelivered:
-            self._is_linked = False
         if tick and not step:
             self._take_due(tick)  # no agent is there to hear them
-        if tick and 1 <= tick <= self._field_config.max_ticks and (step or not self.outcome):
-            self._onboard_log.write(
-                LogEntry(tick, step, {self._name: note} if isinstance(note, VehicleReport) else fleet)
-            )
+        if tick and 1 <= tick <= self._field_config.max_ticks and (step or score or not self.ground.outcome):
+            reports = {self._name: note} if isinstance(note, VehicleReport) else fleet
+            self.log.write(LogEntry(tick, step, reports, score))
+        await self.publish(note, tick, step.decision[1] if step and step.decision else ())
+
+    async def publish(self, note: VehicleReport | GroundReport, tick: int | None = None, packets: Any = ()) -> None:
+        try:
+            await self._link.publish(pack((tick, packets, note)), min(self._field_config.period_s / 4, _LONGEST_WAIT_S))
+            self.is_linked = True
+        except Undelivered:
+            self.is_linked = False
 
     def _take_due(self, tick: int) -> list[tuple[int, str, bytes]]:
         frames = [self._waiting.popleft() for _ in range(len(self._waiting))]
@@ -174,15 +174,20 @@ class FieldNode:
 
     def _hear(self, _topic: str, batch: bytes) -> None:
         """The relay has checked all but the note."""
-        sender, tick, payloads, note = unpack(batch)
+        sender, tick, payloads, note, overheard = unpack(batch)
         self._waiting.extend((tick, sender, payload) for payload in payloads)
-        if sender == GROUND:
-            if note and note != self.outcome:
-                self._onboard_log.write(note)
-            self.has_heard_ground, self.outcome = True, note
-        elif note:
+        self.is_cleared |= bool(self._field_config.mesh)
+        for name, age_s, body in (*overheard, *[(sender, 0.0, note)] * (note is not None)):
             with suppress(ValueError, TypeError, OverflowError):
-                self.on_report(sender, tick, VehicleReport.from_plain(note))
+                if name == GROUND:
+                    self._hear_ground(GroundReport(*body))
+                elif name != self._name:
+                    self.on_report(name, tick if name == sender else None, VehicleReport.from_plain(body), age_s)
+
+    def _hear_ground(self, report: GroundReport) -> None:
+        if report.outcome and report.outcome != self.ground.outcome:
+            self.log.write(report.outcome)
+        self.is_cleared, self.ground = True, report
 
     def _on_hang(self, problem: str) -> NoReturn:
         self._overrun = problem

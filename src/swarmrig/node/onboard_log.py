@@ -1,7 +1,8 @@
 """What a node records in the field: msgpack values, one after another, so a file that a power cut ends still opens.
 
 The first is `{"swarmlog": format}`. Each later one is a CRC-32 and the packed record that it is of: first the head, a
-map; then an `LogEntry` for each tick, and a string whenever the node learns the mission's outcome.
+map; then a `LogEntry` for each tick, and a string whenever the node learns the mission's outcome. The ground's ends
+with a map of the mission's figures. Format 1 had no scores, no figures and no profile.
 """
 
 import logging
@@ -18,7 +19,7 @@ from swarmrig.errors import BadInput
 from swarmrig.files.plain import pack
 from swarmrig.node.field_config import FieldConfig
 
-LOG_FORMAT = 1
+LOG_FORMAT = 2
 LOG_SUFFIX = ".swarmlog"
 _SYNC_EVERY_S = 2.0  # the most that a power cut loses
 
@@ -38,13 +39,24 @@ class LoggedStep(NamedTuple):
     problem: str | None = None
 
 
+class Score(NamedTuple):
+    """What the mission's rules made of one tick, as plain data."""
+
+    events: Sequence[Sequence[Any]]
+    progress: Mapping[str, Any]
+    drawn: Sequence[Sequence[Any]]
+    erased: Sequence[Sequence[Any]]
+
+
 class LogEntry(NamedTuple):
     """One tick of an on-board log."""
 
     tick: int
     step: LoggedStep | None
     reports: Mapping[str, Sequence[Any]]
-    """A vehicle's own `Report`; on the ground, the fresh ones of the whole fleet."""
+    """A vehicle's own `VehicleReport`; on the ground, those that have come since the last entry."""
+    score: Score | None = None
+    """On the ground."""
 
 
 class OnboardLog:
@@ -67,6 +79,7 @@ class OnboardLog:
             "epoch_s": field_config.epoch_s,
             "key": field_config.briefing.key,
             "scenario": field_config.scenario,
+            "profile": field_config.profile,
         }
         self._file.write(pack({"swarmlog": LOG_FORMAT}))  # into the buffer, so it cannot fail
         self.write(head)
