@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from swarmrig.api.agent import Belief
 from swarmrig.api.briefing import Briefing
+from swarmrig.groundstation.budgets import budgets
 from swarmrig.groundstation.planner import Plan, plan, warm_up
 from swarmrig.groundstation.station import ListeningStation
 from swarmrig.messaging.messages import Sighting
@@ -149,11 +150,7 @@ class PlanningStation(ListeningStation):
             {names[node]: forecast.state for node, forecast in forecasts.items()},
             areas=sorted(pool - {stop.cell for forecast in forecasts.values() for stop in forecast.made}),
             airspace=self.chart.navigator.airspace,
-            batteries={
-                names[node]: endurance - forecast.tick + 1
-                for node, forecast in forecasts.items()
-                if (endurance := self._fleet[node].endurance_ticks)
-            },
+            **budgets(self.briefing, {node: forecast.tick for node, forecast in forecasts.items()}),
             homes=self._homes(crew),
             previous=self._plan and replace(self._plan, routes=current),
             planner=self._planner,
@@ -164,7 +161,9 @@ class PlanningStation(ListeningStation):
         for node, forecast in forecasts.items():
             stops = (*forecast.made, *self._plan.routes[names[node]])
             if stops != current[names[node]] or not self.orders.route(node).issued:
-                routes[node] = stops, forecast.tick + len(self._plan.paths[names[node]])
+                flight = self._plan.flights.get(names[node])
+                ticks = flight.seconds / self.briefing.tick_s if flight else len(self._plan.paths[names[node]])
+                routes[node] = stops, forecast.tick + math.ceil(ticks)
         return routes
 
     def _solve(self, starts: dict[str, State], **task: Any) -> Plan:
@@ -173,7 +172,12 @@ class PlanningStation(ListeningStation):
         shortest = plan(mission, starts, **task)
         limit = round(max(_LONG_ROUTE * self.chart.spacing, _FAIR_SHARES * shortest.distance / len(starts)))
         is_risky = len(starts) < len(self._fleet) and shortest.makespan > limit
-        if not is_risky or self._planner != "macs" or mission.objective != "distance":
+        if (
+            not is_risky
+            or self._planner != "macs"
+            or mission.objective != "distance"
+            or any(self._fleet[node].airframe for node in self._own)
+        ):
             return shortest
         batteries = {name: min(limit, task["batteries"].get(name, limit)) for name in starts}
         task.update(batteries=batteries, previous=shortest)

@@ -8,6 +8,7 @@ so it is kept between plans, and is the same whether it was kept or not.
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -114,7 +115,7 @@ class MapTable(LegTable):
 
     def __init__(self, task: Task, measurer: LegMeasurer, known: tuple[Cell, ...], effort: Effort) -> None:
         airspace, areas, neighbours = task.airspace, task.areas, _affordable(task.airspace, effort)
-        _, motions, starts, _, homes = zip(*task.vehicles, strict=True)
+        _, motions, starts, _, homes, *_ = zip(*task.vehicles, strict=True)
         present = sorted(set(motions))  # a fixed-wing comes first, so that its blocks keep the atlas's numbers
         super().__init__(len(present), len(areas) + len(starts))
         self.kinds = np.array([present.index(motion) for motion in motions], np.int64)
@@ -168,6 +169,14 @@ class MapTable(LegTable):
         self.pairs["base"][0, rows, columns] = bases
         self.pairs["block"][0, rows, columns] = len(self.blocks) + np.arange(bases.size).reshape(bases.shape)
         self.blocks = np.concatenate([self.blocks, blocks.ravel()])
+
+    def total(self, vehicle: int, route: list[tuple[int, int]]) -> int:
+        """The length of a route of areas and arrival headings."""
+        ends, total = (self._areas + vehicle, 0), 0
+        for (origin, before), (goal, after) in pairwise([ends, *route, ends]):
+            base, block = self.pairs[self.kinds[vehicle], origin, goal].item()
+            total += base + int(self.blocks["extra"][block, 8 * before + after])
+        return total
 
     def sharpen(self, vehicle: int, origin: int, goal: int, guess: int) -> None:
         if not self.turns[vehicle]:

@@ -79,6 +79,7 @@ class _Colony:
         self.tally = tally = self.tallies[0]
         tally["areas"], tally["vehicles"], tally["state"] = problem.areas, problem.vehicles, seed
         tally["load_mask"], tally["load_unit"], tally["scale"] = problem.load_mask, problem.load_unit, layout.scale
+        tally["limit_mask"] = problem.limit_mask
         tally["target"] = 0.0 if problem.makespan else math.inf
         tally["trials"], tally["walks"], tally["deposit"] = int(0.6 * problem.areas) + 6, WALKS, DEPOSIT
         self.done = 0

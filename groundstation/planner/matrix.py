@@ -53,7 +53,7 @@ def plan_matrix(
     table.pairs["base"][0] = np.minimum(np.ceil(np.ldexp(legs, exponent)), NO_WAY)
     most = np.minimum(np.ldexp(longest, exponent), NO_WAY).astype(np.int64)
     plain = np.zeros(len(starts), np.int64)
-    problem = Problem(table, plain, plain.astype(bool), most, -1, 1.0, 0, objective == "makespan")
+    problem = Problem(table, plain, plain.astype(bool), most, -1, -1, 1.0, 0, objective == "makespan")
 
     routes, left = [[start] for start in starts], []
     if places:

@@ -1,6 +1,6 @@
 """Plan a mission: from names and cells to a task for a planner, and from its answer to a plan."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
 
 import numpy as np
@@ -10,6 +10,8 @@ from swarmrig.errors import BadInput, suggest
 from swarmrig.groundstation.limits import check_size
 from swarmrig.groundstation.planner import task as reasons
 from swarmrig.groundstation.planner.effort import Effort, Progress
+from swarmrig.groundstation.planner.fleet import planned_fleet
+from swarmrig.groundstation.planner.flight_legs import FlightTable
 from swarmrig.groundstation.planner.kernels.units import CELL, GUESS, MOVES, TOO_LONG, in_cells
 from swarmrig.groundstation.planner.leg_lengths import LegMeasurer
 from swarmrig.groundstation.planner.legs import MapTable
@@ -33,6 +35,9 @@ def plan(
     areas: Iterable[Cell] | None = None,
     airspace: Airspace | None = None,
     batteries: Mapping[str, int] | None = None,
+    energies_wh: Mapping[str, float] | None = None,
+    aloft: Collection[str] = (),
+    tick_s: float = 1.0,
     homes: Mapping[str, Cell] | None = None,
     previous: Plan | None = None,
     planner: str | ThesisSettings = "macs",
@@ -43,8 +48,9 @@ def plan(
 ) -> Plan:
     """Routes for the vehicles named in `starts`.
 
-    `areas` and `airspace` default to the mission's, `batteries` (moves left) to the fleet's endurance, and `homes`,
-    which count only if the mission has `return_home`, to the starts. The routes of a `previous` plan are kept unless
+        `areas` and `airspace` default to the mission's, `batteries` (ticks left) to the fleet's endurance, and `homes`,
+    which count only if the mission has `return_home`, to the starts. A real airframe takes off with a full battery,
+    unless `aloft` names it and `energies_wh` says what it has left. The routes of a `previous` plan are kept unless
     there is something to gain. With neither `seconds` nor `iterations`, the search is short enough for use in flight
     and takes one thread. Without `seconds`, the same arguments always give the same plan.
     """
@@ -53,7 +59,7 @@ def plan(
         raise BadInput(f"{planner} is no planner; {suggest(str(planner), PLANNERS)}")
     airspace = airspace or mission.airspace
     wanted = dict.fromkeys(mission.areas if areas is None else areas)
-    fleet = _vehicles(mission, starts, batteries or {}, homes or {})
+    fleet = planned_fleet(mission, starts, batteries or {}, energies_wh or {}, aloft, homes or {}, tick_s)
     routes: dict[str, tuple[State, ...]] = dict.fromkeys((vehicle.name for vehicle in fleet), ())
     for vehicle in fleet:
         if vehicle.start.cell in wanted:
@@ -82,24 +88,8 @@ def plan(
         seconds=effort.spent(),
         fleet=fleet,
         airspace=airspace,
+        mission=mission,
     )
-
-
-def _vehicles(
-    mission: Mission, starts: Mapping[str, State], batteries: Mapping[str, int], homes: Mapping[str, Cell]
-) -> tuple[PlannedVehicle, ...]:
-    names = mission.nodes[:-1]
-    if unknown := sorted({*starts, *batteries, *homes}.difference(names)):
-        raise BadInput(f"{unknown[0]} is no vehicle of this mission; {suggest(unknown[0], names)}")
-    vehicles = []
-    for name, motion, endurance, *_ in (vehicle for vehicle in mission.fleet if not vehicle.stationary):
-        if name in starts:
-            start, battery = State(*starts[name]), batteries.get(name, endurance)
-            home = homes.get(name, start.cell) if mission.return_home else None
-            vehicles.append(
-                PlannedVehicle(name, motion, start, MOVES if battery is None else min(max(battery, 0), MOVES), home)
-            )
-    return tuple(vehicles)
 
 
 def _can_fly(vehicle: PlannedVehicle, airspace: Airspace, measurer: LegMeasurer) -> bool:
@@ -118,10 +108,11 @@ def _by_macs(
     known = tuple(sorted({*task.areas, *(area for area in mission.areas if area in task.airspace)}))
     check_size(len(known), len(task.vehicles))
     table = MapTable(task, measurer, known, effort)
-    batteries = np.array([vehicle.battery for vehicle in task.vehicles], np.int64)
-    problem = Problem(
-        table, table.kinds, table.turns, batteries, MOVES, _MEAN_MOVE, GUESS, mission.objective == "makespan"
-    )
+    if all(vehicle.airframe for vehicle in task.vehicles):
+        problem = FlightTable(table, task, mission).problem()
+    else:
+        batteries, for_time = np.array([v.battery for v in task.vehicles], np.int64), mission.objective == "makespan"
+        problem = Problem(table, table.kinds, table.turns, batteries, MOVES, MOVES, _MEAN_MOVE, GUESS, for_time)
     waiting = {area: number for number, area in enumerate(task.areas)}
     old_routes = previous.routes if previous else {}
     before = [
@@ -129,7 +120,8 @@ def _by_macs(
         for vehicle in task.vehicles
     ]
     solution = solve(problem, effort, seed, before)
-    return TaskSolution(solution.routes, solution.totals, {area: _why_left(problem, area) for area in solution.left})
+    totals = [table.total(vehicle, route) for vehicle, route in enumerate(solution.routes)]
+    return TaskSolution(solution.routes, totals, {area: _why_left(problem, area) for area in solution.left})
 
 
 def _why_left(problem: Problem, area: int) -> str:
@@ -139,9 +131,10 @@ def _why_left(problem: Problem, area: int) -> str:
     if there.min() >= TOO_LONG:
         return reasons.UNREACHABLE
     possible = alone < TOO_LONG
-    if not possible.any() or problem.limits[possible].max() == MOVES:
+    if not possible.any() or problem.limits[possible].max() >= (TOO_LONG - 1) & problem.limit_mask:
         return reasons.NO_ROUTE
-    return reasons.NO_BATTERY_LEFT if (possible & (alone & MOVES <= problem.limits)).any() else reasons.OUT_OF_RANGE
+    affordable = possible & (alone & problem.limit_mask <= problem.limits)
+    return reasons.NO_BATTERY_LEFT if affordable.any() else reasons.OUT_OF_RANGE
 
 
 @cache

@@ -34,7 +34,9 @@ def draw(plan: Plan, path: Path) -> None:
         axes.plot(x, y, marker=arrow, markersize=6 + dot, color=colour, markeredgecolor="black", zorder=4)
     if plan.left:
         axes.plot(*_columns(plan.left), "x", markersize=dot + 1, color="black", label="left out")
-    _save(figure, axes, f"distance {plan.distance:.1f} cells, longest flight {plan.makespan} ticks", path)
+    seconds = max((cost.seconds for cost in plan.flights.values()), default=0)
+    longest = f"{seconds:.0f} s" if seconds else f"{plan.makespan} ticks"
+    _save(figure, axes, f"distance {plan.distance:.1f} cells, longest flight {longest}", path)
 
 
 def draw_tracks(mission: Mission, tracks_m: Mapping[str, Sequence[Sequence[float]]], path: Path) -> None:

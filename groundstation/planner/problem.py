@@ -37,9 +37,10 @@ class Problem:
     turns: NDArray[np.bool_]
     """Whether each vehicle's legs depend on its heading."""
     limits: Ints
-    """The most load that each vehicle may take."""
+    """The most that each vehicle's route may have in the bits of `limit_mask`."""
+    limit_mask: int
     load_mask: int
-    """The bits of a length that are its load."""
+    """The bits of a length that the makespan is about."""
     load_unit: float
     """The length of one unit of load."""
     guess_mask: int
@@ -52,7 +53,7 @@ class Problem:
 
     @property
     def is_limited(self) -> bool:
-        return bool(self.limits.min() < (TOO_LONG - 1) & self.load_mask)
+        return bool(self.limits.min() < (TOO_LONG - 1) & self.limit_mask)
 
     @property
     def areas(self) -> int:

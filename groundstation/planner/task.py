@@ -1,9 +1,11 @@
 """A planning task on a map, as both planners take it, and their answer."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from swarmrig.navigation.airframe import Airframe
 from swarmrig.navigation.airspace import Airspace
 from swarmrig.navigation.grid import Cell, Motion, State
 
@@ -24,6 +26,12 @@ class PlannedVehicle(NamedTuple):
     """The moves that it has left."""
     home: Cell | None
     """Where it must end, if anywhere."""
+    airframe: Airframe | None = None
+    """The rest is for a real airframe, whose `battery` is only an estimate."""
+    energy_wh: float = math.inf
+    """What it may spend."""
+    level_m: float = 0.0
+    is_aloft: bool = False
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,8 @@ TALLY = np.dtype(
         ("touched", "i8"),
         ("areas", "i8"),
         ("vehicles", "i8"),
-        ("load_mask", "i8"),  # the bits of a total that limits and the makespan are about
+        ("limit_mask", "i8"),  # the bits of a total that limits are about
+        ("load_mask", "i8"),  # and those that the makespan is about
         ("load_unit", "f8"),  # the length of one unit of load
         ("scale", "f8"),  # a typical leg
         ("target", "f8"),  # for the makespan, the load above which a route is pressed; otherwise infinity
@@ -85,7 +86,7 @@ def leg(tours: Tours, route: Record, origin: Record, goal: Record) -> Record:
 
 @inline
 def is_broken(tally: Record, route: Record, total: int) -> bool:
-    return (total >= TOO_LONG) | (total & tally.load_mask > route.limit)
+    return (total >= TOO_LONG) | (total & tally.limit_mask > route.limit)
 
 
 @inline

@@ -21,6 +21,7 @@ from swarmrig.cli.options import JsonOption, ScenarioArgument, SetOption, json_o
 from swarmrig.errors import BadInput
 from swarmrig.scenario.missions import MissionClass
 from swarmrig.scenario.preparing import prepare
+from swarmrig.scenario.schema import Scenario
 from swarmrig.scenario.setup import Setup
 
 if TYPE_CHECKING:
@@ -143,6 +144,7 @@ def _planned(setup: Setup, planner: str, seconds: float | None, iterations: int 
         return plan(
             setup.mission,
             setup.starts,
+            tick_s=setup.scenario.tick_s,
             planner=planner,
             seconds=seconds,
             iterations=iterations,
@@ -159,6 +161,7 @@ def plain_plan(plan: "Plan") -> dict[str, Any]:
         "distance": plan.distance,
         "cost": plan.cost,
         "makespan": plan.makespan,
+        "flights": {name: cost._asdict() for name, cost in plan.flights.items()},
         "seconds": plan.seconds,
         "left": [{"area": area, "reason": reason} for area, reason in plan.left.items()],
         "stranded": plan.stranded,
@@ -170,21 +173,32 @@ def plain_plan(plan: "Plan") -> dict[str, Any]:
 def _print(plan: "Plan", setup: Setup) -> None:
     console, scenario, total = Console(highlight=False), setup.scenario, len(setup.mission.areas)
     covered = Text(f"{total - len(plan.left)} of {total} areas", "bold red" if plan.left else "bold green")
-    longest = max(sum(math.dist(a.cell, b.cell) for a, b in pairwise(path)) for path in plan.paths.values())
     console.print(covered, f"planned in {plan.seconds:.2f} s")
     console.print(
         f"distance {plan.distance:.1f} cells ({plan.distance * scenario.world.cell_m / 1000:.2f} km), cost "
-        f"{plan.cost:.1f}, longest flight {plan.makespan} ticks ({scenario.minutes(plan.makespan, longest):.1f} min)",
+        f"{plan.cost:.1f}, longest flight {_longest(plan, scenario)}",
         soft_wrap=True,
     )
-    table = Table("vehicle", "areas", "ticks", "route", box=None, pad_edge=False, header_style="dim")
+    table = Table(
+        "vehicle", "areas", "flight" if plan.flights else "ticks", "route", box=None, pad_edge=False, header_style="dim"
+    )
     for name, route in plan.routes.items():
         stops = "cannot get home" if name in plan.stranded else _some([stop.cell for stop in route])
-        table.add_row(name, str(len(route)), str(len(plan.paths[name]) - 1), Text(stops))
+        cost = plan.flights.get(name)
+        takes = f"{cost.seconds:.0f} s, {cost.energy_wh:.1f} Wh" if cost else str(len(plan.paths[name]) - 1)
+        table.add_row(name, str(len(route)), takes, Text(stops))
     console.print(table)
     for reason in dict.fromkeys(plan.left.values()):
         areas = [area for area, why in plan.left.items() if why == reason]
         console.print(Text(f"{len(areas)} left ({reason}): {_some(areas)}", "red"), soft_wrap=True)
+
+
+def _longest(plan: "Plan", scenario: Scenario) -> str:
+    if len(plan.flights) == len(plan.paths):
+        seconds = max(cost.seconds for cost in plan.flights.values())
+        return f"{seconds:.0f} s ({seconds / 60:.1f} min)"
+    cells = max(sum(math.dist(a.cell, b.cell) for a, b in pairwise(path)) for path in plan.paths.values())
+    return f"{plan.makespan} ticks ({scenario.minutes(plan.makespan, cells):.1f} min)"
 
 
 def _some(cells: list[tuple[int, int]]) -> str:
