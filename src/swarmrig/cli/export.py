@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, BinaryIO, Literal, cast, get_args
+from typing import Annotated, BinaryIO, Literal, get_args
 
 import typer
 
@@ -15,9 +15,11 @@ from swarmrig.recording.jsonl import jsonl_lines
 from swarmrig.recording.loading import load_run
 from swarmrig.recording.mcap_file import Recording
 
-Format = Literal["jsonl", "csv", "html", "png", "gif", "geojson"]
+Format = Literal["jsonl", "csv", "html", "png", "gif", "geojson", "foxglove"]
 Table = Literal["nodes", "ticks", "frames", "events", "metrics"]
-_NOT_FOR_A_TERMINAL = ("html", "png", "gif")
+_NOT_FOR_A_TERMINAL = ("html", "png", "gif", "foxglove")
+_ENDINGS = {"foxglove": "mcap"}
+"""Where a file's ending is not its format's name."""
 
 
 def command(
@@ -34,7 +36,7 @@ def command(
         if value is not None and kind != needed:
             raise BadInput(f"{option} goes with --format {needed}, not {kind}")
     if out is None and kind in _NOT_FOR_A_TERMINAL and sys.stdout.isatty():
-        raise BadInput(f"--format {kind} is not for a terminal; add --out run.{kind}")
+        raise BadInput(f"--format {kind} is not for a terminal; add --out run.{_ENDINGS.get(kind, kind)}")
     recording = load_run(folder)
     pieces, real_stdout = _pieces(recording, kind, table or "nodes", tick, trusted), sys.stdout
     with redirect_stdout(sys.stderr):  # an agent's describe() may print
@@ -47,9 +49,10 @@ def command(
 
 def _format_of(out: Path | None) -> Format:
     ending = out.suffix[1:].lower() if out else "jsonl"
-    if ending not in get_args(Format):
+    formats: dict[str, Format] = {_ENDINGS.get(kind, kind): kind for kind in get_args(Format)}
+    if ending not in formats:
         raise BadInput(f"--out {out}: its ending names no format; add --format with {', '.join(get_args(Format))}")
-    return cast(Format, ending)
+    return formats[ending]
 
 
 def _pieces(recording: Recording, kind: Format, table: Table, tick: int | None, trusted: bool) -> Iterator[bytes]:
@@ -64,6 +67,10 @@ def _pieces(recording: Recording, kind: Format, table: Table, tick: int | None, 
         from swarmrig.geo.features import run_geojson
 
         yield run_geojson(recording).encode()
+    elif kind == "foxglove":
+        from swarmrig.view.foxglove.topics import foxglove_pieces
+
+        yield from foxglove_pieces(recording)
     elif kind == "html":
         from swarmrig.view.standalone import html_pieces
 

@@ -16,9 +16,9 @@ from swarmrig.scenario.setup import Setup
 from swarmrig.scenario.site import caveat
 from swarmrig.view.beliefs import BeliefParts, text_of
 from swarmrig.view.decoding import FrameDescriber
-from swarmrig.view.scenes import Scene, deliveries
+from swarmrig.view.scenes import Scene, deliveries, signals_dbm
 from swarmrig.view.site import lattice, relief, zone_outlines
-from swarmrig.view.wording import run_words, strategy_name
+from swarmrig.view.wording import ALARMING, command_words, run_words, strategy_name
 
 Document = dict[str, Any]
 
@@ -34,6 +34,7 @@ def mission_document(setup: Setup) -> Document:
         "tickS": setup.scenario.tick_s,
         "names": mission.nodes,
         "motions": [vehicle.motion for vehicle in mission.fleet],
+        "airframes": [vehicle.airframe and vehicle.airframe.kind for vehicle in mission.fleet],
         "takesAreas": setup.profile.takes_new_areas,
         "noFly": [part for cell in mission.no_fly for part in cell],
         "caveat": caveat(mission.terrain is not None) if setup.scenario.world.earth else None,
@@ -83,7 +84,7 @@ def scene_document(scene: Scene, cell_m: float) -> Document:
     document: Document = {
         "xy": scene.points.ravel().tolist(),
         "up": record.positions_m()[:, 2].round(1).tolist(),
-        "headings": list(record.headings),
+        "bearings": scene.bearings.round().astype(int).tolist(),
         "statuses": list(record.statuses),
         "figures": scene.figures,
     }
@@ -97,10 +98,19 @@ def scene_document(scene: Scene, cell_m: float) -> Document:
     }
     document |= {key: value for key, value in seldom.items() if value}
     if scene.events or not record.tick:
-        document["events"] = [event._asdict() | {"words": words} for event, words in scene.events]
+        document["events"] = [
+            event._asdict() | {"words": words, "isAlarming": event.kind in ALARMING} for event, words in scene.events
+        ]
         document["reach"] = scene.reach._asdict()
+        document["wind"] = scene.wind
         document["begun"] = {
-            number: {"kind": fault.kind, "region": fault.region, "nodes": fault.nodes, "ends": fault.until}
+            number: {
+                "kind": fault.kind,
+                "region": fault.region,
+                "nodes": fault.nodes,
+                "ends": fault.until,
+                "positionM": fault.position_m,
+            }
             for number, fault in scene.faults.items()
             if fault.at == record.tick
         }
@@ -134,6 +144,7 @@ def _traffic(record: TickRecord, drops: Ints, decoder: FrameDescriber) -> Docume
     return {
         "frames": [(sent, len(frame.payload), decoder.words(frame)) for frame, sent in frames],
         "delivered": deliveries(record).ravel().tolist(),
+        "signals": signals_dbm(record),
         "dropped": drops.ravel().tolist(),
         "senders": record.offers.senders,
     }
@@ -142,6 +153,12 @@ def _traffic(record: TickRecord, drops: Ints, decoder: FrameDescriber) -> Docume
 def _steps(record: TickRecord) -> dict[int, tuple[Any, ...]]:
     leaders = {node: decision.leader for node, decision in record.extras.items()}
     return {
-        node: (*seen.cell, seen.battery_ticks, move, leaders.get(node))
+        node: (
+            *seen.cell,
+            seen.battery_ticks,
+            seen.battery_wh,
+            command_words(move, record.extras.get(node)),
+            leaders.get(node),
+        )
         for node, seen, move in zip(record.awake, record.observations, record.moves, strict=True)
     }

@@ -16,8 +16,9 @@ from swarmrig.broker.radio.traffic import EVERYONE
 from swarmrig.recording.record import Status
 from swarmrig.view.beliefs import cells_of
 from swarmrig.view.history import History
+from swarmrig.view.mosaic import Mosaic, Pixels, tinted
 from swarmrig.view.palette import COLOURS, FLEET_COLOURS
-from swarmrig.view.picture_shapes import add_picture, draw_shapes, tinted
+from swarmrig.view.picture_shapes import draw_shapes
 from swarmrig.view.scenes import Scene, deliveries
 from swarmrig.view.site import edges, relief, zone_outlines
 
@@ -37,12 +38,15 @@ class MapPicture:
         fleet = len(self._mission.fleet)
         self._colours = np.array([FLEET_COLOURS[node % len(FLEET_COLOURS)] for node in range(fleet)] + [COLOURS["ink"]])
         self._size = 1.0 if fleet <= _NAMED_FLEET and max(self._mission.size) <= 100 else 0.55
+        self._mosaic = Mosaic(self._mission, round(max(axes.bbox.size)))
         self._draw_terrain()
 
     def draw(self, scene: Scene, trail_ticks: int) -> list[Artist]:
         tick = scene.record.tick
         trails = self._history.places[max(tick - trail_ticks, 0) : tick + 1, :-1].swapaxes(0, 1)
+        rasters = self._mosaic.paint(self._history.shapes[tick])
         return [
+            *([] if rasters is None else [self._picture(rasters, zorder=0.8)]),
             *self._hazards(scene),
             self._lines(trails, colors=self._colours, alpha=0.5, linewidths=1.4 * self._size),
             *self._intentions(scene),
@@ -54,16 +58,16 @@ class MapPicture:
 
     def _draw_terrain(self) -> None:
         axes, (width, height) = self._axes, self._mission.size
-        west, east, south, north = box = edges(self._mission)
+        west, east, south, north = edges(self._mission)
         axes.set(xlim=(west, east), ylim=(south, north), xticks=[], yticks=[], facecolor=COLOURS["field"])
         if self._mission.terrain:
             pixels, contours, _ = relief(self._mission, self._mission.terrain)
-            add_picture(axes, pixels, box, zorder=0, interpolation="bilinear")
+            self._picture(pixels, zorder=0, interpolation="bilinear")
             self._lines(contours, colors=COLOURS["muted"], linewidths=0.4, alpha=0.4, zorder=0.5)
         elif max(width, height) <= 64:
             axes.vlines(np.arange(width + 1) - 0.5, -0.5, height - 0.5, COLOURS["grid"], linewidth=0.7, zorder=0)
             axes.hlines(np.arange(height + 1) - 0.5, -0.5, width - 0.5, COLOURS["grid"], linewidth=0.7, zorder=0)
-        add_picture(axes, tinted(COLOURS["no-fly"], 255 * ~self._mission.airspace.free), box, zorder=1)
+        self._picture(tinted(COLOURS["no-fly"], 255 * ~self._mission.airspace.free), zorder=1)
         for kind, name, rings, middle in zone_outlines(self._history.setup):
             self._lines(rings, colors=COLOURS["muted"], linewidths=0.8, linestyles="--" if kind == "fence" else "-")
             axes.annotate(name, middle, ha="center", va="center", size=7, color=COLOURS["ink"], parse_math=False)
@@ -104,7 +108,7 @@ class MapPicture:
         for node, cell in enumerate(scene.points.tolist()):
             colour, status = self._colours[node], Status(record.statuses[node])
             shape = _HOUSE if node == len(names) - 1 else _DART
-            turned = MarkerStyle(shape, transform=Affine2D().rotate_deg(-45 * record.headings[node]))
+            turned = MarkerStyle(shape, transform=Affine2D().rotate_deg(-scene.bearings[node]))
             if status == Status.DEAD:
                 yield self._marks([cell], "x", 8, mec=colour, mew=2.2 * self._size)
             elif status == Status.FROZEN:
@@ -128,6 +132,9 @@ class MapPicture:
                     yield label
                     break
                 label.remove()
+
+    def _picture(self, pixels: Pixels, **style: Any) -> Artist:
+        return self._axes.imshow(pixels, origin="lower", extent=edges(self._mission), **style)
 
     def _lines(self, lines: Any, **style: Any) -> Artist:
         return self._axes.add_collection(LineCollection(list(lines), **style), autolim=False)

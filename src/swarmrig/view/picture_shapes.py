@@ -10,7 +10,6 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Circle, Polygon
 from matplotlib.path import Path
-from numpy.typing import NDArray
 
 from swarmrig.api.drawing import MARKERS, Shape
 from swarmrig.view.palette import COLOURS
@@ -19,21 +18,17 @@ _CHECK = Path([(-0.8, -0.1), (-0.2, -0.7), (0.8, 0.6)])
 _FLAG = Path([(0, 0), (0, 1.6), (1, 1.2), (0, 0.8)])
 _MARKERS = {"dot": ("o", 7.5), "check": (_CHECK, 7), "cross": ("x", 6), "flag": (_FLAG, 20)}
 _MOST_KEYS = 3
-_RASTER_ALPHA = 0.7
 
 
 def draw_shapes(axes: Axes, shapes: Iterable[Shape], cell_m: float, scale: float) -> Iterator[Artist]:
     markers = defaultdict[tuple[str, str], list[Any]](list)
-    rasters = defaultdict[str, list[Any]](list)
     for shape in shapes:
         points, colour = np.array(shape.points_m) / cell_m, COLOURS[f"tone-{shape.tone}"]
         if shape.kind in MARKERS:
             markers[shape.kind, shape.tone].append(points[0])
-        elif shape.kind == "raster":
-            rasters[colour].append((points, np.array([np.frombuffer(row, np.uint8) for row in shape.levels])))
         elif shape.kind == "line":
             yield axes.add_line(Line2D(points[:, 0], points[:, 1], color=colour, lw=1.2))
-        else:
+        elif not shape.levels:
             outline = Circle(points[0], shape.radius_m / cell_m) if shape.kind == "circle" else Polygon(points)
             outline.set(facecolor=f"{colour}22", edgecolor=colour, linewidth=1.0)
             yield axes.add_patch(outline)
@@ -41,40 +36,8 @@ def draw_shapes(axes: Axes, shapes: Iterable[Shape], cell_m: float, scale: float
             yield axes.annotate(
                 shape.label, points[0], (9, -4), textcoords="offset points", size=7, color=COLOURS["muted"]
             )
-    for colour, tiles in rasters.items():
-        yield _mosaic(axes, colour, tiles)
     for (kind, tone), marked in markers.items():
         yield axes.plot(*np.transpose(marked), **_style(kind, tone, scale))[0]
-
-
-def _mosaic(axes: Axes, colour: str, tiles: Iterable[tuple[NDArray[Any], NDArray[np.uint8]]]) -> Artist:
-    """Rasters as one picture of the map's own pixels. Hundreds of pictures would be slow, and show their seams."""
-    limits = axes.get_xlim(), axes.get_ylim()
-    middles = [np.linspace(*ends, 2 * round(n) + 1)[1::2] for ends, n in zip(limits, axes.bbox.size, strict=True)]
-    alphas = np.zeros((len(middles[1]), len(middles[0])), np.uint8)
-    for corners, levels in tiles:
-        spans = [slice(*np.searchsorted(along, ends)) for along, ends in zip(middles, corners.T, strict=True)]
-        columns, rows = (
-            ((along[span] - low) / (high - low) * count).astype(int).clip(max=count - 1)
-            for along, span, (low, high), count in zip(middles, spans, corners.T, levels.shape[::-1], strict=True)
-        )
-        alphas[spans[1], spans[0]] = np.maximum(alphas[spans[1], spans[0]], levels[np.ix_(rows, columns)])
-    return add_picture(axes, tinted(colour, alphas * _RASTER_ALPHA), np.ravel(limits), zorder=0.8)
-
-
-def tinted(colour: str, alphas: NDArray[Any]) -> NDArray[np.uint8]:
-    """Pixels of one colour, each as opaque as given, from 0 to 255."""
-    pixels = np.empty((*alphas.shape, 4), np.uint8)
-    pixels[..., :3], pixels[..., 3] = list(bytes.fromhex(colour[1:])), alphas
-    return pixels
-
-
-def add_picture(axes: Axes, pixels: NDArray[np.uint8], edges: Any, **style: Any) -> Artist:
-    """Rows from the south, between the edges west, east, south and north. The map keeps its limits."""
-    limits = {"xlim": axes.get_xlim(), "ylim": axes.get_ylim()}
-    picture = axes.imshow(pixels, origin="lower", extent=tuple(edges), **style)
-    axes.set(**limits)
-    return picture
 
 
 def legend_keys(shapes: Iterable[Shape]) -> list[Line2D]:

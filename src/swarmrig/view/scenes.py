@@ -13,10 +13,12 @@ from swarmrig.api.faults import Fault
 from swarmrig.api.links import reach_m
 from swarmrig.api.world import Event
 from swarmrig.broker.radio.traffic import EVERYONE, Ints, Positions
+from swarmrig.navigation.earth import Floats
 from swarmrig.recording.mcap_file import Recording
 from swarmrig.recording.record import NO_DROPS, Status, TickRecord
 from swarmrig.scenario.setup import Setup
 from swarmrig.view.beliefs import cells_of
+from swarmrig.view.instruments import Instruments
 from swarmrig.view.wording import event_words
 
 
@@ -64,7 +66,11 @@ class Scene(NamedTuple):
     erased: list[int]
     """The changes to the mission's shapes, which are numbered as they come."""
     charges: list[int] | None
-    """Each node's battery in percent of the most that it has reported, or -1. None if no node has one."""
+    """Each node's battery in percent, or -1. None if no node has one."""
+    bearings: Floats
+    """Where each node points, in degrees from north. Off the grid, that is the way that it last moved."""
+    wind: dict[str, float]
+    """The keys of the scenario's `[wind]`, as the faults in force have left them."""
 
 
 class SceneMaker:
@@ -79,8 +85,8 @@ class SceneMaker:
         self._drops_due: dict[int, Ints] = {}
         self._shapes: dict[Shape, int] = {}
         self._shape_numbers = count()
-        self._fullest: dict[int, float] = {}
-        self._charges = [-1] * len(setup.mission.nodes)
+        self._wind = setup.scenario.wind.model_dump()
+        self._instruments = Instruments(setup.mission)
 
     def scene(self, record: TickRecord) -> Scene:
         self._faults += record.added_faults
@@ -93,18 +99,8 @@ class SceneMaker:
         erased = [self._shapes.pop(shape) for shape in record.erased if shape in self._shapes]
         drawn = {next(self._shape_numbers): shape for shape in record.drawn}
         self._shapes |= {shape: number for number, shape in drawn.items()}
-        charges = self._charges_after(record)
-        return Scene(record, points, figures, drops, events, self._in_force, self._reach, drawn, erased, charges)
-
-    def _charges_after(self, record: TickRecord) -> list[int] | None:
-        for node, seen in zip(record.awake, record.observations, strict=True):
-            if left := seen.battery_ticks:
-                self._fullest[node] = fullest = max(self._fullest.get(node, 0), left)
-                self._charges[node] = math.ceil(100 * left / fullest)
-        for event in record.events:
-            if event.kind == "battery_flat" and event.node:
-                self._charges[self._setup.mission.node_number[event.node]] = 0
-        return self._charges[:] if self._fullest else None
+        readings = self._instruments.charges(record), self._instruments.bearings(record), self._wind
+        return Scene(record, points, figures, drops, events, self._in_force, self._reach, drawn, erased, *readings)
 
     def _fault_of(self, event: Event) -> Fault | None:
         return None if event.fault is None else self._faults[event.fault]
@@ -119,6 +115,9 @@ class SceneMaker:
             elif self._faults[number].kind not in ("restart", "new_area", "new_no_fly"):
                 self._in_force[number] = self._faults[number]
         self._reach = self._reach_now()
+        own = self._setup.scenario.wind.model_dump()
+        latest = next((vars(fault) for fault in reversed(self._in_force.values()) if fault.kind == "wind"), own)
+        self._wind = {key: value if latest[key] is None else latest[key] for key, value in own.items()}
 
     def _reach_now(self) -> Reach:
         radio, mission = self._radio, self._setup.mission
@@ -175,6 +174,13 @@ def usable_m(setup: Setup, limit_m: float, with_ground: bool) -> float | None:
 
 def scenes_of(recording: Recording) -> Iterator[Scene]:
     return map(SceneMaker(recording.setup).scene, recording.ticks(packed_beliefs=True))
+
+
+def signals_dbm(record: TickRecord) -> list[float | None]:
+    """The power of each row of `deliveries`. Empty where the radio's model has none."""
+    arrivals = record.arrivals
+    inboxes = arrivals.inboxes() if arrivals and arrivals.levels is not None else ()
+    return [frame.rssi_dbm for inbox in inboxes for frame in inbox]
 
 
 def deliveries(record: TickRecord) -> Ints:

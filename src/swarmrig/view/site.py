@@ -51,11 +51,11 @@ def lattice(mission: Mission, most: int) -> tuple[Floats, Floats]:
     return x, y
 
 
-def relief(mission: Mission, terrain: Terrain) -> Relief:
+def relief(mission: Mission, terrain: Terrain, pixels: int = _RELIEF_PIXELS) -> Relief:
     from contourpy import contour_generator
     from scipy.ndimage import gaussian_filter
 
-    x, y = lattice(mission, _RELIEF_PIXELS)
+    x, y = lattice(mission, pixels)
     heights = terrain.height_at(x * mission.cell_m, y * mission.cell_m) + terrain.elevation_m
     step_m, low, span = (x[0, 1] - x[0, 0]) * mission.cell_m, heights.min(), max(np.ptp(heights), 1.0)
     # The ground runs straight between its heights, and unsmoothed light would show every crease.

@@ -28,7 +28,7 @@ _COLUMNS: dict[TableName, Iterable[str]] = {
 def csv_pieces(recording: Recording, table: TableName, trusted: bool) -> Iterator[str]:
     names = recording.setup.mission.nodes
     decoder = FrameDescriber(recording.setup, trusted and table == "frames")
-    columns = _figure_names(recording) if table == "ticks" else _COLUMNS[table]
+    columns = figure_names(recording) if table == "ticks" else _COLUMNS[table]
     rows_of = {
         "nodes": lambda scene: _nodes(scene, names),
         "ticks": lambda scene: [map(scene.figures.get, columns)],
@@ -41,7 +41,7 @@ def csv_pieces(recording: Recording, table: TableName, trusted: bool) -> Iterato
         yield _text((scene.record.tick, *row) for row in rows_of[table](scene))
 
 
-def _figure_names(recording: Recording) -> list[str]:
+def figure_names(recording: Recording) -> list[str]:
     """The mission's may first appear in any tick."""
     names = dict.fromkeys(name for record in recording.ticks(packed_beliefs=True) for name in record.progress)
     return list(names | dict.fromkeys(Figures._fields))

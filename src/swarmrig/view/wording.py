@@ -2,12 +2,17 @@
 
 import math
 
+from swarmrig.api.agent import Decision
 from swarmrig.api.faults import Fault
 from swarmrig.api.mission import GROUND
 from swarmrig.api.registry import SILENT
 from swarmrig.api.user_code import class_name
 from swarmrig.api.world import Event
+from swarmrig.navigation.grid import Heading
 from swarmrig.scenario.setup import Setup, group_strategies
+
+ALARMING = frozenset(["fault", "repeat_visit", "collision", "near_miss", "battery_flat", "crashed"])
+"""The kinds of event that are shown as warnings."""
 
 _VERBS = {
     "killed": "was killed",
@@ -25,6 +30,9 @@ def fault_words(fault: Fault) -> str:
         fault.range_m is not None
         and ("range unlimited" if math.isinf(fault.range_m) else f"range {fault.range_m:.10g} m"),
         fault.probability is not None and f"{100 * fault.probability:.10g}% of frames",
+        fault.speed_mps is not None and f"{fault.speed_mps:g} m/s",
+        fault.from_deg is not None and f"from {fault.from_deg:g}°",
+        fault.gust_mps is not None and f"gusts {fault.gust_mps:g} m/s",
         fault.offset and f"by {fault.offset}",
         fault.region and f"from {fault.region[:2]} to {fault.region[2:]}",
         fault.cell and f"at {fault.cell}",
@@ -47,6 +55,14 @@ def event_words(event: Event, fault: Fault | None, setup: Setup) -> str:
         return event.words
     verb = _VERBS.get(event.kind, event.kind.replace("_", " "))
     return " ".join(str(part) for part in (event.node, verb, event.cell) if part)
+
+
+def command_words(move: Heading | None, rest: Decision | None) -> str:
+    if rest and rest.path_m:
+        return f"fly a path of {counted(len(rest.path_m), 'point')}"
+    if rest and rest.velocity_mps:
+        return f"fly at {math.hypot(*rest.velocity_mps):.1f} m/s"
+    return f"move {move}" if move else "hold"
 
 
 def strategy_name(setup: Setup) -> str:

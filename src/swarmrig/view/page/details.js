@@ -114,7 +114,7 @@ class Detail {
   heardBy(node) {
     return placesOf(this.delivered, node).map((place) => {
       const [sent, bytes, words] = this.frames[this.delivered[place + 2]];
-      return { sender: this.delivered[place], sent, bytes, words };
+      return { sender: this.delivered[place], sent, bytes, words, signal: this.signals[place / 3] };
     });
   }
 
@@ -125,8 +125,8 @@ class Detail {
 
   stepOf(node) {
     if (!this.steps[node]) return null;
-    const [x, y, battery, move, leader] = this.steps[node];
-    return { x, y, battery, move, leader };
+    const [x, y, batteryTicks, batteryWh, command, leader] = this.steps[node];
+    return { x, y, batteryTicks, batteryWh, command, leader };
   }
 }
 

@@ -6,7 +6,7 @@ import { link } from "./link.js";
 import { cut, eventList, faultList, linkButton } from "./lists.js";
 import { concerns } from "./run.js";
 import { colourOf } from "./theme.js";
-import { HEADINGS, cell, counted, degrees, metres, titled } from "./words.js";
+import { cell, compass, counted, dbm, degrees, metres, titled } from "./words.js";
 
 const ROWS = 12;
 
@@ -35,18 +35,26 @@ function whyNone({ tick, detail }, trouble) {
 function state({ run, tick, scene, selected, detail, fix }, step) {
   const isVehicle = selected !== run.ground;
   const sent = step && counted(detail.senders.filter((sender) => sender === selected).length, "frame");
-  const facing = isVehicle ? `, heading ${HEADINGS[scene.headings[selected]]}` : "";
+  const facing = isVehicle ? `, heading ${compass(scene.bearings[selected])}` : "";
   const point = run.pointOf(selected, tick);
   const place = run.site.degreesAt(...point);
   return facts([
     ["At", cell(...run.cellOf(selected, tick)) + facing],
     ["Place", place && degrees(place)],
     ["Height", isVehicle && height(run, scene.up[selected], point)],
+    ["Speed", run.airframes[selected] && tick > 0 && speed(run, point, run.pointOf(selected, tick - 1))],
     ["Its fix", fix && element("span.wrong", `${cell(fix.x, fix.y)}, off by ${metres(fix.offM)}`)],
-    ["Decided", step && `${step.move && isVehicle ? `move ${step.move}` : "hold"}, send ${sent}`],
-    ["Battery", step?.battery != null && counted(step.battery, "tick")],
+    ["Decided", step && `${isVehicle ? step.command : "hold"}, send ${sent}`],
+    ["Battery", scene.charges?.[selected] >= 0 && battery(scene.charges[selected], step)],
     ["Leader", step?.leader],
   ]);
+}
+
+const speed = (run, [x, y], [lastX, lastY]) => `${((Math.hypot(x - lastX, y - lastY) * run.cellM) / run.tickS).toFixed(1)} m/s over the ground`;
+
+function battery(percent, step) {
+  const left = [step?.batteryWh != null && `${step.batteryWh.toFixed(1)} Wh`, step?.batteryTicks != null && counted(step.batteryTicks, "tick")];
+  return [`${percent}%`, ...left.filter(Boolean)].join(", ");
 }
 
 function height({ site, terrain }, up, point) {
@@ -95,8 +103,8 @@ function inbox(view) {
   const [heard, missed] = [detail.heardBy(selected), detail.missedBy(selected)];
   const unsent = detail.missedBy(-1).filter(({ sender }) => sender === selected);
   const line = (left, right) => element("p", element("b", left), right);
-  const [frames, moreFrames] = cut(view, "heard", heard, ROWS, ({ sender, sent, bytes, words }) => {
-    const about = element("span.muted", `${bytes} B, sent in tick ${sent}`);
+  const [frames, moreFrames] = cut(view, "heard", heard, ROWS, ({ sender, sent, bytes, words, signal }) => {
+    const about = element("span.muted", `${signal == null ? "" : `${dbm(signal)}, `}${bytes} B, sent in tick ${sent}`);
     return element("li", line(peerButton(run, sender), about), element("code", words));
   });
   const [drops, moreDrops] = cut(view, "missed", [...unsent, ...missed], ROWS, ({ sender, reason }) => {

@@ -2,7 +2,7 @@
 
 import { element, facts, section, svg } from "./dom.js";
 import { along } from "./map_radio.js";
-import { metres } from "./words.js";
+import { dbm, metres } from "./words.js";
 
 const [WIDTH, HEIGHT, TOP, BOTTOM] = [316, 96, 16, 8];
 const SAMPLES = 160;
@@ -14,14 +14,14 @@ export function link(view) {
   if (peer === selected) return null;
   const ends = [selected, peer].map((node) => ({ name: run.names[node], point: run.pointOf(node, tick), up: scene.up[node] }));
   const length = Math.hypot(...ends[0].point.map((part, axis) => part - ends[1].point[axis])) * run.cellM;
-  const rows = [["Heard", crossing(view, peer, selected)], ["Was heard", crossing(view, selected, peer)]];
+  const rows = [["Heard it", crossing(view, peer, selected)], ["Was heard", crossing(view, selected, peer)]];
   return section(`Link to ${run.names[peer]}`, `${metres(length)} on the map`, facts(rows), run.terrain && profile(run, ends));
 }
 
 function crossing({ run, detail }, sender, receiver) {
   if (!detail) return null;
   const [heard, missed] = [detail.heardBy(receiver), detail.missedBy(receiver)].map((all) => all.filter((each) => each.sender === sender));
-  if (heard.length) return "yes";
+  if (heard.length) return heard[0].signal == null ? "yes" : `at ${dbm(heard[0].signal)}`;
   return missed.length ? element("span.warn", `dropped: ${run.reasons[missed[0].reason]}`) : element("span.muted", "nothing in this tick");
 }
 

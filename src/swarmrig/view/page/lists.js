@@ -4,7 +4,6 @@ import { element, section, withData } from "./dom.js";
 import { number } from "./words.js";
 
 const EVENTS_OF_A_KIND = 5;
-const ALARMING = new Set(["fault", "repeat_visit", "collision", "near_miss", "battery_flat"]);
 
 export const linkButton = (words, data) => withData(element("button.link", words), data);
 
@@ -24,7 +23,7 @@ export function eventList({ tick, extraRows }, events) {
     const event = events[place];
     counts.set(event.kind, (counts.get(event.kind) ?? 0) + 1);
     if (counts.get(event.kind) > EVENTS_OF_A_KIND + (extraRows.events ?? 0)) continue;
-    const words = element(ALARMING.has(event.kind) ? "span.warn" : "span", event.words);
+    const words = element(event.isAlarming ? "span.warn" : "span", event.words);
     const button = withData(element("button", element("span.muted", event.tick), words), { tick: event.tick });
     items.push(withData(element("li", button), { key: event.number }));
   }

@@ -3,13 +3,13 @@
 import { Camera } from "./camera.js";
 import { byId, contextOf, setText } from "./dom.js";
 import { drawBelief } from "./map_belief.js";
-import { SMALL_FLEET, drawNodes, drawPending, drawRoutes, drawTrails, nameNodes } from "./map_fleet.js";
+import { SMALL_FLEET, drawIncidents, drawNodes, drawPending, drawRoutes, drawTrails, nameNodes } from "./map_fleet.js";
 import { drawLabels } from "./map_labels.js";
 import { describe, linkAt, nodesAt } from "./map_pointer.js";
 import { drawDelivered, drawDropped, drawLink, drawRanges } from "./map_radio.js";
 import { drawRasters } from "./map_rasters.js";
 import { drawShapes } from "./map_shapes.js";
-import { drawGround, drawHazards, drawScale, nameZones } from "./map_terrain.js";
+import { drawGround, drawHazards, drawScale, drawWind, nameZones } from "./map_terrain.js";
 import { Pen } from "./pen.js";
 import { clamp } from "./words.js";
 
@@ -61,9 +61,11 @@ export class MapView {
     if (view.selected !== null) drawBelief(map);
     drawNodes(map);
     drawPending(map);
+    drawIncidents(map);
     if (layers.names) nameZones(map);
     drawLabels(map, labels);
     drawScale(map);
+    drawWind(map);
     this.showPointer();
   }
 

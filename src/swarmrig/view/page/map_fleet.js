@@ -8,12 +8,13 @@ import { colourOf } from "./theme.js";
 const TRAIL_POINTS = 3000;
 const MAX_TRAIL_TICKS = 40;
 const SELECTED_TRAIL_TICKS = 300;
+const [INCIDENT_TICKS, NAMED_INCIDENTS] = [8, 6];
 /** In a larger fleet, routes and names would hide the map. */
 export const SMALL_FLEET = 30;
 
 export function drawTrails(map) {
   const { pen, run, tick, selected, mark } = map;
-  const ticks = Math.min(Math.ceil(TRAIL_POINTS / run.ground), MAX_TRAIL_TICKS);
+  const ticks = Math.min(Math.ceil(TRAIL_POINTS / run.ground), MAX_TRAIL_TICKS * (run.airframes.some(Boolean) ? 3 : 1));
   for (let node = 0; node < run.ground; node++) {
     const isSelected = node === selected;
     trace(map, node, Math.max(tick - (isSelected ? SELECTED_TRAIL_TICKS : ticks), 0));
@@ -57,7 +58,8 @@ export function drawNodes(map) {
       pen.stroke(colour, { width: mark > 5 ? 2.6 : 1.5, cap: "round" });
       continue;
     }
-    pen.outline(SHAPES[run.motions[node] ?? "house"], x, y, mark, (scene.headings[node] * Math.PI) / 4);
+    const shape = run.airframes[node] === "fixed-wing" ? "aeroplane" : (run.motions[node] ?? "house");
+    pen.outline(SHAPES[shape], x, y, mark, (scene.bearings[node] * Math.PI) / 180);
     pen.fill(status === FROZEN ? colours.field : colour, { keep: true });
     pen.stroke(status === FROZEN ? colour : colours.field, { width: status === FROZEN ? 1.5 : 1 });
   }
@@ -75,6 +77,18 @@ export function nameNodes(map) {
     const gap = mark + (node === selected ? 8 : 4);
     map.label(`${run.names[node]} ${status}`.trim(), ...places[node], gap, colourOf(map, node), node === selected);
   }
+}
+
+/** Near misses and the like stay ringed for a while, where they happened. */
+export function drawIncidents({ pen, run, tick, colours, toX, toY, mark, label }) {
+  const isRecent = (event) => event.tick <= tick && event.tick > tick - INCIDENT_TICKS;
+  const recent = run.events.filter((event) => isRecent(event) && event.isAlarming && event.fault === null && event.node);
+  for (const { kind, node, tick: then } of recent) {
+    const [x, y] = run.pointOf(run.names.indexOf(node), then);
+    pen.circle(toX(x), toY(y), mark + 3);
+    if (recent.length <= NAMED_INCIDENTS) label(kind.replaceAll("_", " "), toX(x), toY(y), mark + 6, colours["tone-alert"]);
+  }
+  pen.stroke(colours["tone-alert"], { width: 1.5 });
 }
 
 /** The kills, restarts and areas that wait for the next tick. */

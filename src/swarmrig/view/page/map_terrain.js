@@ -1,8 +1,8 @@
-// The map's lowest layers: the ground, no-fly cells, zones and blackouts; and its scale.
+// The map's lowest layers: the ground, no-fly cells, zones and hazards; and its scale and the wind.
 
 import { rows } from "./details.js";
 import { byId, changeDetector, contextOf } from "./dom.js";
-import { Pen } from "./pen.js";
+import { Pen, SHAPES } from "./pen.js";
 import { metres, roundUp } from "./words.js";
 
 const GRID_PIXELS = 9;
@@ -45,6 +45,12 @@ export function drawHazards(map) {
   for (const { cell, tick: from } of run.newNoFly) if (from <= tick) pen.context.rect(...box(map, ...cell, ...cell));
   pen.fill(colours["no-fly"], { keep: true });
   pen.stroke(colours.dropped);
+  for (const { positionM } of map.faults.filter((fault) => fault.positionM)) {
+    const [x, y] = [map.toX(positionM[0] / run.cellM), map.toY(positionM[1] / run.cellM)];
+    for (const radius of [1.5, 6, 11]) pen.circle(x, y, radius);
+    pen.stroke(colours.dropped, { width: 1.3 });
+    map.label("jammer", x, y, 14, colours.dropped);
+  }
   for (const { region } of map.faults.filter((fault) => fault.region)) {
     const [left, top, ...size] = box(map, ...region);
     pen.context.rect(left, top, ...size);
@@ -52,6 +58,15 @@ export function drawHazards(map) {
     pen.stroke(colours.dropped, { dash: [2, 3] });
     pen.text("blackout", left + 5, top + 10, colours.dropped, { halo: false });
   }
+}
+
+/** The arrow points where the wind blows to. */
+export function drawWind({ pen, colours, width, height, scene: { wind } }) {
+  if (!wind.speed_mps && !wind.gust_mps) return;
+  if (wind.speed_mps) pen.outline(SHAPES.arrow, width - 22, height - 42, 10, ((wind.from_deg + 180) * Math.PI) / 180);
+  pen.stroke(colours.ink, { width: 1.6, cap: "round" });
+  const gusts = wind.gust_mps ? `, gusts ${wind.gust_mps}` : "";
+  pen.text(`wind ${wind.speed_mps} m/s from ${wind.from_deg}°${gusts}`, width - 12, height - 22, colours.ink, { align: "right" });
 }
 
 export function drawScale({ pen, run, colours, scale, height }) {

@@ -47,15 +47,16 @@ export class Run {
     return this.isLive ? (this.state.pending ?? []).filter((fault) => fault.at > this.last) : [];
   }
 
-  add({ xy, up, headings, statuses, figures, charges, doing = {}, events = [], drawn = [], erased = [], begun, reach }) {
+  add({ xy, up, bearings, statuses, figures, charges, doing = {}, events = [], drawn = [], erased = [], begun, reach, wind }) {
     const tick = this.scenes.length;
     this.scenes.push({
       xy: Float32Array.from(xy),
       up: Float32Array.from(up),
-      headings: Uint8Array.from(headings),
+      bearings: Uint16Array.from(bearings),
       statuses: Uint8Array.from(statuses),
       charges: charges && Int8Array.from(charges),
       reach: reach ?? this.scenes.at(-1).reach,
+      wind: wind ?? this.scenes.at(-1).wind,
       figures,
       doing,
     });

@@ -1,7 +1,9 @@
 // Figures as the page writes them.
 
-export const HEADINGS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"];
+const HEADINGS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"];
 
+export const compass = (bearing) => HEADINGS[Math.round(bearing / 45) % 8];
+export const dbm = (power) => `${power.toFixed(1).replace("-", "−")} dBm`;
 export const number = new Intl.NumberFormat("en").format;
 export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 export const exactPercent = (fraction) => +(100 * fraction).toPrecision(10);
