@@ -1,4 +1,4 @@
-"""The browser view with 200 vehicles over 2,000 ticks on a 256 x 256 map, and what a browser costs a live run.
+"""The browser view with 200 vehicles over 2,000 ticks on 256 x 256 cells of hills, and what a browser costs a live run.
 
 python benchmarks/view.py [DIR]    DIR is a recording to scrub in place of that one
 """
@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import quantiles
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from playwright.sync_api import sync_playwright
 
 import swarmrig
@@ -27,7 +28,9 @@ LARGE = {
     "world.no_fly": 3000,
     "radio.range_m": 500,
 }
-FRAMES, SMOOTH_MS = 300, 1000 / 30
+NORTH, EAST = np.indices((100, 100))
+HILLS = {"spacing_m": 55, "corner_m": [-100, -100], "heights_m": (20 * np.sin(EAST / 7) * np.cos(NORTH / 9)).tolist()}
+FRAMES, TARGET_PER_S = 300, 55
 
 # Moves the slider once in every frame, there and back over a share of the run, and gives the time between frames.
 SCRUB = """async ([frames, share]) => {
@@ -74,7 +77,7 @@ def serving(*arguments):
     command = [sys.executable, "-m", "swarmrig", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
-            yield process, process.stdout.readline().split()[-1]
+            yield process, next(line.split()[-1] for line in process.stdout if "http://" in line)
         finally:
             process.terminate()
 
@@ -106,8 +109,8 @@ def scrub(page, case, share):
     metrics = {each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]}
     session.detach()
     print(
-        f"scrubbing, {case}: {1000 * FRAMES / sum(gaps):.0f} frames/s, 95% within {quantiles(gaps, n=20)[-1]:.1f} ms "
-        f"(target {SMOOTH_MS:.1f}); the page works {1000 * metrics['TaskDuration'] / FRAMES:.1f} ms a frame"
+        f"scrubbing, {case}: {1000 * FRAMES / sum(gaps):.0f} frames/s (target {TARGET_PER_S}), "
+        f"95% within {quantiles(gaps, n=20)[-1]:.1f} ms; the page works {1000 * metrics['TaskDuration'] / FRAMES:.1f} ms a frame"
     )
 
 
@@ -127,7 +130,7 @@ def main():
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         if sys.argv[1:]:
             return scrubbing(browser, sys.argv[1])
-        summary = swarmrig.run("standard", LARGE, out=Path(scratch, "large"))
+        summary = swarmrig.run("standard", LARGE | {"world.terrain": HILLS}, out=Path(scratch, "large"))
         print(f"{summary.ticks} ticks, {summary.frames_delivered:,} frames delivered")
         scrubbing(browser, summary.folder)
         for case in ("no browser", "a browser", "a browser 20 times slower"):

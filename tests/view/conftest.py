@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from flying import need
+from playwright.sync_api import expect, sync_playwright
 from view.pages import PATIENCE_MS, visiting
 
 import swarmrig
@@ -41,9 +42,10 @@ def serving():
         started.append(
             process := subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
         )
-        line = process.stdout.readline()
-        assert "http://127.0.0.1:" in line, line
-        return process, line.split()[-1]
+        said = ""
+        while "http://127.0.0.1:" not in said:
+            said += process.stdout.readline() or pytest.fail(f"it ended with no address: {said}")
+        return process, said.split()[-1]
 
     yield start
     for process in started:
@@ -53,18 +55,11 @@ def serving():
 
 
 @pytest.fixture(scope="module")
-def playwright():
-    from playwright.sync_api import expect, sync_playwright
-
-    expect.set_options(timeout=PATIENCE_MS)
-    with sync_playwright() as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def browser(playwright):
+def browser():
     path = need(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium is not installed")
-    return playwright.chromium.launch(executable_path=path)
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture

@@ -27,8 +27,7 @@ _NOTE_LABELS = """{
 @contextmanager
 def visiting(browser, expected=()):
     """Gives a function that opens a page. It fails if a page logs an error, or asks for anything from elsewhere."""
-    unemulated = dict.fromkeys(("color_scheme", "reduced_motion", "forced_colors", "contrast"), "null")  # for Firefox
-    context, problems = browser.new_context(viewport=WIDE, **unemulated), []
+    context, problems = browser.new_context(viewport=WIDE), []
     context.set_default_timeout(PATIENCE_MS)
     context.add_init_script(_NOTE_LABELS)
 

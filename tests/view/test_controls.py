@@ -1,13 +1,14 @@
 """The controls of a live run. The tests share one paused run and one page, as a browser is costly."""
 
 import re
-import shutil
-from contextlib import closing
 
 import pytest
-from flying import need
 from playwright.sync_api import expect
-from view.pages import exported, labels, row, seek, settle, step_to, tick_of, visiting
+from view.firefox import firefox
+from view.pages import labels, row, seek, settle, step_to, tick_of, visiting
+
+import swarmrig
+from swarmrig.cli.export import command as export
 
 SETTINGS = {
     "max_ticks": 5000,
@@ -183,22 +184,28 @@ def test_a_step_before_the_first_ticks_have_come_is_taken(page):
     expect(page.locator("#clock b")).to_have_text(f"Tick {before + 1}")
 
 
-def test_the_live_page_and_an_exported_file_work_in_firefox(page, playwright, tmp_path):
-    path = need(shutil.which("firefox-esr") or shutil.which("firefox"), "Firefox is not installed")
-    firefox = playwright.firefox.launch(channel="moz-firefox", executable_path=path)
-    with closing(firefox), visiting(firefox) as open_page:
-        other = open_page(page.url)
-        expect(other.locator("#clock b")).to_have_text(f"Tick {tick_of(page)}")
-        row(other, "uav3").click()
-        press(other, "Kill", "kill uav3")
-        step(other)
-        expect(row(other, "uav3")).to_contain_text("dead")
-        other.keyboard.press(" ")
-        expect(other.locator("#status")).to_have_text("● Live")
-        other.close()
+def test_the_live_page_and_an_exported_file_work_in_firefox(page, tmp_path):
+    swarmrig.run("hills", {"max_ticks": 20, "strategy": "greedy", "fleet.airframe": "grid"}, out=tmp_path / "run")
+    export(tmp_path / "run", out=tmp_path / "run.html")
+    (tmp_path / "profile").mkdir()
+    tick = tick_of(page)
+    with firefox(tmp_path / "profile") as tab:
+        tab.goto(page.url)
+        tab.wait_for("#clock", f"Tick {tick} ")
+        tab.click("#node-2")
+        tab.wait_for("#target", "uav3")
+        tab.click("#restart")
+        tab.wait_for("#notice", "restart uav3")
+        tab.press(" ")
+        tab.wait_for("#status", "● Live")
+        tab.press(" ")
+        tab.wait_for("#status", "Live, paused")
 
-        other = exported(open_page, tmp_path, "hills", {"max_ticks": 30, "strategy": "greedy"})
-        seek(other, 20)
-        row(other, "uav1").click()
-        expect(other.locator("#panel")).to_contain_text(re.compile("line of sight.*Inbox"))
-        assert "uav1" in labels(other)
+        tab.goto((tmp_path / "run.html").as_uri())
+        tab.wait_for("#status", "Timed out")
+        tab.press("]")
+        tab.click("#node-0")
+        for words in ("line of sight", "Inbox"):
+            tab.wait_for("#panel", words)
+        colours = "(c => new Set(c.getContext('2d').getImageData(0, 0, c.width, c.height).data).size)(ground)"
+        assert tab.evaluate(colours)["value"] > 50

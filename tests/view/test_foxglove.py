@@ -46,7 +46,8 @@ def exported(folder, *scenario, **options):
             if schema.encoding == "protobuf":
                 value = protobuf_class(schema.name, schema.data).FromString(message.data)
             else:
-                assert conforms(value := json.loads(message.data), json.loads(schema.data))
+                value = json.loads(message.data)
+                assert conforms(value, json.loads(schema.data))
             topics[channel.topic][message.log_time / 1e9].append(value)
     return summary, list(swarmrig.load_run(folder / "run").ticks()), topics
 

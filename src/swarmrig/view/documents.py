@@ -1,5 +1,6 @@
 """What the page is sent, as plain data. page/run.js and page/details.js read it."""
 
+import math
 from base64 import b64encode
 from collections.abc import Sequence
 from typing import Any, cast
@@ -7,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from swarmrig.api.drawing import Shape
-from swarmrig.api.mission import Mission
+from swarmrig.api.mission import GROUND, Mission
 from swarmrig.broker.radio.traffic import DROP_REASONS, Ints
 from swarmrig.navigation.earth import Floats
 from swarmrig.navigation.terrain import Terrain
@@ -135,6 +136,11 @@ def details_document(ticks: Sequence[tuple[TickRecord, Ints]], setup: Setup, dec
             for node, belief in (record.beliefs or {}).items()
         }
         documents.append(_traffic(record, drops, decoder) | {"steps": _steps(record), "beliefs": beliefs})
+    places = np.array([record.positions_m() for record, _ in ticks])
+    stations = np.repeat(places[:, -1], places.shape[1], axis=0)
+    signals = setup.briefing(GROUND).links.signal_dbm(places.reshape(-1, 3), stations, with_ground=True)
+    for document, row in zip(documents, () if signals is None else signals.reshape(len(ticks), -1), strict=False):
+        document["groundSignals"] = [round(signal, 1) if math.isfinite(signal) else None for signal in row.tolist()]
     return {"ticks": documents, "parts": parts.parts}
 
 

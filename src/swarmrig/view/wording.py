@@ -33,6 +33,8 @@ def fault_words(fault: Fault) -> str:
         fault.speed_mps is not None and f"{fault.speed_mps:g} m/s",
         fault.from_deg is not None and f"from {fault.from_deg:g}°",
         fault.gust_mps is not None and f"gusts {fault.gust_mps:g} m/s",
+        fault.power_dbm is not None and f"of {fault.power_dbm:g} dBm",
+        fault.position_m and "at {:g} m east, {:g} m north".format(*fault.position_m),
         fault.offset and f"by {fault.offset}",
         fault.region and f"from {fault.region[:2]} to {fault.region[2:]}",
         fault.cell and f"at {fault.cell}",

@@ -48,5 +48,5 @@ def text(words: str, place: Sequence[float], paint: fox.Color) -> fox.TextPrimit
 
 
 def update(stamp: fox.Timestamp, name: str, **primitives: Any) -> fox.SceneUpdate:
-    """One entity that replaces the last. After a seek a viewer reads only a topic's latest message, so each is whole."""
+    """A topic's whole picture, since after a seek a viewer reads only its latest message."""
     return fox.SceneUpdate(entities=[fox.SceneEntity(timestamp=stamp, frame_id=WORLD, id=name, **primitives)])

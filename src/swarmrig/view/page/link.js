@@ -15,6 +15,8 @@ export function link(view) {
   const ends = [selected, peer].map((node) => ({ name: run.names[node], point: run.pointOf(node, tick), up: scene.up[node] }));
   const length = Math.hypot(...ends[0].point.map((part, axis) => part - ends[1].point[axis])) * run.cellM;
   const rows = [["Heard it", crossing(view, peer, selected)], ["Was heard", crossing(view, selected, peer)]];
+  const signal = [selected, peer].includes(run.ground) ? view.detail?.groundSignals?.[Math.min(selected, peer)] : undefined;
+  rows.unshift(["Mean signal", signal === null ? "blocked" : signal !== undefined && dbm(signal)]);
   return section(`Link to ${run.names[peer]}`, `${metres(length)} on the map`, facts(rows), run.terrain && profile(run, ends));
 }
 
