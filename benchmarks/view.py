@@ -110,7 +110,8 @@ def scrub(page, case, share):
     session.detach()
     print(
         f"scrubbing, {case}: {1000 * FRAMES / sum(gaps):.0f} frames/s (target {TARGET_PER_S}), "
-        f"95% within {quantiles(gaps, n=20)[-1]:.1f} ms; the page works {1000 * metrics['TaskDuration'] / FRAMES:.1f} ms a frame"
+        f"95% within {quantiles(gaps, n=20)[-1]:.1f} ms; "
+        f"the page works {1000 * metrics['TaskDuration'] / FRAMES:.1f} ms a frame"
     )
 
 
