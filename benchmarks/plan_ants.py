@@ -1,14 +1,15 @@
 """What the ants and their pheromone are worth: mean lengths in the same time with each taken away."""
 
-from statistics import mean
 from unittest.mock import patch
 
 import numpy as np
 from _planning import from_cold, setup_of
 
 from swarmrig.groundstation.planner import macs, plan_matrix, warm_up
+from swarmrig.study.report.wording import with_interval
+from swarmrig.study.statistics import mean_of
 
-SECONDS, SEEDS = 1.0, range(1, 5)
+SECONDS, SEEDS = 1.0, range(1, 9)
 VARIANTS = {"as it is": {"WALKS": macs.WALKS}, "no pheromone": {"DEPOSIT": 0}, "local search alone": {"WALKS": 0}}
 
 
@@ -28,14 +29,17 @@ CASES = {
     "a tour of 1,000 points": lambda seed: tour(seed).distance,
 }
 
+
+def lengths(measure, seed):
+    """The variants take turns, so that a change in the machine's load falls on all of them."""
+    for constants in VARIANTS.values():
+        with patch.multiple(macs, **constants):
+            yield measure(seed)
+
+
 if __name__ == "__main__":
     warm_up()
     for case, measure in CASES.items():
-        means = {}
-        for variant, constants in VARIANTS.items():
-            with patch.multiple(macs, **constants):
-                means[variant] = mean(map(measure, SEEDS))
-        whole = means.pop("as it is")
-        print(
-            f"{case}: {whole:.1f}", *(f"{name} {length / whole - 1:+.2%}" for name, length in means.items()), sep="; "
-        )
+        whole, *reduced = np.array([list(lengths(measure, seed)) for seed in SEEDS], float).T
+        longer = (with_interval(mean_of(100 * (each / whole - 1))) for each in reduced)
+        print(f"{case}: {whole.mean():.1f}", *map("{} {} % longer".format, list(VARIANTS)[1:], longer), sep="; ")

@@ -27,7 +27,7 @@ def headline(results: Results, tests: Mapping[str, Sequence[PairTest]]) -> list[
         if all(test.is_clear and test.wins > test.losses for test in record):
             won[_label(results, record[0].first)].append(title)
     verdicts = [
-        f"{key} = {label} beats every rival" + (f" where {some(titles, '; ')}" if any(titles) else "")
+        f"{key} = {label} beats every rival" + (f" where {some(titles, ', and where ')}" if any(titles) else "")
         for label, titles in won.items()
     ]
     ranking = f"{'highest' if results.more_is_better else 'lowest'} {titled(results.main_figure)}"
