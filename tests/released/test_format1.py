@@ -72,6 +72,15 @@ def test_a_stored_scenario_may_name_a_class_that_has_moved():
     assert swarmrig.run(stored).outcome == "complete"
 
 
+def test_a_stored_scenario_keeps_its_objective_its_silent_station_and_parameters_that_nothing_reads():
+    stored = {"format": 1, "strategy": "swarmrig.vehicle.cbba:Cbba", "params": {"note": "mine"}}
+    setup = swarmrig.prepare(swarmrig.load_scenario(stored))
+    assert (setup.mission.objective, setup.agent_reference("ground")) == ("distance", "swarmrig.api.agent:Silent")
+    assert swarmrig.load_scenario().objective == "makespan"
+    with pytest.raises(swarmrig.BadInput, match="did you mean bundle_size"):
+        swarmrig.prepare(swarmrig.load_scenario(stored, {"params.bundle_sise": 3}))
+
+
 def test_weights_fly():
     assert swarmrig.run("standard", {"strategy": "feature-q", "params.weights": HERE / "weights.toml"}).ticks > 0
 
@@ -82,5 +91,6 @@ def test_a_finished_study_opens_but_takes_no_more_rows(tmp_path):
     stored = [row["digest"] for row in csv.DictReader(io.StringIO((folder / "results.csv").read_text()))]
     assert [row["digest"] for row in swarmrig.sweep(seeds=2, **study)] == stored
     assert (folder / "report.html").is_file()
+    assert swarmrig.load_scenario(folder / "scenario.toml").objective == "distance"
     with pytest.raises(swarmrig.BadInput, match="another version"):
         swarmrig.sweep(seeds=3, **study)

@@ -16,7 +16,7 @@ from swarmrig.api.world import Event
 from swarmrig.navigation.grid import Cell
 from swarmrig.recording.record import Status, Summary, TickRecord, Watcher
 from swarmrig.scenario.setup import Setup
-from swarmrig.scenario.site import FLAT_GROUND
+from swarmrig.scenario.site import caveat
 
 _ARROWS = "↑↗→↘↓↙←↖"
 _COLOURS = ("cyan", "magenta", "blue", "bright_cyan", "bright_magenta", "bright_blue")
@@ -154,7 +154,7 @@ def print_summary(summary: Summary, setup: Setup) -> None:
     console.print(Text.assemble((summary.outcome, style), f" after {summary.ticks} ticks"))
     console.print(table)
     if setup.scenario.world.origin:
-        console.print(Text(FLAT_GROUND, "dim"))
+        console.print(Text(caveat(setup.mission.terrain is not None), "dim"))
 
 
 def _rows(summary: Summary, setup: Setup) -> dict[str, str]:

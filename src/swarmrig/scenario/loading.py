@@ -13,6 +13,7 @@ from swarmrig.api.user_code import file_of
 from swarmrig.errors import BadInput, suggest
 from swarmrig.files.toml_reading import read_toml, validated
 from swarmrig.scenario.fault_table import FaultTable, parse_short_form
+from swarmrig.scenario.migration import unchecked_params
 from swarmrig.scenario.schema import Scenario
 from swarmrig.scenario.spelling import is_none, respelt
 
@@ -42,6 +43,7 @@ def load_scenario(
     """
     overrides = {lowered_key(key): value for key, value in (overrides or {}).items()}
     label, data = _read(source, overrides)
+    unchecked = source.unchecked_params if isinstance(source, Scenario) else unchecked_params(data)
     for key, value in overrides.items():
         data = _with(data, key, anchored(value, key, Path()))
     if short_forms := [_short_form(text) for text in faults]:
@@ -54,6 +56,7 @@ def load_scenario(
 
     scenario = validated(Scenario, _respelt(data, label) if overrides else data, blame)
     scenario._source = label
+    scenario._unchecked_params = unchecked - {key.split(".")[1] for key in overrides if key.startswith("params.")}
     return scenario
 
 

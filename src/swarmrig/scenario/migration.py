@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from swarmrig.api.registry import SILENT
+
 SCENARIO_FORMAT = 2
 _MOVED_IN_2 = {
     **{
@@ -24,7 +26,14 @@ def migrated(keys: Mapping[str, Any]) -> Mapping[str, Any]:
         newer["strategy"] = _moved(keys["strategy"])
     if isinstance(ground := keys.get("ground"), Mapping) and "agent" in ground:
         newer["ground"] = {**ground, "agent": _moved(ground["agent"])}
+    if newer.get("strategy") != keys.get("strategy") and isinstance(ground := newer.get("ground", {}), Mapping):
+        newer["ground"] = {"agent": SILENT, **ground}  # a strategy that was named as a class had no station
     return newer
+
+
+def unchecked_params(keys: Mapping[str, Any]) -> frozenset[str]:
+    params = keys.get("params")
+    return frozenset(params if keys.get("format") == 1 and isinstance(params, Mapping) else ())
 
 
 def _moved(reference: Any) -> Any:

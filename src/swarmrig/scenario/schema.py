@@ -95,6 +95,7 @@ class Scenario(Table):
     mission_tables: dict[str, FreeTable] = Field(default_factory=dict, exclude=True)
     """The mission's own table, by its name. A file has it at the top, and the mission's rules check its keys."""
     _source: str = PrivateAttr("the scenario")
+    _unchecked_params: frozenset[str] = PrivateAttr(frozenset())
 
     @model_validator(mode="before")
     @classmethod
@@ -179,6 +180,11 @@ class Scenario(Table):
     def source(self) -> str:
         """The file or built-in name that it came from, for messages."""
         return self._source
+
+    @property
+    def unchecked_params(self) -> frozenset[str]:
+        """The keys of `[params]` that came from a format 1 file, which may hold some that nothing reads."""
+        return self._unchecked_params
 
     def to_plain(self) -> dict[str, Any]:
         """The keys that were given, as TOML could hold them."""

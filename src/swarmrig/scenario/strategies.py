@@ -142,11 +142,12 @@ class ParameterReaders:
 
     def check(self, excused: Container[str] = ()) -> None:
         scenario = self._scenario
-        for key in (key for key in self.unread() if key not in excused):
+        for key in (key for key in self.unread() if key not in excused and key not in scenario.unchecked_params):
             tables = STRATEGIES if isinstance(scenario.params[key], dict) else ()
             raise _refusal(f"params.{key}", " or ".join(self._flying), self._common, tables)
         for name, table in own_tables(scenario).items():
-            self._check_table(f"params.{name}", table, name)
+            if name not in scenario.unchecked_params:
+                self._check_table(f"params.{name}", table, name)
         for place, (group, name) in enumerate(zip(scenario.fleet.groups, group_strategies(scenario), strict=False), 1):
             self._check_table(f"fleet.groups[{place}].params", group.params, class_name(name))
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from swarmrig.api.user_code import class_name
 from swarmrig.errors import BadInput, suggest
-from swarmrig.study.design import Design
+from swarmrig.study.design import CASE, Design
 from swarmrig.study.paired import ALPHA, MOST_PAIRS, PairTest, pair_count, seeds_to_settle
 from swarmrig.study.report.wording import figure, p_value, some, titled
 from swarmrig.study.results import OUTCOMES, Results
@@ -59,7 +59,7 @@ def _leaders_record(tests: Sequence[PairTest]) -> list[PairTest]:
 
 def _standing(results: Results, record: Sequence[PairTest], pairs: int) -> str:
     test, name = record[0], results.main_figure
-    one, other = (_label(results, number) for number in test[:2])
+    one, other = (_name(results, number) for number in test[:2])
     if not test.wins + test.losses + test.ties:
         return f"no seed gives both {one} and {other} a value of {name}."
     if not test.wins + test.losses:
@@ -72,7 +72,7 @@ def _standing(results: Results, record: Sequence[PairTest], pairs: int) -> str:
         value, low, high = test.difference
         size = f", and its mean {name} differs by {figure(value)} ({figure(low)} to {figure(high)})"
         return score + ("" if math.isnan(low) else size) + "."
-    beaten = [_label(results, each.second) for each in record if each.is_clear and each.wins > each.losses]
+    beaten = [_name(results, each.second) for each in record if each.is_clear and each.wins > each.losses]
     text = f"{score}, which could be chance."
     if results.repeats_one_run[list(test[:2])].all():
         text += " More seeds would fly the same two runs."
@@ -85,7 +85,7 @@ def _caveats(results: Results, test: PairTest) -> Iterator[str]:
     """The ways in which the winner of most seeds is the worse of the two."""
     test = test if test.wins > test.losses else test.seen_from(test.second)
     numbers = list(test[:2])
-    one, other = (_label(results, number) for number in numbers)
+    one, other = (_name(results, number) for number in numbers)
     finished = results.complete[numbers].sum(axis=1)
     if finished[0] < finished[1]:
         yield f"But {one} completes fewer runs than {other}: {finished[0]} against {finished[1]}."
@@ -99,6 +99,12 @@ def _caveats(results: Results, test: PairTest) -> Iterator[str]:
 def _label(results: Results, number: int) -> str:
     design, key = results.design, results.design.rivals or ""
     return design.short_label(key, design.settings[number].labels[key])
+
+
+def _name(results: Results, number: int) -> str:
+    """A bare number would be lost among the counts."""
+    key, label = results.design.rivals or "", _label(results, number)
+    return label if key in ("strategy", CASE) else f"{key} = {label}"
 
 
 def impossible_cells(design: Design) -> list[str]:
@@ -133,6 +139,10 @@ def cautions(results: Results) -> list[str]:
 
 def _limits_of_tests(results: Results) -> list[str]:
     design, lines = results.design, []
+    lacking = (np.isnan(results.ranked_values) & results.complete).sum(axis=1).tolist()
+    if any(lacking) and pair_count(results):
+        counts = [f"{count} with {each.title}" for each, count in zip(design.settings, lacking, strict=True) if count]
+        lines.append(f"Some complete runs have no {results.main_figure}, and are in no test: {some(counts, '; ')}.")
     if pair_count(results) > MOST_PAIRS:
         lines.append(f"{design.rivals} has too many values for paired tests: the limit is {MOST_PAIRS:,} pairs.")
     elif pairs := pair_count(results):

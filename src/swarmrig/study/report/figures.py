@@ -6,6 +6,7 @@ from swarmrig.api.rules import COUNT_SUFFIX
 from swarmrig.study.report.wording import figure, with_interval
 from swarmrig.study.results import COMPLETION, Results
 from swarmrig.study.statistics import mean_of
+from swarmrig.study.trial import LOST_BY
 
 _USUAL = ("distance", "ticks_aloft", "bytes_sent")
 _OF_AREAS = ("areas_visited", "duplicate_visits", "report_delay", "cost")
@@ -13,7 +14,7 @@ _BOOKKEEPING = {
     *("areas_total", "areas_reported", "longest_flight", "no_fly_entries", "refused_moves", "ground_contact"),
     *("loop_seconds", "seconds", "vehicles_lost", COMPLETION),
 }
-_BOOKKEEPING_STARTS = ("frames_", "dropped_", "vehicles_lost_")
+_BOOKKEEPING_STARTS = ("frames_", "dropped_", LOST_BY)
 
 
 def mean_in_words(results: Results, name: str, number: int) -> str:
@@ -48,16 +49,19 @@ def own_figures(results: Results) -> list[str]:
     ]
 
 
+def _by_interest(results: Results) -> list[str]:
+    leading = leading_figures(results)
+    first = [name for name in leading if name not in _USUAL or name in (*results.design.shown, results.main_figure)]
+    return list(dict.fromkeys([*first, *own_figures(results), *leading]))
+
+
 def charted_figures(results: Results) -> list[str]:
-    """A figure that is the same in every run needs no chart, unless it is the user's own or was asked for."""
-    leading, wanted = leading_figures(results), {*results.design.shown, *results.metrics, results.main_figure}
-    names = [*(name for name in leading if name not in _USUAL or name in wanted), *own_figures(results), *leading]
-    return [COMPLETION, *(name for name in dict.fromkeys(names) if name in wanted or results.varies(name))]
+    """A figure that is the same in every run needs no chart, unless it is an agent's own or was asked for."""
+    wanted = {*results.design.shown, *results.metrics, results.main_figure}
+    return [COMPLETION, *(name for name in _by_interest(results) if name in wanted or results.varies(name))]
 
 
 def tabled_figures(results: Results) -> list[str]:
-    of_areas = [
-        name for name in _OF_AREAS if name in results.figures and np.nansum(results.figures.get("areas_total", 0))
-    ]
-    causes = [name for name in results.figures if name.startswith("vehicles_lost_")]
-    return list(dict.fromkeys([*leading_figures(results), *causes, *own_figures(results), *of_areas]))
+    has_areas = np.nansum(results.figures.get("areas_total", 0))
+    more = [name for name in results.figures if name.startswith(LOST_BY) or (has_areas and name in _OF_AREAS)]
+    return list(dict.fromkeys([*_by_interest(results), *more]))

@@ -6,6 +6,7 @@ import shlex
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -41,6 +42,7 @@ class _Panel(NamedTuple):
 def write_report(journal: Journal, results: Results, finding: Sequence[str] = ()) -> None:
     """With the tests and the figures. `finding` has the sentences to lead with, in place of what the tests show."""
     design, tests = results.design, {} if finding else paired_tests(results)
+    _clear_earlier(journal.folder)
     if tests:
         journal.write_csv(TESTS_FILE, _test_rows(results, tests))
     stations = [class_name(setting.station) for setting in design.settings]
@@ -89,6 +91,15 @@ def _toml(value: Any) -> str:
     if isinstance(value, str | int | float):
         return tomli_w.dumps({"v": value}).removeprefix("v = ").rstrip("\n")
     return _toml(inner) if isinstance(inner := plain(value), dict | int | float) else f"[{','.join(map(_toml, inner))}]"
+
+
+def _clear_earlier(folder: Path) -> None:
+    """A chart of fewer runs must not lie among the new ones. Files that the user put there stay."""
+    for data in (folder / FIGURES_FOLDER).glob("*.csv"):
+        with suppress(OSError):
+            if b",mean,low,high,runs_in_mean,runs\r\n" in data.read_bytes():
+                for ending in (".pdf", ".svg", ".csv"):
+                    data.with_suffix(ending).unlink(missing_ok=True)
 
 
 def _test_rows(results: Results, tests: Mapping[str, Sequence[PairTest]]) -> Iterator[Row]:
