@@ -41,7 +41,7 @@ def test_missions_visit_each_waypoint_and_come_home_clear_of_the_zones(tmp_path,
     allowed = shapely.Polygon(FENCE) - shapely.Polygon(WALL) - shapely.Point(560, 200).buffer(70, 256)
     flown, altitudes = [], []
     for path in exported(setup.scenario, kind, tmp_path / "out"):
-        takeoff, speed, *legs, landing = items_in(path)
+        takeoff, _, speed, *legs, landing = items_in(path)
         route = field.metres(route_in(path))
         assert (takeoff[0], speed[:4], landing[0]) == (22, (178, 2, 1, 7), 21)
         assert all(np.isnan(item[5]) for item in (takeoff, *legs, landing))  # a yaw of 0 would be north
@@ -79,7 +79,7 @@ def test_an_export_imports_again_with_its_areas_and_zones(tmp_path, kind, place)
 def test_a_straight_run_is_one_leg(tmp_path):
     setup, _ = imported(saved(tmp_path, "a.plan", Field().plan([(600, 0)])), overrides={"fleet.vehicles": 1})
     (path,) = exported(setup.scenario, "qgc", tmp_path / "out")
-    assert [item[0] for item in items_in(path)] == [22, 178, 16, 16, 21]
+    assert [item[0] for item in items_in(path)] == [22, 16, 178, 16, 16, 21]
 
 
 def test_no_route_crosses_the_climb_over_another_pad(tmp_path):
@@ -154,6 +154,16 @@ def test_zones_grow_and_a_fence_shrinks_to_fit_a_small_autopilot(tmp_path):
     with pytest.raises(BadInput, match="fence_points"):
         exported(swarmrig.load_scenario(setup.scenario, {"site.fence_points": 4}), "qgc", tmp_path / "small")
     assert not (tmp_path / "small").exists()
+
+
+def test_many_small_zones_are_joined_where_no_route_leads_between_them(tmp_path):
+    field, middles = Field(), [(x, y) for x in range(100, 900, 70) for y in (-160, -90, 90, 160)]
+    plan = saved(tmp_path, "a.plan", field.plan([(1000, 0)], circles=[(False, middle, 15) for middle in middles]))
+    path = exported(imported(plan)[0].scenario, "qgc", tmp_path / "out")[0]
+    allowed, points = fence_in(path, field)
+    assert points <= 64
+    assert allowed.distance(shapely.multipoints(middles)) > 14.99
+    assert allowed.contains(shapely.LineString(field.metres(route_in(path))).buffer(5))
 
 
 def test_listed_no_fly_cells_are_exported_as_zones(tmp_path):

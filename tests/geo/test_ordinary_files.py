@@ -71,6 +71,7 @@ def test_a_file_gives_its_places_its_height_and_its_speed(name, areas, altitude_
         ("altitude(ft),speed(km/h)", "100,18", (30.48, "home"), 5),
         ("Height AGL (m),speed", "200,4 kt", (200, "ground"), 2.058),
         ("altitude(m),altitudemode,speed(m/s)", "25,1,3", (25, "ground"), 3),
+        ("height,speed", "8,3", (8, "unknown"), 3),
         ("altitude,speed", "612,3", (612, "unknown"), 3),
     ],
 )
@@ -83,6 +84,12 @@ def test_a_heading_gives_the_unit_and_the_datum(tmp_path, heading, cells, height
 def test_a_heading_that_says_west_or_south_gives_the_sign(tmp_path):
     path = saved(tmp_path, "a.csv", "Latitude (°S),Longitude (°W)\n33.5,70.25\n")
     assert read_file(path).waypoints[0].place == (-33.5, -70.25)
+
+
+def test_rows_that_share_the_name_of_a_hazard_are_its_corners(tmp_path):
+    path = saved(tmp_path, "a.csv", "name,lat,lon\nHazard,48,9\nHazard,48,9.1\nHazard,48.1,9\nHazard 2,47,9\n")
+    contents = read_file(path)
+    assert ([shape.role for shape in contents.shapes], len(contents.waypoints)) == (["no-fly"], 1)
 
 
 def test_every_zone_that_is_left_out_is_counted():

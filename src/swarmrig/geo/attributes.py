@@ -12,6 +12,7 @@ from swarmrig.geo.roles import Role, marked_role, suggested_role, word, words
 
 Datum = Literal["home", "ground", "sea", "unknown"]
 
+DRAWN_ROUTE = "a route that Swarmrig drew"
 FOOT_M, NAUTICAL_MILE_M = 0.3048, 1852.0
 _METRES = {
     **dict.fromkeys(("m", "metre", "metres", "meter", "meters"), 1.0),
@@ -48,6 +49,7 @@ _MARK_KEYS = ("role", "kind", "type", "restriction", "zonetype", "fencetype")
 _UNIT_KEYS = ("uom", "uomdimensions", "unit", "units")
 _YES, _NO = ("true", "yes", "y", "1", "10", "x"), ("false", "no", "n", "0", "00", "none", "na", "")
 _HOME_WORDS = ("home", "homepoint", "homeposition", "launch", "takeoff")
+_SURELY_NOT_ABOVE_SEA_M = 150  # a GPS receiver also calls its height above the sea "altitude"
 _LONGEST_NAME = 60
 _LABEL_WORDS = 4  # more than this is a sentence, which may only mention a zone
 
@@ -100,10 +102,11 @@ def read_attributes(
     bans = [key for key, value in given if _key_role(key) == "no-fly" and word(str(value)) not in _NO]
     is_free = any(word(mark) in ("norestriction", "uspace") for mark in marks)
     is_drawn_circle = "circle" in (word(texts.get("subtype", "")), word(texts.get("shape", "")))  # by a web editor
+    mark = DRAWN_ROUTE if texts.get("role") in ("route", "track") else word(next(iter(marks), ""))
     return Attributes(
         name,
         role,
-        "circle" if is_drawn_circle else word(next(iter(marks), "")),
+        "circle" if is_drawn_circle else mark,
         (*(text for text in free if len(text.split()) <= _LABEL_WORDS), *bans, *containers),
         tuple(text for text in free if len(text.split()) > _LABEL_WORDS),
         is_free and role is None,
@@ -148,7 +151,7 @@ def _flattened(properties: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 @lru_cache(maxsize=1024)
 def _key_role(key: str) -> Role | None:
-    return marked_role(key) or suggested_role(key, is_area=False)
+    return None if word(key) == "survey" else marked_role(key) or suggested_role(key, is_area=False)
 
 
 def _flagged(key: str, value: str) -> Role | None:
@@ -184,7 +187,13 @@ def _measures(given: Sequence[tuple[str, Any]], texts: Mapping[str, str], name: 
             side = {"floor": ("lower", "floor"), "ceiling": ("upper", "ceiling")}.get(measure, ("alt",))
             beside = [word(text) for other, text in texts.items() if other.startswith(side)]
             beside += ["agl"] * (measure == "altitude" and texts.get("altitudemode") == "1")  # as Litchi marks it
-            found.setdefault(measure, read_height(str(value), [*rest, *beside, *units]))
+            height = read_height(str(value), [*rest, *beside, *units])
+            is_flown = measure == "altitude" and not words(key).startswith(
+                "height"
+            )  # which may be a mast's or a tree's
+            if is_flown and height and height.datum == "unknown" and height.metres <= _SURELY_NOT_ABOVE_SEA_M:
+                height = height._replace(datum="home")
+            found.setdefault(measure, height)
     return found
 
 

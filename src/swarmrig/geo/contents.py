@@ -24,7 +24,6 @@ ZONE_NOUNS: dict[Role, str] = {"no-fly": "no-fly zone", "fence": "fence"}
 ASK_FOR_A_ROLE = "give the file with --no-fly, --fence or --survey"
 _MOST_FEATURES, _MOST_CORNERS = 200_000, 20_000_000  # a circle is up to 2,048 corners, from a few bytes
 _HAIR_DEGREES = 1e-7  # a centimetre
-_SURELY_NOT_ABOVE_SEA_M = 150  # a GPS receiver also calls its height above the sea "altitude"
 
 
 class Waypoint(NamedTuple):
@@ -195,9 +194,8 @@ class Contents:
 
     def _add_flight(self, about: Attributes) -> None:
         self.add_speed(about.speed_mps)
-        if (height := about.altitude) and height.metres:
-            is_low = height.datum == "unknown" and height.metres <= _SURELY_NOT_ABOVE_SEA_M
-            self.altitudes.append(height._replace(datum="home") if is_low else height)
+        if about.altitude and about.altitude.metres:
+            self.altitudes.append(about.altitude)
 
     def _add(self, about: Attributes, shape: Outline) -> None:
         self.shapes.append(shape._replace(floor=about.floor, ceiling=about.ceiling, is_stated=about.role is not None))

@@ -12,6 +12,7 @@ from typing import Literal
 
 import numpy as np
 import shapely
+from scipy.spatial import KDTree
 from shapely.geometry.polygon import orient
 
 from swarmrig.errors import BadInput
@@ -23,7 +24,9 @@ from swarmrig.scenario.site import ZoneTable
 
 _MOST_CORNERS = 255  # ArduPilot counts a polygon's corners in one byte
 _CIRCLE_POINTS = 2  # it stores 8 bytes for a corner, and 13 for a circle
+_NEIGHBOURS = 12
 _SMOOTHING_M = 0.2
+_LONGEST_SPIKE = 4  # times the edge that it replaces
 _ROUND_THE_ROUTES_M = (200.0, 50.0, 5.0)
 
 _Point = tuple[float, float]
@@ -35,10 +38,10 @@ def fitted(zones: Sequence[ZoneTable], metres: EarthGrid, kept_open: Geometry, b
     if _fits(solid, budget):
         return solid
     shapely.prepare(kept_open)
-    # If the zones are too many, a fence round the routes makes those outside it needless.
-    for room_m in (None, *_ROUND_THE_ROUTES_M):
+    # If the zones are too many, neighbours are joined, and then a fence round the routes makes those outside needless.
+    for most_zones, room_m in ((len(solid), None), *((budget // 5, room_m) for room_m in (None, *_ROUND_THE_ROUTES_M))):
         extra = None if room_m is None else kept_open.convex_hull.buffer(room_m, join_style="mitre", mitre_limit=1.5)
-        if _fits(result := _reduced(solid, extra, metres, kept_open, budget), budget):
+        if _fits(result := _reduced(solid, extra, most_zones, metres, kept_open, budget), budget):
             return result
     raise BadInput(
         f"the fence and the zones need {points_in(result)} points to leave the routes open, and small autopilots hold "
@@ -55,15 +58,24 @@ def _fits(zones: Sequence[ZoneTable], budget: int) -> bool:
 
 
 def _reduced(
-    zones: Sequence[ZoneTable], extra: Geometry | None, metres: EarthGrid, kept_open: Geometry, budget: int
+    zones: Sequence[ZoneTable],
+    extra: Geometry | None,
+    most_zones: int,
+    metres: EarthGrid,
+    kept_open: Geometry,
+    budget: int,
 ) -> list[ZoneTable]:
     flat = [(zone, shapes.in_cells(zone_cells.outline(zone), metres)) for zone in zones]
     fences = [shape for zone, shape in flat if zone.kind == "fence"] + [extra] * (extra is not None)
     inside = shapely.intersection_all(fences) if fences else None
     needed = [pair for pair in flat if pair[0].kind == "fence" or inside is None or pair[1].intersects(inside)]
+    no_fly = [shape for zone, shape in needed if zone.kind == "no-fly"]
+    hulls = _joined(no_fly, kept_open, most_zones)
+    joined = shapely.buffer(shapes.merged(hulls), _SMOOTHING_M / 2)
+    needed = [(zone, shape) for zone, shape in needed if zone.kind == "fence" or not joined.covers(shape)]
     circles = [zone for zone, _ in needed if not zone.polygon]
     drawn = {kind: [s for zone, s in needed if zone.polygon and zone.kind == kind] for kind in ("no-fly", "fence")}
-    closed = shapes.merged(drawn["no-fly"])
+    closed = shapes.merged(drawn["no-fly"] + hulls)
     rings = []
     if drawn["fence"] or extra is not None:
         fence = shapely.intersection_all(drawn["fence"] + [extra] * (extra is not None))
@@ -81,6 +93,23 @@ def _reduced(
             rings.remove(ring)
     corners = (tuple(map(shapes.rounded, metres.to_degrees(ring.corners()))) for ring in rings)
     return [*(ZoneTable(kind=ring.kind, polygon=own) for ring, own in zip(rings, corners, strict=True)), *circles]
+
+
+def _joined(zones: Sequence[Geometry], kept_open: Geometry, most: int) -> list[Geometry]:
+    """Convex hulls round groups of neighbours, the nearest first, until so many groups are left or no hull is clear."""
+    if len(zones) <= most:
+        return []
+    group_of, hulls = np.arange(len(zones)), dict(enumerate(zones))
+    middles = shapely.get_coordinates(shapely.centroid(zones))
+    gaps, neighbours = KDTree(middles).query(middles, range(1, min(len(zones), _NEIGHBOURS) + 1))
+    for zone, rank in zip(*np.unravel_index(np.argsort(gaps, axis=None), gaps.shape), strict=True):
+        one, other = group_of[zone], group_of[neighbours[zone, rank]]
+        if one != other and len(hulls) > most:
+            hull = shapely.GeometryCollection([hulls[one], hulls[other]]).convex_hull
+            if not kept_open.intersects(hull):
+                hulls[one], group_of[group_of == other] = hull, one
+                del hulls[other]
+    return [hull for group, hull in hulls.items() if hull is not zones[group]]
 
 
 def _smoothed(shape: Geometry, outwards: int) -> Geometry:
@@ -124,7 +153,8 @@ class _Ring:
             return None
         share = onward / meeting  # the edge from b to c gives way to its two neighbours, drawn on until they meet
         apex = (b[0] + share * (b[0] - a[0]), b[1] + share * (b[1] - a[1]))
-        return share * turn / 2, apex, [b, apex, c]
+        is_a_spike = math.dist(b, apex) + math.dist(apex, c) > _LONGEST_SPIKE * math.dist(b, c)
+        return None if is_a_spike else (share * turn / 2, apex, [b, apex, c])
 
     def drop(self, key: int, next_corner: _Point) -> bool:
         """False, with nothing changed, if the outline would cross itself."""

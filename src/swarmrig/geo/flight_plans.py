@@ -177,14 +177,14 @@ def _items(
     # A throttle of -1 leaves it as it is.
     speed = (GROUND_SPEED if kind == "multirotor" else AIRSPEED, speed_mps, -1.0, 0.0)
     cruise = [Item(MavCommand.CHANGE_SPEED, NO_FRAME, parameters=speed), *(route[1:] or route)]
-    if kind == "vtol":  # it slows to a hover on the last leg
+    if kind == "multirotor":  # ArduPilot Copter forgets its speed as it sets off for the first waypoint
+        return [takeoff, route[0], *cruise, landing]
+    if approach is None:  # a VTOL slows to a hover on its last leg
         return [
             takeoff._replace(command=MavCommand.VTOL_TAKEOFF),
             *cruise,
             landing._replace(command=MavCommand.VTOL_LAND),
         ]
-    if approach is None:
-        return [takeoff, *cruise, landing]
     center = rounded(metres.to_degrees(approach.center), 8)
     # It leaves the circle along a tangent, once it heads for the pad.
     circle = Item(

@@ -12,7 +12,7 @@ import numpy as np
 import pyproj
 
 from swarmrig.errors import BadInput
-from swarmrig.geo.attributes import Attributes, read_attributes
+from swarmrig.geo.attributes import DRAWN_ROUTE, Attributes, read_attributes
 from swarmrig.geo.contents import Contents, places
 from swarmrig.geo.json_nodes import JsonNode
 from swarmrig.navigation.earth import Floats
@@ -114,8 +114,12 @@ class GeometryReader:
         elif kind in ("Point", "MultiPoint"):
             for member in members:
                 contents.add_point(about, self._place(member))
-        elif kind in ("LineString", "MultiLineString") and about.mark in ("route", "track"):
-            contents.left_out["a route that Swarmrig drew"].append(about.name)
+        elif (
+            kind in ("LineString", "MultiLineString")
+            and about.mark == DRAWN_ROUTE
+            and not about.suggested(is_area=True)
+        ):
+            contents.left_out[DRAWN_ROUTE].append(about.name)
         elif kind in ("LineString", "MultiLineString"):
             for member in members:
                 contents.add_line(about, self._places(member.listed(), member.where))

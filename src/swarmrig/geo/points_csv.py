@@ -57,14 +57,16 @@ class _Corner(NamedTuple):
 def read_points(path: Path, contents: Contents) -> None:
     """Rows that are meant as zones are circles if they have a radius, and else the corners of polygons."""
     corners, visits = defaultdict(list), []
-    for row in read_rows(path, *_LAYOUTS):
-        about = read_attributes(row.others, f"line {row.line}", decimal_mark=row.decimal_mark)
+    rows = read_rows(path, *_LAYOUTS)
+    abouts = [read_attributes(row.others, f"line {row.line}", decimal_mark=row.decimal_mark) for row in rows]
+    sharing = Counter(about.name for about in abouts)
+    for row, about in zip(rows, abouts, strict=True):
         if "wkt" in row.cells:
             GeometryReader(contents).take_shape(_shape(row), about)
             continue
         north, east = ("latitude", "longitude") if "latitude" in row.cells else ("y", "x")
         spot = place((_signed(row, north, "NS"), _signed(row, east, "EW")), f"line {row.line}")
-        role = contents.zone_role(about, is_area=False) or contents.meaning
+        role = contents.zone_role(about, is_area=sharing[about.name] >= 3) or contents.meaning
         if role and not about.radius_m and not about.is_home:
             corners[role].append(_Corner(row, about, spot))
         else:
@@ -106,11 +108,11 @@ def _refuse_what_may_be_a_size(corners: Sequence[_Corner]) -> None:
 def _rings(corners: Sequence[_Corner]) -> Iterator[list[_Corner]]:
     """Any column whose values each stand in three rows or more tells polygons apart. So do names such as "Pond 2"."""
     headings = [each for each in {heading: None for c in corners for heading in c.row.others} if not measure_of(each)]
-    columns = [[corner.row.others.get(heading, "") for corner in corners] for heading in headings]
+    columns = [[words(corner.row.others.get(heading, "")) for corner in corners] for heading in headings]
     keys = [column for column in columns if "" not in column and min(Counter(column).values()) >= 3]
-    names = [corner.about.name if corner.about.name != f"line {corner.row.line}" else "" for corner in corners]
+    names = [words(corner.about.name) if corner.about.name != f"line {corner.row.line}" else "" for corner in corners]
     if max(Counter(filter(None, names)).values(), default=0) < 3:
-        names = [_CORNER_LABEL.sub("", words(name)) for name in names]
+        names = [_CORNER_LABEL.sub("", name) for name in names]
     if all(len(set(column)) == 1 for column in keys) or min(Counter(names).values()) >= 3:
         # A spreadsheet often names only the first row of each polygon.
         for at in range(1, len(names)):
