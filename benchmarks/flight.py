@@ -66,7 +66,7 @@ def report(label, scenario, cases):
 
 def main():
     for (name, wind), (airframe, cell_m) in product(WINDS.items(), CELLS_M.items()):
-        keys = wind | {"fleet.airframe": airframe, "fleet.return_home": True, "max_ticks": 4000}
+        keys = wind | {"fleet.airframe": airframe, "fleet.return_home": True, "max_ticks": 1500}
         world = {"world.cell_m": cell_m, "radio.range_m": 12 * cell_m}
         cases = [
             keys

@@ -233,7 +233,7 @@ def _compiled() -> Callable[..., int]:
             figures[ALOFT] += fleet[place].is_live and fleet[place].phase != LANDED
         return told
 
-    return njit(cache=True, error_model="numpy")(fly_tick)  # type: ignore[no-any-return]
+    return njit(cache=True, error_model="numpy")(fly_tick)
 
 
 fly_tick = _compiled()

@@ -53,11 +53,11 @@ class RealVehicle(VehicleState):
     row: Any
 
     def _start(self, start: State) -> None:
-        self.passed: list[Cell] = []  # type: ignore[misc]
+        self.passed: list[Cell] = []
 
-    cell = property(lambda self: (int(self.row["x"]), int(self.row["y"])))  # type: ignore[assignment]
-    heading = property(lambda self: int(self.row["heading"]))  # type: ignore[assignment]
-    distance = property(lambda self: float(self.row["distance_m"]) / self.cell_m)  # type: ignore[assignment]
+    cell = property(lambda self: (int(self.row["x"]), int(self.row["y"])))
+    heading = property(lambda self: int(self.row["heading"]))
+    distance = property(lambda self: float(self.row["distance_m"]) / self.cell_m)
 
     @property
     def cells_taken(self) -> Sequence[Cell]:
@@ -188,8 +188,8 @@ class RealAirframes:
             ticks,
             nothing,
             nothing,
-            _VECTORS(positions),
-            _VECTORS(velocities),
+            _VECTORS(positions.data),
+            _VECTORS(velocities.data),
             repeat(None),
             nothing,
             energies,

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -53,7 +53,7 @@ class WorldState:
         self.arrived: Sequence[VehicleState] = ()
         self._grid = GridAirframe(mission, setup.scenario.tick_s, self.metres, self.cells, self.headings)
         self._grid.set_airspace(self.airspace, self._on_grid)
-        self._at_ground = mission.ground, "N", (), (), False, None, ()
+        self._at_ground: tuple[Any, ...] = mission.ground, "N", (), (), False, None, ()
         self._ground_m = mission.position_m(mission.ground)
         self._mobile = [vehicle.number for vehicle in self.fleet if not vehicle.stationary] or range(self.ground)
         self.set_statuses({})
@@ -188,7 +188,8 @@ class WorldState:
         if sensors.have_work:
             observations = sensors.add_to(observations, self.flying, self.live)
         if self._is_ground_awake:
-            observations.append(Observation(self.tick, *self._at_ground, sensors.ground_notices(), self._ground_m))
+            row = self.tick, *self._at_ground, sensors.ground_notices(), self._ground_m
+            observations.append(Observation(*row))
         return observations
 
     def move(self, decisions: Sequence[Decision], extras: Mapping[int, Decision]) -> None:

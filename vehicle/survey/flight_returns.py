@@ -35,6 +35,10 @@ class FlightReturns(ReturnPolicy):
         assert briefing.airframe
         self._frame, self._own = briefing.airframe, self._mission.fleet[gossip.peers.me]
         self._is_retiring = False
+        self._ways_back: dict[tuple[Cell, Heading], Cost] = {}
+        self._affordable: dict[tuple[Cell, Heading | None], bool] = {}
+        self._known_for: tuple[object, object] = None, None
+        """The map and the wind, then the vehicle's own state, for which those two hold."""
 
     def note_work(self, here: Observation) -> None:
         super().note_work(here)
@@ -48,10 +52,17 @@ class FlightReturns(ReturnPolicy):
         return max(int((here.battery_ticks - landing_ticks) / self._briefing.ticks_per_cell), 1)
 
     def can_afford(self, here: Observation, area: Cell, arrive: Heading | None = None) -> bool:
-        navigator = self._chart.navigator
-        if (cells := navigator.distance(here, area, arrive)) == math.inf or here.battery_ticks is None:
-            return cells < math.inf
-        there = State(area, arrive or here.heading)
+        if here.battery_ticks is None:
+            return self._chart.navigator.distance(here, area, arrive) < math.inf
+        self._forget_stale(here)
+        if (area, arrive) not in self._affordable:
+            self._affordable[area, arrive] = self._can_afford(here, area, arrive)
+        return self._affordable[area, arrive]
+
+    def _can_afford(self, here: Observation, area: Cell, arrive: Heading | None) -> bool:
+        navigator, there = self._chart.navigator, State(area, arrive or "N")
+        if (cells := navigator.distance(here, area, arrive)) == math.inf:
+            return False
         if self._briefing.motion != "rotor" and not arrive:
             there = State(*(navigator.path(here, area) or [there])[-1])
         return self._lasts(here, [self._leg(here, here.cell, area, cells), self._way_back(here, there)], 1.0)
@@ -59,6 +70,7 @@ class FlightReturns(ReturnPolicy):
     def guard(self, here: Observation, move: Heading | None) -> Heading | None:
         if here.battery_ticks is None or self._must_be_at() is None:
             return move
+        self._forget_stale(here)
         if self._is_retiring or not self._lasts(here, [self._way_back(here, here)], _TURN_BACK_SHARE):
             self.doing, self._is_retiring = "turning back on a low battery", True
             return self._fly_to(here, self._briefing.home)
@@ -81,6 +93,15 @@ class FlightReturns(ReturnPolicy):
     def _may_call(self, here: Observation) -> bool:
         return (perch := self._by_the_ground(here)) is not None and self.can_afford(here, perch)
 
+    def _forget_stale(self, here: Observation) -> None:
+        outside = self._chart.navigator, here.wind_mps
+        own = here.cell, here.heading, here.battery_wh, self._own.endurance_ticks and here.tick
+        if (outside, own) != self._known_for:
+            self._affordable.clear()
+            if outside != self._known_for[0]:
+                self._ways_back.clear()
+            self._known_for = outside, own
+
     def _must_be_at(self) -> Cell | None:
         return self._briefing.home if self._mission.return_home or self._own.battery_wh else None
 
@@ -90,7 +111,7 @@ class FlightReturns(ReturnPolicy):
         to_climb = own.level_m - up + (terrain.height_at(float(east), float(north)) if terrain else 0.0)
         climb = [takeoff_cost(frame, to_climb)] if to_climb > 1 else []
         # It may find out a tick late, and have to turn about or come round a lap.
-        delay_s = 2 * self._briefing.tick_s + 2 * stop_cost(frame).seconds + 2 * lap_s(frame, self._wind(here))
+        delay_s = self._briefing.tick_s + stop_cost(frame).seconds + lap_s(frame, self._wind(here))
         need = total([*legs, *climb, hold_cost(frame, reserve * delay_s)])
         if here.battery_wh is not None and need.energy_wh > here.battery_wh - reserve * RESERVE_SHARE * (
             own.battery_wh or 0
@@ -102,8 +123,10 @@ class FlightReturns(ReturnPolicy):
     def _way_back(self, here: Observation, start: Pose) -> Cost:
         if (home := self._must_be_at()) is None:
             return Cost(0.0, 0.0)
-        leg = self._leg(here, start.cell, home, self._chart.navigator.distance(start, home))
-        return total([leg, landing_cost(self._frame, self._own.level_m, self._wind(here))])
+        if (key := (start.cell, start.heading)) not in self._ways_back:
+            leg = self._leg(here, start.cell, home, self._chart.navigator.distance(start, home))
+            self._ways_back[key] = total([leg, landing_cost(self._frame, self._own.level_m, self._wind(here))])
+        return self._ways_back[key]
 
     def _leg(self, here: Observation, start: Cell, end: Cell, cells: float) -> Cost:
         """The straight line, and what a path of this many cells adds to it, half with the wind and half against."""
@@ -119,8 +142,8 @@ class FlightReturns(ReturnPolicy):
         costs = [
             cruise_cost(frame, dx * cell_m / parts, dy * cell_m / parts, wind, b - a) for a, b in pairwise(heights)
         ]
-        straight = math.hypot(dx, dy) if frame.has_wings or self._briefing.motion != "rotor" else octile(start, end)
-        if (detour_m := (cells - straight) * cell_m) > 0:
+        straight = octile(start, end) if self._briefing.motion == "rotor" else math.hypot(dx, dy)
+        if (detour_m := (cells - straight) * cell_m) > 0.01:
             along = Wind(math.hypot(wind.east_mps, wind.north_mps), 0.0, wind.gust_mps)
             costs += [*(cruise_cost(frame, way * detour_m / 2, 0.0, along) for way in (1, -1)), stop_cost(frame)]
         if not frame.has_wings and self._briefing.motion != "rotor":  # it flies move by move, and slows for each

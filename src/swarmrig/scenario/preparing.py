@@ -30,7 +30,6 @@ from swarmrig.scenario.strategies import (
     declarations,
     own_stations,
 )
-from swarmrig.scenario.terrain import resolved_terrain
 from swarmrig.scenario.weights import inline_weights
 from swarmrig.streams import stream
 
@@ -88,7 +87,7 @@ def _prepared(scenario: Scenario, vehicle: type[Agent] | None) -> Setup:
         "areas": layout.areas,
         "no_fly": tuple(sorted(airspace.no_fly)),
         "map": None,
-        "terrain": resolved_terrain(scenario.world, airspace, layout.ground),
+        "terrain": layout.terrain,
         "terrain_unit": None,
     }
     learners = [class_name(name) for name, each in flying.items() if each.has_built_in_weights]

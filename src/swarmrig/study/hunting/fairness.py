@@ -12,12 +12,15 @@ from typing import NamedTuple
 from swarmrig.api.faults import Fault
 from swarmrig.api.mission import GROUND, Vehicle
 from swarmrig.api.registry import SILENT
+from swarmrig.navigation.airframe import Wind
 from swarmrig.navigation.airspace import Masks
+from swarmrig.navigation.flight_cost import RESERVE_SHARE, hold_cost
 from swarmrig.navigation.grid import Cell
 from swarmrig.navigation.reach import cuts_off, reached_from
 from swarmrig.scenario.fault_table import KINDS
 from swarmrig.scenario.setup import Setup
 
+_WIND_SLOWING = 1.5
 _LEEWAY = 3  # times the fault-free length of the mission, for each share of the work that falls to a survivor
 
 
@@ -52,6 +55,21 @@ class Fairness:
             start = self.setup.starts[vehicle.name]
             self._reach[vehicle.name] = reached_from(self.mission.airspace, vehicle.motion, [start])
         return self._reach[vehicle.name]
+
+    def endurance(self, vehicle: Vehicle) -> float:
+        """The ticks that it can be sure to stay aloft for."""
+        ticks = vehicle.endurance_ticks or math.inf
+        if vehicle.airframe and vehicle.battery_wh:
+            tick_wh = hold_cost(vehicle.airframe, self.setup.scenario.tick_s).energy_wh
+            return min(ticks, (1 - 2 * RESERVE_SHARE) * vehicle.battery_wh / max(tick_wh, 1e-9))
+        return ticks
+
+    def can_fly_in(self, speed_mps: float) -> bool:
+        """Whether the fleet is off the grid, and has the speed and the room for such a wind with the usual gusts."""
+        mission = self.mission
+        wind, frames = Wind(speed_mps, 0.0, mission.wind.gust_mps), {each.airframe for each in mission.fleet}
+        able = (each.holds_against(wind) and each.least_cell_m(wind) <= mission.cell_m for each in frames if each)
+        return any(frames) and all(able)
 
     def allows(self, faults: Sequence[Fault]) -> bool:
         lasting = _lasting(faults)
@@ -93,14 +111,11 @@ class Fairness:
 
     def _batteries_last(self, faults: Sequence[Fault], spared: Sequence[Vehicle]) -> bool:
         def suffice(endurance: float) -> bool:
-            able = [vehicle for vehicle in spared if (vehicle.endurance_ticks or math.inf) >= endurance]
-            return last_tick(faults) + self._work(able) <= endurance
+            able = [vehicle for vehicle in spared if self.endurance(vehicle) >= endurance]
+            slowed = _WIND_SLOWING if any(fault.kind == "wind" for fault in faults) else 1
+            return last_tick(faults) + slowed * self._work(able) <= endurance
 
-        return (
-            not faults
-            or self.mission.recharges
-            or any(map(suffice, {vehicle.endurance_ticks or math.inf for vehicle in spared}))
-        )
+        return not faults or self.mission.recharges or any(map(suffice, set(map(self.endurance, spared))))
 
     def _leaves_room(self, cells: Sequence[Cell]) -> bool:
         """New no-fly cells must not part the airspace, or a vehicle could be walled off."""

@@ -30,6 +30,7 @@ def draw_schedule(fairness: Fairness, kinds: Sequence[FaultKind], most: int) -> 
     rng = stream(fairness.setup.scenario.seed, "hunt")
     kinds = [kind for kind in kinds if kind != "new_area" or fairness.can_announce]
     kinds = [kind for kind in kinds if kind != "jam" or fairness.setup.scenario.radio.has_power]
+    kinds = [kind for kind in kinds if kind != "wind" or fairness.can_fly_in(0.0)]
     weights = [_WEIGHTS.get(kind, 1) for kind in kinds]
     chosen = rng.choices(kinds, weights, k=rng.choice((1, 2, 3, 5, 14))) if kinds else []
     faults, drawer = list(fairness.setup.faults), _Drawer(fairness, rng)
@@ -50,7 +51,7 @@ def draw_schedule(fairness: Fairness, kinds: Sequence[FaultKind], most: int) -> 
 class _Drawer:
     def __init__(self, fairness: Fairness, rng: Random) -> None:
         self._fairness, self._mission, self._rng = fairness, fairness.mission, rng
-        batteries = [(not self._mission.recharges and each.endurance_ticks) or math.inf for each in self._mission.fleet]
+        batteries = [math.inf if self._mission.recharges else fairness.endurance(each) for each in self._mission.fleet]
         ticks = fairness.baseline.ticks
         self._horizon = max(int(min(ticks, max(batteries) - ticks)), 2)
 
@@ -97,6 +98,9 @@ class _Drawer:
             case "jam":
                 place = (float(rng.randrange(side) * self._mission.cell_m) for side in (width, height))
                 return {"position_m": tuple(place), "power_dbm": rng.choice((-20.0, 0.0, 20.0))}
+            case "wind":
+                speeds = [speed for speed in (0.0, 2.0, 4.0, 6.0) if self._fairness.can_fly_in(speed)]
+                return {"speed_mps": rng.choice(speeds), "from_deg": float(rng.randrange(0, 360, 45))}
             case "new_area":
                 return {"cell": rng.choice(self._spare_cells) if self._spare_cells else None}
             case "new_no_fly":
