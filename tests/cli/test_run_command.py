@@ -138,3 +138,10 @@ def test_auto_passes_over_an_old_mosquitto(tmp_path, monkeypatch, version, chose
     (tmp_path / "mosquitto").chmod(0o755)
     monkeypatch.setenv("PATH", str(tmp_path))
     assert choose_broker("auto").name == chosen
+
+
+@pytest.mark.parametrize(("arguments", "status"), [(["--out", "."], 2), (["--set", "strategy=typo.py:Mine"], 3)])
+def test_a_run_that_never_starts_prints_no_address(tmp_path, arguments, status):
+    (tmp_path / "typo.py").write_text("import swarmrig\nswarmrig.Agnet\n")
+    ran = swarmrig_cli(*INPROC, "--view", *arguments, cwd=tmp_path)
+    assert (ran.returncode, "http" in ran.stdout + ran.stderr) == (status, False)

@@ -76,6 +76,7 @@ def test_a_stored_scenario_keeps_its_objective_its_silent_station_and_parameters
     stored = {"format": 1, "strategy": "swarmrig.vehicle.cbba:Cbba", "params": {"note": "mine"}}
     setup = swarmrig.prepare(swarmrig.load_scenario(stored))
     assert (setup.mission.objective, setup.agent_reference("ground")) == ("distance", "swarmrig.api.agent:Silent")
+    assert setup.scenario.params == {}
     assert swarmrig.load_scenario().objective == "makespan"
     with pytest.raises(swarmrig.BadInput, match="did you mean bundle_size"):
         swarmrig.prepare(swarmrig.load_scenario(stored, {"params.bundle_sise": 3}))

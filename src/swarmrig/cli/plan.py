@@ -14,7 +14,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedCo
 from rich.table import Table
 from rich.text import Text
 
-from swarmrig.api.mission import Mission
+from swarmrig.api.mission import COST_MEANING, Mission
 from swarmrig.api.rules import MissionRules
 from swarmrig.api.rules_guard import Tracks
 from swarmrig.cli.options import JsonOption, ScenarioArgument, SetOption, json_output, scenario_from
@@ -175,8 +175,8 @@ def _print(plan: "Plan", setup: Setup) -> None:
     covered = Text(f"{total - len(plan.left)} of {total} areas", "bold red" if plan.left else "bold green")
     console.print(covered, f"planned in {plan.seconds:.2f} s")
     console.print(
-        f"distance {plan.distance:.1f} cells ({plan.distance * scenario.world.cell_m / 1000:.2f} km), cost "
-        f"{plan.cost:.1f}, longest flight {_longest(plan, scenario)}",
+        f"distance {plan.distance:.1f} cells ({plan.distance * scenario.world.cell_m / 1000:.2f} km), "
+        f"longest flight {_longest(plan, scenario)}, cost {plan.cost:.1f} ({COST_MEANING})",
         soft_wrap=True,
     )
     table = Table(

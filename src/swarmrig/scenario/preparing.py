@@ -77,7 +77,10 @@ def _prepared(scenario: Scenario, vehicle: type[Agent] | None) -> Setup:
     fleet = scenario.fleet.members(scenario.site)
     check_airworthy(scenario, fleet)
     flying = declarations(scenario, vehicle)
-    ParameterReaders(scenario, flying).check()
+    readers = ParameterReaders(scenario, flying)
+    readers.check()
+    if unread := readers.unread():  # of a format 1 file; what is stored now must pass the check
+        scenario = scenario.model_copy(update={"params": {k: v for k, v in scenario.params.items() if k not in unread}})
     _check_plannable(scenario, loaded.kind, flying)
     layout = lay_out(scenario, fleet, loaded.kind)
     airspace, nodes = layout.airspace, (*(vehicle.name for vehicle in fleet), GROUND)

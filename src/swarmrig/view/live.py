@@ -44,11 +44,6 @@ class LiveView(Watcher):
         self._sender = Thread(target=self._send_all, daemon=True)
         self._sender.start()
 
-    def start(self, setup: Setup) -> None:
-        """Not before the run has begun, so that one which is refused gives no address."""
-        if self._obeys:
-            self.announce()
-
     def announce(self) -> None:
         print(f"Live view: {self.url}", flush=True)
         if self._paused:
@@ -69,6 +64,8 @@ class LiveView(Watcher):
             self._outbox.put({"table": dict(table)})
 
     def between_ticks(self, simulation: Simulation) -> None:
+        if not simulation.tick:  # only now is it sure that the run has started
+            self.announce()
         while command := self._next_command(self._wait_s(simulation)):
             self._obey(command, simulation)
         self._steps, self._last_tick_at = max(self._steps - 1, 0), time.monotonic()
