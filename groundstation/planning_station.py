@@ -1,4 +1,4 @@
-"""The ground station that plans. It knows only what the radio has told it.
+"""The ground station of `macs`. It knows only what the radio has told it.
 
 It commands the vehicles that are in touch and that answer. One that is out of touch keeps its route, which nobody else
 is given, until it stays silent where it should have been heard or the whole plan is overdue. A new plan is made when
@@ -9,16 +9,17 @@ import math
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from swarmrig.api.agent import Belief
 from swarmrig.api.briefing import Briefing
 from swarmrig.groundstation.budgets import budgets
+from swarmrig.groundstation.forecast import Forecast, forecast_of
 from swarmrig.groundstation.planner import Plan, plan, warm_up
 from swarmrig.groundstation.station import ListeningStation
 from swarmrig.messaging.messages import Sighting
-from swarmrig.navigation.grid import Cell, State, after
-from swarmrig.vehicle.survey.routes import HOMES, Orders, muster_ticks
+from swarmrig.navigation.grid import Cell, State
+from swarmrig.vehicle.survey.routes import Orders, home_of
 
 _AREAS_AT_ONCE = 2000
 """More are left for a later plan, which bounds the time and the airtime that one takes."""
@@ -26,8 +27,6 @@ _AREAS_AT_ONCE = 2000
 # in the chart's spacings.
 _FRESH = 0.6
 _OVERDUE = 0.5
-_NEAR, _NEAR_AREAS = 1.0, 8
-_FEW_ABSENT = 4
 _LONG_ROUTE = 7.0
 _FAIR_SHARES = 1.2
 _TICK_PRICE = 0.4
@@ -37,15 +36,6 @@ _AREAS_PER_TICK = 20
 
 Routes = dict[int, tuple[tuple[State, ...], int]]
 """For each vehicle, its stops and the tick by which it should have made them."""
-
-
-class Forecast(NamedTuple):
-    """A vehicle at the moment when a new route will reach it."""
-
-    state: State
-    tick: int
-    made: tuple[State, ...]
-    """The stops that it will have made by then."""
 
 
 class PlanningStation(ListeningStation):
@@ -86,10 +76,6 @@ class PlanningStation(ListeningStation):
     def belief(self) -> Belief:
         return super().belief() | {"note": f"its last plan was for {len(self._crew)} of {len(self._fleet)} vehicles"}
 
-    def to_share_out(self, tick: int, crew: set[int], areas: set[Cell]) -> set[Cell]:
-        """Those of the unreserved areas that the crew should be given now."""
-        return areas
-
     def _has_listened(self, tick: int) -> bool:
         """The first plan waits until every vehicle has been heard, or there has been time for that."""
         if self._listening_since is None:
@@ -101,9 +87,9 @@ class PlanningStation(ListeningStation):
         if not crew:
             return
         reserved, withdrawn = self._commitments(tick, crew)
-        pool = self.to_share_out(tick, crew, set(self.chart.open_areas()) - reserved)
+        pool = set(self.chart.open_areas()) - reserved
         if len(pool) > _AREAS_AT_ONCE:
-            pool = self._near(crew, pool, math.inf, _AREAS_AT_ONCE // len(crew) + 1)
+            pool = self._near(crew, pool, _AREAS_AT_ONCE // len(crew) + 1)
         routes: Routes = dict.fromkeys(withdrawn, ((), tick))
         is_planned = {cell for node in crew for cell in self.orders.route(node).cells}.union(self._left_out()) >= pool
         if not (is_planned and crew <= self._crew and self._navigator is self.chart.navigator):
@@ -151,7 +137,7 @@ class PlanningStation(ListeningStation):
             areas=sorted(pool - {stop.cell for forecast in forecasts.values() for stop in forecast.made}),
             airspace=self.chart.navigator.airspace,
             **budgets(self.briefing, {node: forecast.tick for node, forecast in forecasts.items()}),
-            homes=self._homes(crew),
+            homes={names[node]: home for node in crew if (home := home_of(self.gossip, node))},
             previous=self._plan and replace(self._plan, routes=current),
             planner=self._planner,
             seed=self.briefing.rng.getrandbits(31),
@@ -186,60 +172,18 @@ class PlanningStation(ListeningStation):
         return even if is_worth_it and len(even.left) <= len(shortest.left) else shortest
 
     def _forecast(self, tick: int, node: int) -> Forecast:
-        """A route is taken to need as long on its way out as the vehicle's news did on its way in."""
-        seen, route = self.peers.latest[node], self.orders.route(node)
-        told_at = tick + self._plan_ticks + round(max(self.peers.gap_ticks, tick - seen.tick))
-        navigator = self.chart.navigator.for_motion(self._fleet[node].motion)
-        state, stops, made = seen.state, list(route.stops or self._own_goals(seen)), []
-        for _ in range(told_at - seen.tick - 1):
-            if stops and state.cell == stops[0].cell:
-                made.append(stops.pop(0))
-            move = (
-                navigator.next_move(state, stops[0].cell, stops[0].heading if route.stops else None) if stops else None
-            )
-            if move is None:
-                break
-            state = State(after(state.cell, move), move)
-        return Forecast(state, told_at, tuple(made))
+        stops = self.orders.route(node).stops
+        course = stops or [(goal.cell, None) for goal in self._own_goals(self.peers.latest[node])]
+        return forecast_of(self.briefing, self.gossip, node, course, tick + self._plan_ticks)
 
     def _own_goals(self, seen: Sighting) -> list[State]:
         cells = (self.chart.cell(seen.goal),)
         return [State(cell, seen.state.heading) for cell in cells if cell and self.chart.is_open(cell)]
 
-    def _homes(self, crew: set[int]) -> dict[str, Cell]:
-        told = {node: bulletin.value for node, bulletin in self.gossip.bulletins(HOMES).items() if node in crew}
-        sound = {node: home for node, home in told.items() if type(home) is tuple and [*map(type, home)] == [int, int]}
-        return {self._fleet[node].name: home for node, home in sound.items()}
-
-    def _near(self, crew: set[int], areas: set[Cell], radius: float, most: int) -> set[Cell]:
+    def _near(self, crew: set[int], areas: set[Cell], most: int) -> set[Cell]:
         """Those of the areas that are among the nearest to a vehicle of the crew."""
         near: set[Cell] = set()
         for node in crew:
             cell = self.peers.latest[node].cell
-            nearest = islice(filter(areas.__contains__, self.chart.by_distance(cell)), most)
-            near.update(area for area in nearest if math.dist(cell, area) <= radius)
+            near.update(islice(filter(areas.__contains__, self.chart.by_distance(cell)), most))
         return near
-
-
-class HybridStation(PlanningStation):
-    """For vehicles that work by themselves when out of touch: it leaves far areas to those that are absent.
-
-    With only a few absent, that lasts until they have had time to come into contact.
-    """
-
-    def __init__(self, briefing: Briefing) -> None:
-        super().__init__(briefing)
-        self._widen_at = 0.0
-
-    def to_share_out(self, tick: int, crew: set[int], areas: set[Cell]) -> set[Cell]:
-        peers = self.peers
-        absent = peers.unheard() + sum(
-            node not in crew and not peers.is_lost(node, self.orders.route(node).cells) for node in peers.latest
-        )
-        if absent <= _FEW_ABSENT and (not peers.unheard() or tick > muster_ticks(self.gossip)):
-            return areas
-        given = areas & self._pool
-        if tick < self._widen_at:
-            return given
-        self._widen_at = tick + self.chart.spacing
-        return given | self._near(crew, areas, _NEAR * self.chart.spacing, _NEAR_AREAS)

@@ -35,6 +35,7 @@ if TYPE_CHECKING:  # for editors and type checkers
     from swarmrig.vehicle.survey.follower import Follower
     from swarmrig.vehicle.survey.greedy import Greedy
     from swarmrig.vehicle.survey.hybrid import Hybrid
+    from swarmrig.vehicle.survey.sectors import Sectors
     from swarmrig.vehicle.survey.surveyor import Surveyor
     from swarmrig.vehicle.survey.team_q import TeamQ
 
@@ -69,6 +70,7 @@ _HOMES = {
     "vehicle.survey.follower": ["Follower"],
     "vehicle.survey.greedy": ["Greedy"],
     "vehicle.survey.hybrid": ["Hybrid"],
+    "vehicle.survey.sectors": ["Sectors"],
     "vehicle.survey.team_q": ["TeamQ"],
     "vehicle.policy": ["PolicyAgent"],
     "vehicle.survey.surveyor": ["Surveyor"],

@@ -97,7 +97,10 @@ def test_a_resolved_scenario_resolves_to_itself_by_way_of_its_file(tmp_path):
         ("[fleet]\nendurance_ticks = {uav9 = 3}", "endurance_ticks: uav9 is no vehicle"),
         ("[radio]\nloss = 0.9\nburst_ticks = 3", "burst_ticks of 9 or more, or a loss of 0.75 or less"),
         ("[world]\nsize = [2000, 2000]\nareas = 5996", "5,996 areas and 5 vehicles .* 6,000 in all"),
-        ('[world]\nsize = [99, 99]\nareas = 2000\n[ground]\nplanner = "macs-thesis"', "too many for macs-thesis"),
+        (
+            'strategy = "macs"\n[world]\nsize = [99, 99]\nareas = 2000\n[ground]\nplanner = "macs-thesis"',
+            "too many for macs-thesis",
+        ),
         ("[world]\nsize = [10, 10]\nno_fly = 50", "no flyable world"),
         ('[[faults]]\nkind = "kill"\nat = 1\nnode = "uav6"', "uav6 is no node"),
         ('[[faults]]\nkind = "kill"\nat = 5\nuntil = 5\nnode = "uav1"', "until must come after at"),

@@ -15,7 +15,7 @@ from swarmrig.messaging.messages import Aside, NewArea, NoFly, Piece, Sighting, 
 from swarmrig.messaging.tag import seal, unseal
 from swarmrig.scenario.strategies import declaration
 
-SURVEYS = sorted(STRATEGIES.keys() - {"formation", "search", "lawnmower"})
+SURVEYS = sorted(STRATEGIES.keys() - {"sectors", "formation", "search", "lawnmower"})
 SETUP = swarmrig.prepare(
     swarmrig.load_scenario("standard", {"world.size": [12, 12], "world.areas": 5, "world.no_fly": 4})
 )
@@ -165,7 +165,7 @@ def test_silence_means_loss_only_where_a_teammate_should_have_been_heard():
 
 
 def test_frames_are_put_into_words():
-    station = load_class(swarmrig.Hybrid.station, swarmrig.Agent)(SETUP.briefing("ground"))
+    station = load_class(declaration("macs").station, swarmrig.Agent)(SETUP.briefing("ground"))
     station.gossip.listen(seeing(4), [])
     station.chart.visit(AREAS[0])
     station.orders.issue(1, [swarmrig.State(AREAS[1], "N")], due=20)

@@ -56,23 +56,37 @@ def test_the_oracle_needs_no_radio():
     assert mean_cost(strategy="greedy", **{"radio.loss": 1}) == mean_cost(strategy="greedy", **{"radio.loss": 0})
 
 
-def test_team_q_training_repeats_and_gives_weights_that_fly():
-    learnt = train_team_q(overrides=TINY, rounds=1)
-    assert learnt == train_team_q(overrides=TINY, rounds=1)
-    assert learnt["learners"][0]["swept"] != 0
-    assert learnt["worth"].keys() == learnt["learners"][0].keys()
-    assert swarmrig.run("standard", {"strategy": "team-q", "params.weights": learnt}).outcome == "complete"
+def test_team_q_learns_from_blank_weights_to_fly_far_sooner():
+    world = {"world.size": [16, 16], "world.areas": 12, "world.no_fly": 0, "fleet.vehicles": 2, "fleet.motion": "rotor"}
+    learnt = train_team_q(overrides=world, rounds=2, missions=15)
+    assert learnt["learners"][0]["detour"] < 0
+
+    def ticks(weights):
+        keys = {**world, "strategy": "team-q", "params.weights": weights}
+        return fmean(swarmrig.run("standard", {**keys, "seed": seed}).ticks for seed in range(1, 9))
+
+    assert ticks(learnt) < 0.9 * ticks({**learnt, "learners": [{}]})
 
 
-def test_the_shipped_team_q_weights_were_learnt():
-    first, *_, last = shipped("team-q")["curve"]
-    assert last["cost"] + last["ticks"] < first["cost"] + first["ticks"]
+def test_team_q_training_gives_the_same_weights_on_workers():
+    here, there = (train_team_q(overrides=TINY, rounds=1, missions=3, workers=workers) for workers in (1, 2))
+    assert here == there
+
+
+def test_weights_for_the_features_of_format_1_still_steer():
+    def flown(**learner):
+        weights = {"format": 1, "strategy": "team-q", "learners": [{"hold": -3.0, **learner}]}
+        return swarmrig.run("standard", {"strategy": "team-q", "params.weights": weights})
+
+    near, far = flown(distance=-1.0, foreign=-2.0), flown(distance=1.0)
+    assert near.outcome == "complete"
+    assert near.ticks < 0.7 * far.ticks
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "reads format 1, not 2"),
+        ({"format": 3}, "reads formats 1 and 2, not 3"),
         ({"strategy": "feature-q"}, "these are for feature-q"),
         ({"learners": []}, "one or more"),
         ({"learners": [{"distanse": -1}]}, "did you mean distance"),

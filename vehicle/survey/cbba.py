@@ -1,6 +1,9 @@
-"""The consensus-based bundle algorithm (Choi, Brunet and How, 2009), bidding the distance that an area adds to a path.
+"""The consensus-based bundle algorithm (Choi, Brunet and How, 2009).
 
-Such bids can fall as a bundle grows, which the paper's proof of convergence forbids, so none is allowed below the one
+For the earliest end, a bid is the paper's time-discounted reward, written as the time at which one area would be worth
+as much, so that the lowest wins. For the least distance it is the distance that an area adds to a path.
+
+Bids can fall as a bundle grows, which the paper's proof of convergence forbids, so none is allowed below the one
 before it. Bidding goes on in flight, and each area is crossed on the heading that is best for the rest of the path.
 """
 
@@ -10,15 +13,17 @@ from itertools import islice
 from swarmrig.api.agent import Observation
 from swarmrig.api.briefing import Briefing
 from swarmrig.errors import BadInput
-from swarmrig.navigation.grid import Cell, Heading
+from swarmrig.messaging.gossip import URGENT_COPIES
+from swarmrig.navigation.grid import MEAN_MOVE, Cell, Heading
 from swarmrig.navigation.open_sky import open_sky
 from swarmrig.vehicle.survey.approach import best_approach, onward_legs
 from swarmrig.vehicle.survey.consensus import NO_BID, Bid, Consensus
 from swarmrig.vehicle.survey.insertion import BundlePath
 from swarmrig.vehicle.survey.surveyor import Surveyor
 
-_BUNDLE_SIZE = 14
-_SETTLE_TICKS = 3
+_DEFAULTS = {"makespan": (8, 0), "distance": (14, 6)}
+"""The bundle size and the settling ticks that `benchmarks/survey_cbba.py` found best."""
+_DISCOUNT = 0.95
 _AREAS_SEEN = 40
 _PRICE_STEPS = 4  # to a cell, which keeps most bids within one byte
 
@@ -27,12 +32,17 @@ class Cbba(Surveyor):
     """A vehicle that bids for a bundle of areas, and flies those that it wins."""
 
     station = "swarmrig.groundstation.bid_relay:BidRelay"
-    parameters = ("bundle_size", "settle_ticks")
+    parameters = ("bundle_size", "settle_ticks", "discount")
 
     def __init__(self, briefing: Briefing) -> None:
         super().__init__(briefing)
-        self._bundle_size = _whole_param(briefing, "bundle_size", _BUNDLE_SIZE, least=1)
-        self._settle_ticks = _whole_param(briefing, "settle_ticks", _SETTLE_TICKS, least=0)
+        bundle_size, settle_ticks = _DEFAULTS[briefing.mission.objective]
+        discount = briefing.params.get("discount", _DISCOUNT)
+        if type(discount) is not float or not 0.5 <= discount < 1:
+            raise BadInput(f"params.discount is {discount!r:.40}; accepted: from 0.5 to less than 1")
+        self._discount = discount if briefing.mission.objective == "makespan" else None
+        self._bundle_size = _whole_param(briefing, "bundle_size", bundle_size, least=1)
+        self._settle_ticks = _whole_param(briefing, "settle_ticks", settle_ticks, least=0)
         self._consensus = Consensus(self.gossip)
         self._bundle: list[Cell] = []
         """In the order in which they were won. `_path` has the same areas in the order of flight."""
@@ -47,12 +57,14 @@ class Cbba(Surveyor):
         return self._consensus.say()
 
     def steer(self, here: Observation) -> Heading | None:
+        changes = self._consensus.changes
         self._consensus.hear(self.heard)
         first = self._path[:1]
         self._release(here)
         if self._built_from != self._news():
             self._build(here)
             self._built_from = self._news()
+        self.gossip.copies = URGENT_COPIES if self._consensus.changes != changes else 1
         if self._path[:1] != first and all(map(self.chart.is_open, first)):
             self._first_since = here.tick
         self.goals = self._path
@@ -96,8 +108,9 @@ class Cbba(Surveyor):
             if not (areas := [area for area in areas if self._wins(Bid(floor, me), area)]):
                 return
             path = BundlePath(self.briefing.motion, here, self._path)
-            for (added, place), area in sorted(zip(path.insertions(areas), areas, strict=True)):
-                bid = Bid(max(floor, round(added * _PRICE_STEPS)), me)
+            flown = here.tick / self.briefing.ticks_per_cell * MEAN_MOVE if self._discount else 0
+            for (price, added, place), area in sorted(zip(path.insertions(areas, self._discount), areas, strict=True)):
+                bid = Bid(max(floor, round((flown + price) * _PRICE_STEPS)), me)
                 if self._wins(bid, area) and self._can_take(here, area, path.length + added):
                     self._bundle.append(area)
                     self._path.insert(place, area)

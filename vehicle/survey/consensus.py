@@ -1,6 +1,6 @@
 """CBBA's consensus phase (Choi, Brunet and How, 2009): who has the best bid for each area.
 
-A bid is an added distance, so the lower one wins, and the lower node number among equals. The paper's timestamps are
+A bid is a price, so the lower one wins, and the lower node number among equals. The paper's timestamps are
 the ticks of the sightings that travel in the same frames. Where the bids do not all fit in a frame, they take turns.
 """
 
@@ -109,6 +109,7 @@ class Consensus:
     def _drop_stale(self) -> None:
         """Forget visited areas, and free those of teammates that are lost or long overdue."""
         chart, peers = self._gossip.chart, self._peers
+        pace = self._gossip.briefing.ticks_per_cell
         won: dict[int, list[int]] = {}
         for area, bid in list(self.bids.items()):
             if not chart.is_open(chart.cell(area)):
@@ -118,7 +119,7 @@ class Consensus:
         for node, areas in won.items():
             seen = peers.latest[node]
             stops = [cell for cell in map(chart.cell, (seen.goal, seen.then)) if cell]
-            is_overdue = peers.age(node) > (len(areas) + 2) * chart.spacing + 2 * peers.timeout
+            is_overdue = peers.age(node) > (len(areas) + 2) * chart.spacing * pace + 2 * peers.timeout
             if is_overdue or peers.is_lost(node, stops):
                 for area in areas:
                     self.set(area, NO_BID)

@@ -1,4 +1,4 @@
-"""Flying the ground station's routes: all that a `macs` vehicle does, and the first choice of a `hybrid` one."""
+"""Flying the ground station's routes: all that a `macs` vehicle does."""
 
 from swarmrig.api.agent import Observation
 from swarmrig.api.briefing import Briefing

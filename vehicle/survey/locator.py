@@ -5,6 +5,8 @@ the likeliest first, and strikes out each that the legal moves or the area senso
 only once no error that is left would make it a visit to another area.
 """
 
+import math
+
 from swarmrig.api.agent import Observation
 from swarmrig.api.briefing import Briefing
 from swarmrig.messaging.chart import Chart
@@ -13,6 +15,7 @@ from swarmrig.navigation.grid import Cell, Heading, State, after
 _USUAL_ERROR_CELLS = 8
 """What a restarted vehicle allows for at first. It looks further only when none of that fits."""
 _LARGEST_ERROR_CELLS = 64
+_PATIENCE_SPANS = 3  # of the grid's width plus height
 _NONE: Cell = (0, 0)
 
 
@@ -27,6 +30,15 @@ class Locator:
         self._move: Heading | None = None
         self._doubted: list[Cell] = []
         """The fixes at which an area was sensed that could be either of two."""
+        self._unsure_from = math.inf
+
+    @property
+    def needs_landmark(self) -> bool:
+        """Whether, since a restart, it has had cause to doubt its fix and has seen no area that would settle it.
+
+        The cause is a jump, which may be the end of a drift as well as the start, or a mission that goes on and on.
+        """
+        return self._last is not None and self._last.tick >= self._unsure_from
 
     def doubted(self) -> list[Cell]:
         """The areas that it has probably visited. A visit to any other will settle it."""
@@ -44,13 +56,19 @@ class Locator:
         last, self._last, fix = self._last, observation, observation.cell
         if last is None:
             self._errors = [_less(fix, self._briefing.home)] if observation.tick == 1 else _within(self._radius)
+            if observation.tick > 1 and self._briefing.mission.return_home and self._chart.area_count:
+                self._unsure_from = observation.tick + _PATIENCE_SPANS * sum(self._briefing.mission.size)
         elif fix != (expected := after(last.cell, self._move) if self._move else last.cell):
             self._allow_for_jump(_less(fix, expected), may_have_held=fix == last.cell)
+            if self._unsure_from < math.inf:
+                self._unsure_from = observation.tick
         self._strike_out(observation)
         if observation.on_area and fix not in self._doubted:
             self._doubted.append(fix)
         if self._doubted:
             self._settle()
+        if len(self._errors) == 1:
+            self._unsure_from = math.inf
         return observation if self._errors[0] == _NONE else observation._replace(cell=_less(fix, self._errors[0]))
 
     def _allow_for_jump(self, jump: Cell, may_have_held: bool) -> None:

@@ -7,6 +7,7 @@ from swarmrig.messaging.chart import Chart
 from swarmrig.messaging.messages import NO_AREA, Message, Piece, decode, unpacked
 from swarmrig.messaging.tag import TAG_BYTES
 from swarmrig.vehicle.survey.routes import ROUTES
+from swarmrig.vehicle.survey.shares import PLANS, read_plan
 
 
 def describe(briefing: Briefing, payload: bytes) -> str | None:
@@ -24,15 +25,24 @@ def _phrases(message: Message, names: tuple[str, ...], chart: Chart) -> Iterator
     if message.no_fly:
         yield f"{sum(block.bits.bit_count() for block in message.no_fly)} new no-fly cells"
     yield from (f"new area at {area.x, area.y}" for area in message.new_areas)
-    yield from (_piece(piece, names[piece.node], chart) for piece in message.pieces)
+    yield from (_piece(piece, names, chart) for piece in message.pieces)
     yield from (f"{len(aside.data)} bytes for neighbours" for aside in message.asides)
 
 
-def _piece(piece: Piece, name: str, chart: Chart) -> str:
-    title = f"{'route' if piece.topic == ROUTES else 'bulletin'} of tick {piece.tick} for {name}"
+def _piece(piece: Piece, names: tuple[str, ...], chart: Chart) -> str:
+    kind, relation = {ROUTES: ("route", "for"), PLANS: ("plan", "by")}.get(piece.topic, ("bulletin", "for"))
+    title = f"{kind} of tick {piece.tick} {relation} {names[piece.node]}"
     if piece.parts > 1:
         return f"{title}, piece {piece.part + 1} of {piece.parts}"
     value = next(unpacked(piece.data), None)
+    if piece.topic == PLANS:
+        shares = read_plan(chart, value, by_ground=piece.node == len(names) - 1)
+        tours = (
+            f"{names[node]} {' '.join(map(str, stops)) or 'nothing'}"
+            for node, _, stops, _ in shares
+            if node < len(names)
+        )
+        return f"{title}: {', '.join(tours)}"
     if piece.topic != ROUTES or type(value) is not tuple:
         return f"{title}: {value!r:.80}"
     return f"{title}: " + (" ".join(_area(chart, code // 8) for code in value[1:] if type(code) is int) or "hold")

@@ -30,6 +30,11 @@ class ReturnPolicy:
         self._waited = 0
         self._perch: Cell | None = None
 
+    @property
+    def is_calling(self) -> bool:
+        """Whether it is on its way to the ground station, or waiting there."""
+        return self._calling_since is not None
+
     def idle_move(self, here: Observation) -> Heading | None:
         """For a vehicle with no area to fly to."""
         self._note_contact()

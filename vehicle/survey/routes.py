@@ -57,6 +57,15 @@ class Orders:
         return {node: route for node in self._bulletins if node != ground and (route := self.route(node)).stops}
 
 
+def home_of(gossip: Gossip, node: int) -> Cell | None:
+    """Where a vehicle must end, if it must and has said where."""
+    bulletin = gossip.bulletins(HOMES).get(node)
+    home = bulletin.value if bulletin else None
+    return home if type(home) is tuple and [*map(type, home)] == [int, int] else None
+
+
 def muster_ticks(gossip: Gossip) -> float:
     """How long vehicles that start out of contact have to get into it, before the plan is made without them."""
-    return _MUSTER_SPACINGS * gossip.chart.spacing + gossip.peers.timeout
+    briefing = gossip.briefing
+    flight_ticks = briefing.takeoff_ticks + _MUSTER_SPACINGS * gossip.chart.spacing * briefing.ticks_per_cell
+    return flight_ticks + gossip.peers.timeout

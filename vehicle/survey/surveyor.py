@@ -70,7 +70,7 @@ class Surveyor(Agent):
         known = len(chart.visited)
         here = self._locator.correct(observation)
         self.peers.here, self._doubted = here.cell, self._locator.doubted()
-        is_lost, returns.destination = bool(self._doubted), None
+        is_lost, returns.destination = bool(self._doubted) or self._locator.needs_landmark, None
         if isinstance(returns, FlightReturns):
             here = self._as_on_the_grid(here)._replace(battery_ticks=returns.moves_left(here))
         if len(chart.visited) > known:

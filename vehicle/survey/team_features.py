@@ -1,185 +1,169 @@
-"""What team-q sees when it chooses: a row of features for each nearby area, and one for holding.
+"""What team-q sees when it chooses its next area: a row of features for each of a few.
 
 Lengths and times are in units of the chart's spacing, so that the same weights fit any size of world. Only the nearest
-areas and teammates are looked at, so a choice costs the same in any size of mission.
+areas are looked at, so a choice costs the same in any size of mission.
 """
 
 import math
-from collections.abc import Sequence
-from math import dist
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import islice, pairwise
 
 from swarmrig.api.agent import Observation
 from swarmrig.api.briefing import Briefing
-from swarmrig.caches import memo
 from swarmrig.messaging.gossip import Gossip
-from swarmrig.messaging.messages import Sighting
-from swarmrig.navigation.grid import HEADING_NUMBER, Cell, Motion
+from swarmrig.navigation.grid import HEADING_NUMBER, MEAN_MOVE, Cell, moves_between
 from swarmrig.navigation.open_sky import bearing, open_sky
+from swarmrig.vehicle.survey.crew import Crew
 
-AREA_FEATURES = (
-    *("distance", "keep", "claimed", "lined_up", "behind", "foreign", "foreign_stale", "swept", "unheard"),
-    *("next_area", "tour", "no_fly", "spread", "to_ground"),
+WORKING_FEATURES = ("planned", "detour", "late_detour", "foreign", "neighbours", "strangers", "alone", "relief")
+"""Those of a vehicle that has areas of its own left."""
+HELPING_FEATURES = (
+    "distance",
+    "keep",
+    "claimed",
+    "lead",
+    "swept",
+    "stale",
+    "unheard",
+    "unowned",
+    "behind",
+    "to_ground",
+    "remote",
+    "unanswered",
+    "cluster",
 )
-HOLD_FEATURES = ("hold", "hold_waited", "hold_listening", "hold_silence", "hold_backlog")
+"""Those of one that has none."""
+FEATURES = (*WORKING_FEATURES, *HELPING_FEATURES)
 
-AREAS_SEEN = 18
-_MATES_SEEN = 6
-_TOUR_STOPS = 7
-_MEAN_MOVE = 1.15  # cells a tick, over straight and diagonal moves
+_TURN_MOVES = 1.5  # what a leg takes, on average, beyond the straight line
 _FAR = 3.0
-_NO_FLY_SIGHT = 3
-_AROUND = sorted(
-    ((x, y) for x in range(-_NO_FLY_SIGHT, _NO_FLY_SIGHT + 1) for y in range(-_NO_FLY_SIGHT, _NO_FLY_SIGHT + 1)),
-    key=lambda offset: math.hypot(*offset),
-)
-
-
-class Mate(NamedTuple):
-    """What a vehicle believes of one teammate."""
-
-    sighting: Sighting
-    motion: Motion
-    stops: list[Cell]
-    cell: Cell
-    """Where it should be by now."""
-    spare: float
-    """For how long it has been doing what nobody was told of."""
-    staleness: float
-    """From 0, for fresh news, towards 1."""
+_TOUR_STOPS = 6
+_GRACE_SPACINGS = 3
+_NEAREST, _AREAS_SEEN, _OWNERS_SEEN = 3, 24, 6
 
 
 class Situation:
-    """The areas and teammates around a vehicle when it chooses."""
+    """The areas and teammates round a vehicle when it chooses."""
 
-    def __init__(self, briefing: Briefing, gossip: Gossip, here: Observation, areas: Sequence[Cell]) -> None:
-        """`areas` are the nearest that this vehicle may take."""
-        self._briefing, self._chart, self._peers, self._here = briefing, gossip.chart, gossip.peers, here
-        self._unit, self._heading = gossip.chart.spacing, HEADING_NUMBER[here.heading]
-        self._claimed: set[Cell] = set()
-        self._lined_up: set[Cell] = set()
-        self.mates = self._nearest_mates()
-        expected = min(len(briefing.mission.fleet) - 1, _MATES_SEEN)
-        known = len(self._peers.latest) - (self._peers.ground in self._peers.latest)
-        self._unheard = max(0, expected - known) / max(1, expected)
-        self._silence = self._unheard + sum(mate.staleness for mate in self.mates) / max(1, expected)
-        self._free = [area for area in areas if area not in self._claimed]
-        self._owners = self._share_out()
-        self.own = [area for area in self._free if self._owners[area] is None]
+    def __init__(
+        self,
+        briefing: Briefing,
+        gossip: Gossip,
+        crew: Crew,
+        here: Observation,
+        own: Sequence[Cell],
+        areas: Iterable[Cell],
+    ) -> None:
+        """`own` is what is left of its share, and `areas` are the open ones, nearest first."""
+        self._briefing, self._chart, self._peers = briefing, gossip.chart, gossip.peers
+        self._shares, self._crew, self._here, self._own = crew.shares, crew, here, own[:_TOUR_STOPS]
+        self._unit, self._pace = gossip.chart.spacing, briefing.ticks_per_cell
+        self._near = list(islice(areas, _NEAREST if own else _AREAS_SEEN))
+        self._dues: dict[int, dict[Cell, float]] = {}
+        self._own_length = self._length(self._own)
 
-    @property
-    def is_alone(self) -> bool:
-        return not (self.mates or self._unheard)
+    def choices(self, goal: Cell | None) -> list[Cell]:
+        """The areas worth weighing: the nearest, and its next two or else the nearest and the last of each owner."""
+        if self._own:
+            return [*self._own[:2], *self._near]
+        free = [area for area in self._near if not self.is_claimed(area, math.dist(self._here.cell, area))]
+        by_owner: dict[int | None, list[Cell]] = {}
+        for area in free:
+            by_owner.setdefault(self._shares.owners.get(area), []).append(area)
+        ends = [end for own in islice(by_owner.values(), _OWNERS_SEEN) for end in (own[0], max(own, key=self.due))]
+        return [*free[:_NEAREST], *ends, *(area for area in free if area == goal)]
 
-    def is_taken(self, area: Cell) -> bool:
-        return area in self._claimed
+    def overdue(self, goal: Cell | None) -> list[Cell]:
+        """The areas that are still open well after all should have finished. The nearest vehicle goes first."""
+        shares, here = self._shares, self._here
+        owners = {owner for area in self._near if (owner := shares.owners.get(area)) is not None}
+        end = max((due for node in owners for due in self.dues(node).values()), default=-math.inf)
+        if not shares.has_sectors:
+            end = max(end, 2 * shares.fair_count * self._unit - here.tick / self._pace)
+        if self._briefing.mission.return_home:
+            end += shares.flight_to_sector
+        late = -end - self._peers.timeout / self._pace - _GRACE_SPACINGS * self._unit
+        areas = (area for area in self._near if area == goal or math.dist(here.cell, area) < late)
+        return [area for area in areas if not self.is_claimed(area, math.inf)][: 2 * _NEAREST]
 
-    def area_row(self, area: Cell, length: float, shortest: float, is_goal: bool) -> tuple[float, ...]:
-        unit, here, peers, ground = self._unit, self._here, self._peers, self._briefing.mission.ground
-        distance = (length - shortest) / unit + min(shortest / unit, _FAR)
-        owner = self._owners.get(area)
-        nearest_mate, swept = _FAR * unit, 0.0
-        for mate in self.mates:
-            gap = dist(mate.cell, area)
-            nearest_mate = min(nearest_mate, gap)
-            swept = max(swept, mate.spare / (mate.spare + gap + unit))
-        elapsed = here.tick / (here.tick + 4 * unit)
-        homeward = (dist(here.cell, ground) - dist(area, ground)) / unit
+    def row(self, area: Cell, goal: Cell | None) -> tuple[float, ...]:
+        """`goal` is where it was bound until now."""
+        peers, unit, owner = self._peers, self._unit, self._shares.owners.get(area)
+        flight = self._length([area])
+        is_foreign, is_unheard = owner != peers.me, owner not in peers.latest and owner not in (None, peers.me)
+        due = self.due(area) if is_foreign else 0.0
+        lead = max(0.0, min((due - flight) / unit, _FAR)) if owner is not None else 0.0
+        if self._own:
+            rest = [stop for stop in self._own if stop != area]
+            detour = 0.0
+            if area != self._own[0]:
+                detour = min(self._length([area, *rest]), self._length([area, *rest[::-1]])) - self._own_length
+            detour, load = min(detour / unit, _FAR), min(self._own_length / unit / _TOUR_STOPS, 1.5)
+            working: tuple[float, ...] = area == self._own[0], detour, detour * load, is_foreign
+            working += owner in self._crew.members, is_unheard, is_foreign and not peers.latest, lead
+            return *working, *[0.0] * len(HELPING_FEATURES)
+        age = 0.0 if owner is None or is_unheard else peers.age(owner) / self._pace
+        ground, cell = self._briefing.mission.ground, self._here.cell
+        homeward = (math.dist(cell, ground) - math.dist(area, ground)) / unit
+        gap = min((moves_between(peers.latest[node].cell, area) for node in self._crew.members), default=math.inf)
         return (
-            distance,
-            is_goal,
-            area in self._claimed,
-            area in self._lined_up,
-            max(0.0, min(dist(here.cell, area), _FAR * unit) - nearest_mate) / unit if self.mates else 0.0,
-            1 - owner.staleness if owner else 0.0,
-            owner.staleness if owner else 0.0,
-            swept,
-            self._unheard * elapsed * distance,
-            self._next_leg(area) / unit,
-            self._tour(area) / unit,
-            _hemmed_in(self._chart.navigator.airspace.no_fly, area),
-            nearest_mate / unit - _FAR / 2 if self.mates else 0.0,
+            *[0.0] * len(WORKING_FEATURES),
+            min(flight / unit, 2 * _FAR) + flight / unit / 100,
+            area == goal,
+            self.is_claimed(area, flight),
+            lead,
+            owner is not None and due < flight,
+            min(age / unit, 6.0) / 3,
+            is_unheard,
+            owner is None,
+            max(0.0, min((moves_between(cell, area) - gap) / unit, _FAR)),
             0.0 if peers.in_touch(peers.ground) else max(-1.0, min(1.0, homeward)),
+            min(math.dist(area, ground) / self._shares.flight_to_sector, 2.0),
+            owner in peers.latest and peers.latest[owner].orders < self._shares.of(owner).tick,
+            min(
+                sum(
+                    moves_between(area, other) <= unit
+                    for other in self._near
+                    if self._shares.owners.get(other) == owner
+                ),
+                4,
+            )
+            / 2,
         )
 
-    def hold_row(self, waited_ticks: int) -> tuple[float, ...]:
-        backlog = self._chart.open_count / len(self._briefing.mission.fleet)
-        listening = self._unheard * max(0.0, 1 - (self._here.tick - 1) / self._peers.timeout)
-        return 1.0, waited_ticks / self._unit, listening, self._silence, backlog / (backlog + 4)
+    def is_claimed(self, area: Cell, flight: float) -> bool:
+        """Whether a teammate in touch will be there first."""
+        peers, number = self._peers, self._chart.number(area)
+        if self._shares.owners.get(area) in self._crew.members and self.due(area) <= flight:
+            return True
+        rivals = (seen for node in self._crew.members if (seen := peers.latest[node]).goal == number)
+        mine = moves_between(self._here.cell, area), peers.me
+        return any((moves_between(seen.cell, area), seen.node) < mine for seen in rivals)
 
-    def onward(self, goal: Cell) -> tuple[Cell | None, Cell | None]:
-        """The nearest area to the goal among this vehicle's own, and among its teammates' unclaimed ones."""
-        by_gap = sorted((dist(goal, area), area) for area in self._free if area != goal)
-        own = next((area for _, area in by_gap if self._owners[area] is None), None)
-        return own, next((area for _, area in by_gap if self._owners[area] is not None), None)
+    def due(self, area: Cell) -> float:
+        """In how many moves its owner should be there: less than 0 if it should have been already."""
+        if (owner := self._shares.owners.get(area)) is None:
+            return 0.0
+        return self.dues(owner).get(area, 0.0)
 
-    def _nearest_mates(self) -> list[Mate]:
-        """Also notes the areas that teammates will reach before this vehicle could."""
-        peers, chart, here, fleet = self._peers, self._chart, self._here, self._briefing.mission.fleet
-        mates: list[Mate] = []
-        others = sorted((dist(seen[2:4], here.cell), seen) for seen in peers.latest.values() if seen[0] != peers.ground)
-        for _, seen in others[: 4 * _MATES_SEEN]:
-            stops = [cell for cell in (chart.cell(seen.goal), chart.cell(seen.then)) if cell]
-            if peers.is_lost(seen.node, stops):
-                continue
-            flown, motion = here.tick - seen.tick - 1, fleet[seen.node].motion
-            if stops:
-                theirs = open_sky(motion, seen[2:4], seen.heading_number, stops[0]) - flown * _MEAN_MOVE
-                mine = open_sky(self._briefing.motion, here.cell, self._heading, stops[0])
-                if (theirs, seen.node) < (mine, peers.me):
-                    self._claimed.add(stops[0])
-                self._lined_up.update(stops[1:])
-            if len(mates) < _MATES_SEEN:
-                cell, _, spare = peers.predict(seen.node, stops) if flown else (seen.cell, 0, 0)
-                late = max(0.0, flown - peers.timeout / 2)
-                mates.append(Mate(seen, motion, stops, cell, spare if late else 0, late / (late + 2 * self._unit)))
-        return mates
+    def dues(self, node: int) -> dict[Cell, float]:
+        if node not in self._dues:
+            peers, share = self._peers, self._shares.of(node)
+            if seen := peers.latest.get(node):
+                course, moves = [seen.cell, *self._crew.course(node)], -peers.age(node) / self._pace
+            else:
+                began = max(share.tick, self._briefing.takeoff_ticks)
+                course = [*share.stops[:1], *share.stops]
+                moves = (began - peers.now) / self._pace + (self._unit if share.tick else self._shares.flight_to_sector)
+            self._dues[node] = dues = {}
+            for before, area in pairwise(course):
+                dues[area] = moves = moves + moves_between(before, area) + _TURN_MOVES
+        return self._dues[node]
 
-    def _share_out(self) -> dict[Cell, Mate | None]:
-        """Grow a tree from each vehicle, by the shortest link to any area left. None marks this vehicle's own."""
-        motion, cell, heading, me = self._briefing.motion, self._here.cell, self._heading, self._peers.me
-        links = {area: (open_sky(motion, cell, heading, area), me) for area in self._free}
-        for mate in self.mates:
-            seen = mate.sighting
-            root = mate.stops[0] if mate.stops and mate.stops[0] in self._claimed else None
-            for area, link in links.items():
-                if (length := dist(root or mate.cell, area)) <= link[0]:
-                    length = length if root else open_sky(mate.motion, mate.cell, seen.heading_number, area)
-                    links[area] = min(link, (length, seen.node))
-        mates, owners = {mate.sighting.node: mate for mate in self.mates}, {}
-        while links:
-            joined = min(links, key=links.__getitem__)
-            node = links.pop(joined)[1]
-            owners[joined] = mates.get(node)
-            for area, link in links.items():
-                if (length := dist(joined, area)) < link[0]:
-                    links[area] = length, node
-        return owners
-
-    def _next_leg(self, area: Cell) -> float:
-        """The flight on to the next of its own areas, if it crosses this one in the direction that it came from."""
-        heading, motion = bearing(self._here.cell, area), self._briefing.motion
-        legs = [open_sky(motion, area, heading, other) for other in self.own[:_TOUR_STOPS] if other != area]
-        return min(*legs, 2 * self._unit) if legs else 2 * self._unit
-
-    def _tour(self, area: Cell) -> float:
-        """How much longer it is to take the rest of its own areas, nearest first, from there than from here."""
-        rest = [other for other in self.own[:_TOUR_STOPS] if other != area]
-        return _chain(area, tuple(rest)) - _chain(self._here.cell, tuple(self.own[:_TOUR_STOPS]))
-
-
-@memo(1024)
-def _chain(start: Cell, stops: tuple[Cell, ...]) -> float:
-    total, left = 0.0, list(stops)
-    while left:
-        length, start = min([(dist(start, stop), stop) for stop in left])
-        left.remove(start)
-        total += length
-    return total
-
-
-@memo(4096)
-def _hemmed_in(no_fly: frozenset[Cell], area: Cell) -> float:
-    """The closeness of the nearest no-fly cell, and of the next."""
-    near = [1 / math.hypot(x, y) for x, y in _AROUND[1:] if (area[0] + x, area[1] + y) in no_fly]
-    return sum(near[:2])
+    def _length(self, stops: Sequence[Cell]) -> float:
+        """In moves, in open sky."""
+        motion, cell, heading, total = self._briefing.motion, self._here.cell, HEADING_NUMBER[self._here.heading], 0.0
+        for stop in stops:
+            total += open_sky(motion, cell, heading, stop)
+            cell, heading = stop, bearing(cell, stop)
+        return total / MEAN_MOVE

@@ -8,6 +8,7 @@ LISTENER = "swarmrig.groundstation.station:ListeningStation"
 STRATEGIES = {
     "greedy": "swarmrig.vehicle.survey.greedy:Greedy",
     "feature-q": "swarmrig.vehicle.survey.feature_q:FeatureQ",
+    "sectors": "swarmrig.vehicle.survey.sectors:Sectors",
     "macs": "swarmrig.vehicle.survey.follower:Follower",
     "hybrid": "swarmrig.vehicle.survey.hybrid:Hybrid",
     "team-q": "swarmrig.vehicle.survey.team_q:TeamQ",

@@ -11,6 +11,7 @@ from rich.progress import Progress
 from rich.table import Table
 
 from swarmrig.cli.options import JsonOption, ScenarioArgument, SetOption, json_output, scenario_from
+from swarmrig.cli.studying import ClusterOption
 from swarmrig.errors import BadInput
 
 _OPTIONS = {"feature-q": ("steps", "learning_rate", "exploration", "discount"), "team-q": ("rounds", "tick_charge")}
@@ -28,9 +29,12 @@ def command(
     learning_rate: Annotated[float | None, typer.Option(help="feature-q (0.1).")] = None,
     exploration: Annotated[float | None, typer.Option(help="feature-q: the chance of a random move (0.01).")] = None,
     discount: Annotated[float | None, typer.Option(help="feature-q (0.1).")] = None,
-    rounds: Annotated[int | None, typer.Option(min=1, help="team-q: rounds of 80 missions (50).")] = None,
-    tick_charge: Annotated[float | None, typer.Option(help="team-q: what a tick costs, in cells flown (0.5).")] = None,
-    workers: Annotated[int, typer.Option(min=1, max=64, help="team-q: processes. The result is the same.")] = 1,
+    rounds: Annotated[int | None, typer.Option(min=1, help="team-q: rounds of 80 missions (30).")] = None,
+    tick_charge: Annotated[
+        float | None, typer.Option(help="team-q: count distance too, with a tick at this many cells flown.")
+    ] = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="team-q: processes (1). The result is the same.")] = None,
+    cluster: ClusterOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Learn a strategy's weights on a scenario's kind of world. Fly them with --set params.weights=FILE."""
@@ -40,6 +44,8 @@ def command(
     if foreign := [name for name in given if name not in _OPTIONS[strategy]]:
         accepted = ", ".join(map(_flag, _OPTIONS[strategy]))
         raise BadInput(f"{_flag(foreign[0])} is not for {strategy}; accepted: {accepted}")
+    if cluster and strategy == "feature-q":
+        raise BadInput("--cluster is not for feature-q, which learns in one process and takes seconds")
     out = out or Path(f"{strategy}.toml")
     if out.exists() or not out.parent.is_dir():
         problem = "exists already" if out.exists() else "is in a folder that does not exist"
@@ -54,7 +60,7 @@ def command(
             with Progress(console=Console(stderr=True), transient=True) as bar:
                 task = bar.add_task("learning", total=rounds or team_q.ROUNDS)
                 learnt = team_q.train_team_q(
-                    scenario, seed=seed, workers=workers, progress=lambda: bar.advance(task), **given
+                    scenario, seed=seed, workers=workers, cluster=cluster, progress=lambda: bar.advance(task), **given
                 )
         options = [word for name, value in {**given, "seed": seed}.items() for word in (_flag(name), str(value))]
         words = ["swarmrig", "train", strategy, source, *(f"--set={each}" for each in settings or ()), *options]
@@ -84,8 +90,6 @@ def _show(learnt: dict[str, Any], out: Path) -> None:
     for point in learnt["curve"]:
         curve.add_row(*(f"{figure:,}" for figure in point.values()))
     columns = {f"learner {number}": learner for number, learner in enumerate(learnt["learners"][:6], 1)}
-    if "worth" in learnt:
-        columns = {"weight": learnt["learners"][0], "score lost without it": learnt["worth"]}
     weights = Table("feature", *columns, title="Weights", box=None)
     for name in learnt["learners"][0]:
         weights.add_row(name, *(f"{column[name]:.3g}" for column in columns.values()))

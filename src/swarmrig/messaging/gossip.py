@@ -18,6 +18,7 @@ from swarmrig.messaging.tag import seal
 from swarmrig.messaging.transfer import Assembly, Bulletin, split
 from swarmrig.navigation.grid import HEADING_NUMBER, Cell, Heading, after
 
+URGENT_COPIES = 3  # at a loss of 0.5, one of them arrives seven times in eight
 _SIGHTING_BYTES = 28  # at the limits of fleet, grid and ticks
 _USUAL_SIGHTING_BYTES = 12
 _ASIDE_HEAD_BYTES = 4
@@ -37,7 +38,7 @@ class Gossip:
         With `whole_fleet` it passes on every teammate's position as often as the radio allows, however far off or many
         they are. `aside_bytes` is the length of an aside that must fit beside that.
         """
-        self._briefing, self.shares_position, self._whole_fleet = briefing, positions, whole_fleet
+        self.briefing, self.shares_position, self._whole_fleet = briefing, positions, whole_fleet
         beside = _USUAL_SIGHTING_BYTES + (aside_bytes and aside_bytes + _ASIDE_HEAD_BYTES)
         self._pacer = Pacer(briefing, beside + 2 * _USUAL_SIGHTING_BYTES, yields_in_a_crowd=not whole_fleet)
         self.chart = Chart(briefing)
@@ -51,6 +52,8 @@ class Gossip:
         self._sightings = SendQueue(self._rest)
         self._queues = [self._visits, self._pieces, self._changes, self._sightings]
         self._frames_sent = 0
+        self.copies = 1
+        """How many times each tick's frame is sent, as far as the radio allows. Raise it while news is urgent."""
 
     @property
     def spare_bytes(self) -> int:
@@ -60,15 +63,19 @@ class Gossip:
 
     def listen(self, observation: Observation, inbox: Sequence[Frame]) -> list[tuple[int, Message]]:
         """Take in the notices and the frames. Returns the genuine messages, each with its sender's number."""
-        chart, peers, key = self.chart, self.peers, self._briefing.key
-        numbers, heard = self._briefing.mission.node_number, []
+        chart, peers, key = self.chart, self.peers, self.briefing.key
+        numbers, heard = self.briefing.mission.node_number, []
         peers.now, peers.here = observation.tick, observation.cell
         if observation.notices:
             chart.notice(observation.notices)
+        last = None
         for frame in inbox:
             if (sender := numbers.get(frame.sender)) is None or (message := read(key, len(numbers), frame)) is None:
                 continue
             heard.append((sender, message))
+            if message is last:
+                continue
+            last = message
             chart.merge(message)
             for sighting in peers.hear(sender, message.sightings):
                 self._sightings.put(sighting.node, sighting)
@@ -103,7 +110,7 @@ class Gossip:
 
         `aside` is asked for bytes for the neighbours alone whenever a frame has room: `spare_bytes` less 5 will fit.
         """
-        tick, briefing, pacer = observation.tick, self._briefing, self._pacer
+        tick, briefing, pacer = observation.tick, self.briefing, self._pacer
         if not pacer.may_speak(tick):
             return []
         for record in self.chart.unsaid:
@@ -119,7 +126,15 @@ class Gossip:
             has_more = len(packets) < self._frames_wanted or self._has_backlog()
             if len(packets) == briefing.frames_per_tick or not (has_more and pacer.may_speak(tick)):
                 break
+        while 0 < len(packets) < min(self.copies, briefing.frames_per_tick) and pacer.has_time_to_spare(tick):
+            packets.append(packets[0])
+            pacer.spend(tick, len(packets[0].payload), self.peers.neighbours())
         return packets
+
+    def withhold(self, topic: int, node: int) -> None:
+        """Stop passing on a node's bulletin, until it posts another."""
+        for part in self._assemblies[topic, node].pieces:
+            self._pieces.drop(((topic, node), part))
 
     def relay_only(self, nodes: Collection[int]) -> None:
         """Stop passing on the positions of all other nodes, until there is newer news of them."""
@@ -128,17 +143,17 @@ class Gossip:
 
     def belief(self) -> Belief:
         """What the gossip has taught this node, in the form of `Agent.belief`."""
-        names = self._briefing.mission.nodes
+        names = self.briefing.mission.nodes
         peers = {names[node]: (seen.x, seen.y, seen.tick) for node, seen in self.peers.latest.items()}
         return Belief(open_areas=self.chart.open_areas(), peers=peers)
 
     def _cycle(self, beside: int) -> tuple[int, int, int]:
         """The frames to send in a tick, the turns between two asides, and the ticks to mention the whole fleet."""
-        room, others = self._pacer.room, max(len(self._briefing.mission.fleet) - 1, 1)
+        room, others = self._pacer.room, max(len(self.briefing.mission.fleet) - 1, 1)
         first, further = (max(room - used, 0) // _USUAL_SIGHTING_BYTES for used in (beside, _USUAL_SIGHTING_BYTES))
         further, period = max(further, 1), math.ceil(self._pacer.period)
         frames = min(
-            1 + math.ceil(max(others - first, 0) / further), self._briefing.frames_per_tick if period == 1 else 1
+            1 + math.ceil(max(others - first, 0) / further), self.briefing.frames_per_tick if period == 1 else 1
         )
         if mentioned := first + (frames - 1) * further:
             return frames, 1, period * math.ceil(others / mentioned)

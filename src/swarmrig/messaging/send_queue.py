@@ -14,6 +14,7 @@ _LARGEST_FRAME_BYTES = 512  # more would add work for every listener, and little
 _SCARCE_FRAME_BYTES = 56  # a sighting, a block of visits and a short route
 _SCARCE_PERIOD_TICKS = 10
 _MEDIUM_LOAD = 0.6  # the rest allows for senders that this node cannot hear
+_SPARE_SHARE = 0.3
 _FRAMES_HEARD = 12
 """In a crowd each node speaks less often, so that about this many frames a tick reach any one."""
 
@@ -38,7 +39,8 @@ class SendQueue:
             self._due[key] = self._frame + self._rest(record) - 1
 
     def drop(self, key: Hashable) -> None:
-        del self.records[key], self._due[key]
+        self.records.pop(key, None)
+        self._due.pop(key, None)
         self._rests.pop(key, None)
         self.unsent.discard(key)
 
@@ -90,6 +92,10 @@ class Pacer:
 
     def may_speak(self, tick: int) -> bool:
         return self._free_at < tick + 1
+
+    def has_time_to_spare(self, tick: int) -> bool:
+        """Whether most of this tick's airtime is left, so that a repeat delays nothing."""
+        return self._free_at < tick + _SPARE_SHARE
 
     def spend(self, tick: int, payload_bytes: int, neighbours: int) -> None:
         briefing = self._briefing

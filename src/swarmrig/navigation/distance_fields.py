@@ -10,6 +10,7 @@ from swarmrig.navigation.grid import Cell, Motion
 from swarmrig.navigation.search import spread
 
 LAYERS: dict[Motion, int] = {"fixed-wing": 8, "rotor": 1}
+_WHOLE_MAP_SHARE = 0.8  # a search that would cover more than this covers it all, and is never needed again
 
 
 @dataclass
@@ -44,7 +45,7 @@ class DistanceField:
         left, bottom = max(column - radius - 1, 0), max(row - radius - 1, 0)
         window = airspace.routes.entries[bottom : row + radius + 2, left : column + radius + 2]
         limit = float(radius)
-        if 2 * window.size > airspace.width * airspace.height:
+        if window.size > _WHOLE_MAP_SHARE * airspace.width * airspace.height:
             left, bottom, window, limit = 0, 0, airspace.routes.entries, math.inf
         self.height, self.width = window.shape
         self.west, self.south = left - airspace.margin, bottom - airspace.margin

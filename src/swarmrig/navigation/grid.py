@@ -19,6 +19,7 @@ STEPS: dict[Heading, Cell] = dict(zip(HEADINGS, zip(DX, DY, strict=True), strict
 # The root of 2 cut to 32 binary places. Path lengths then add up exactly in any order, so ties are ties everywhere.
 DIAGONAL = round(math.sqrt(2) * 2**32) / 2**32
 LENGTHS = (1.0, DIAGONAL) * 4
+MEAN_MOVE = 1.15  # cells, over the straight and diagonal moves of a usual path
 
 HEADINGS_IN: tuple[tuple[Heading, ...], ...] = tuple(
     tuple(heading for number, heading in enumerate(HEADINGS) if mask >> number & 1) for mask in range(256)

@@ -10,8 +10,10 @@ from swarmrig.caches import on_release
 from swarmrig.navigation.airspace import Airspace
 from swarmrig.navigation.distance_fields import ENGINE, DistanceField
 from swarmrig.navigation.grid import DX, DY, HEADING_NUMBER, LENGTHS, Cell, Heading, Motion, Pose, State, after, octile
+from swarmrig.navigation.open_sky import open_sky
 
 _TURNING_ROOM = 12  # a fixed-wing's about-turn adds some 9 cells to a path
+_DETOUR_ROOM = 4
 _NAVIGATORS: "WeakSet[Navigator]" = WeakSet()
 
 
@@ -38,6 +40,10 @@ class Navigator:
         x, y = place.cell
         return self._distance(x, y, HEADING_NUMBER[place.heading], goal, arrive)
 
+    def distances(self, cells: Iterable[Cell], goal: Cell) -> list[float]:
+        """For a rotor, whose heading does not matter: the distance from each of these cells."""
+        return [self._distance(x, y, 0, goal, None) for x, y in cells]
+
     def nearest(self, start: Pose, goals: Iterable[Cell]) -> Cell | None:
         """The goal with the shortest path, the lowest cell among equals. None if there is no goal."""
         x, y = cell = start.cell
@@ -58,14 +64,22 @@ class Navigator:
         x, y = start.cell
         # An observation knows better than the map: it shows no-fly cells that this navigator has not heard of.
         sensed = getattr(start, "safe_moves", None)
-        best, shortest = None, math.inf
-        for move in self.airspace.route_moves(start, self.motion):
-            if sensed is None or move in sensed:
-                number = HEADING_NUMBER[move]
-                length = LENGTHS[number] + self._distance(x + DX[number], y + DY[number], number, goal, arrive)
-                if length < shortest or (length == shortest < math.inf and move == start.heading):
-                    best, shortest = move, length
-        return best
+        moves = self.airspace.route_moves(start, self.motion)
+        self._distance(x, y, HEADING_NUMBER[start.heading], goal, arrive)
+        field = self._fields.get((goal, arrive))
+        while True:
+            best, shortest, limit = None, math.inf, field.limit if field else -1.0
+            for move in moves:
+                if sensed is None or move in sensed:
+                    number = HEADING_NUMBER[move]
+                    place = x + DX[number], y + DY[number], number
+                    length = LENGTHS[number] + (field.at(*place) if field else self._distance(*place, goal, arrive))
+                    if length < shortest or (length == shortest < math.inf and move == start.heading):
+                        best, shortest = move, length
+            # A move that the field has not reached is longer than its limit, so it matters only if all are.
+            if field is None or shortest <= limit:
+                return best
+            field = None
 
     def path(self, start: Pose, goal: Cell, arrive: Heading | None = None) -> list[State]:
         """The states that `next_move` passes through, without the start."""
@@ -99,7 +113,11 @@ class Navigator:
                 return math.inf
             if not self._safe_headings[airspace.index(cell)] >> heading & 1:
                 return math.inf
-            radius = max(octile(cell, goal) + _TURNING_ROOM, 1.5 * field.limit if field else 0)
+            if arrive is None:
+                radius = octile(cell, goal) + _TURNING_ROOM
+            else:  # such a field mostly serves one flight
+                radius = open_sky(self.motion, cell, heading, goal, HEADING_NUMBER[arrive]) + _DETOUR_ROOM
+            radius = max(radius, 1.5 * field.limit if field else 0)
             field = self._search(goal, arrive, int(radius))
         return length
 

@@ -44,8 +44,21 @@ def open_sky_legs(motion: Motion, offsets: NDArray[np.int64]) -> NDArray[np.floa
     lengths = (longer + (DIAGONAL - 1) * diagonal)[..., None]
     if motion == "rotor":
         return np.broadcast_to(lengths, (*offsets.shape[:-1], 8, 8))
+    return lengths + _all_extras()[turn_table_places(offsets)]
+
+
+def turn_table() -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """For each near offset, what a fixed-wing's turns add from each heading, and the offset's bearing."""
+    span = range(-_REACH, _REACH + 1)
+    return np.reshape(_extras(None), (-1, 8)), np.array([bearing((0, 0), (dx, dy)) for dy in span for dx in span])
+
+
+def turn_table_places(offsets: NDArray[np.int64]) -> NDArray[np.int64]:
+    """The row of the turn table that serves for each (east, north) offset."""
+    sizes = np.abs(offsets)
+    diagonal = np.minimum(sizes[..., :1], sizes[..., 1:])
     near = np.sign(offsets) * (np.minimum(diagonal, _SETTLED) + np.minimum(sizes - diagonal, _SETTLED)) + _REACH
-    return lengths + _all_extras()[near[..., 1], near[..., 0]]
+    return near[..., 1] * _SIDE + near[..., 0]
 
 
 def bearing(cell: Cell, goal: Cell) -> int:
@@ -65,4 +78,4 @@ def _extras(arrive: int | None) -> list[float]:
 
 @cache
 def _all_extras() -> NDArray[np.float64]:
-    return np.stack([np.reshape(_extras(arrive), (_SIDE, _SIDE, 8)) for arrive in range(8)], axis=-1)
+    return np.stack([np.reshape(_extras(arrive), (-1, 8)) for arrive in range(8)], axis=-1)

@@ -11,7 +11,7 @@ _MOVED_IN_2 = {
         f"swarmrig.vehicle.{name}:": f"swarmrig.vehicle.survey.{name}:"
         for name in ("cbba", "feature_q", "follower", "greedy", "hybrid", "team_q")
     },
-    "swarmrig.groundstation.commander:Mustering": "swarmrig.groundstation.planning_station:Hybrid",
+    "swarmrig.groundstation.commander:Mustering": "swarmrig.groundstation.hybrid_station:Hybrid",
     "swarmrig.groundstation.commander:": "swarmrig.groundstation.planning_station:",
     "swarmrig.core.agent:": "swarmrig.api.agent:",
 }

@@ -1,4 +1,4 @@
-"""Q-learning with linear values over tables of distances, compiled."""
+"""Q-learning with linear values, compiled. `td_update` is the one learner behind `feature-q` and `team-q`."""
 
 from typing import Any
 
@@ -29,6 +29,45 @@ def _value(weights: Array, row: Array) -> float:
     for feature in range(len(row)):
         value += weights[feature] * row[feature]
     return value
+
+
+@njit(cache=True)
+def td_update(weights: Array, row: Array, trace: Array, target: float, learning_rate: float) -> None:
+    """Move the value of `row` towards the target. `trace` is the row itself, plus any fading of earlier ones."""
+    error = target - _value(weights, row)
+    for feature in range(len(weights)):
+        weights[feature] += learning_rate * error * trace[feature]
+
+
+@njit(cache=True)
+def learn_choices(
+    weights: Array,
+    rows: Array,
+    firsts: Array,
+    taken: Array,
+    rewards: Array,
+    is_last: Array,
+    fading: float,
+    learning_rate: float,
+) -> Array:
+    """One pass of Q(lambda) over remembered choices, with no discount. Returns the mean of the weights on the way.
+
+    Choice `n` was among the rows from `firsts[n]` up to `firsts[n + 1]`, and took the row `taken[n]`. The same
+    vehicle's next choice follows it, unless `is_last[n]`.
+    """
+    trace, total = np.zeros(len(weights)), np.zeros(len(weights))
+    for choice in range(len(taken)):
+        onward, row = 0.0, rows[taken[choice]]
+        if not is_last[choice]:
+            onward = -np.inf
+            for other in range(firsts[choice + 1], firsts[choice + 2]):
+                onward = max(onward, _value(weights, rows[other]))
+        kept = fading if choice and not is_last[choice - 1] else 0.0
+        for feature in range(len(weights)):
+            trace[feature] = kept * trace[feature] + row[feature]
+            total[feature] += weights[feature]
+        td_update(weights, row, trace, rewards[choice] + onward, learning_rate)
+    return total / len(taken)
 
 
 @njit(cache=True)
@@ -69,9 +108,8 @@ def learn_episode(
                         best, best_value = count, value
                     count += 1
             if tick:
-                error = last_rewards[vehicle] + discount * best_value - _value(own, last_rows[vehicle])
-                for feature in range(len(own)):
-                    own[feature] += learning_rate * error * last_rows[vehicle, feature]
+                last = last_rows[vehicle]
+                td_update(own, last, last, last_rewards[vehicle] + discount * best_value, learning_rate)
             if chances[tick, vehicle] < exploration:
                 best = int(chances[tick, vehicle] / exploration * count)
             heading = headings[best]

@@ -1,45 +1,32 @@
-"""Training team-q on whole missions, flown by the real agents over the real channel.
+"""Training team-q by Q-learning from blank weights. The reward is -1 for each tick until the whole mission ends.
 
-A vehicle's own reward cannot show the waste that matters here, which is two of them flying to one area, so the weights
-are moved by the team's score: an evolution strategy (Salimans and others, 2017) with mirrored trials on one world and
-Adam's steps. The score is the mission's cost plus a charge for each tick, which is what makes holding cost something.
+Each round flies some missions with the weights so far, and then replays the choices of the later half of all rounds
+through the temporal-difference update that trains `feature-q`.
 """
 
-from collections.abc import Callable, Iterable, Mapping
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
-from functools import partial
-from multiprocessing import get_context
+from statistics import fmean
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from swarmrig.errors import BadInput, RigFailure
-from swarmrig.scenario.loading import ScenarioSource, load_scenario
-from swarmrig.scenario.schema import Scenario
-from swarmrig.sim.launch import launch
-from swarmrig.sim.modes import RunOptions
-from swarmrig.streams import stream
-from swarmrig.study.training.worlds import practice_world
-from swarmrig.vehicle.survey.team_q import FEATURES
+from swarmrig.errors import BadInput
+from swarmrig.scenario.loading import ScenarioSource
+from swarmrig.study.training.practice import STATE_FIGURES, Choice, Floats, practise
+from swarmrig.study.training.q_kernel import learn_choices
+from swarmrig.study.trial import Trial
+from swarmrig.study.workers.starting import start_workers
+from swarmrig.vehicle.survey.team_features import FEATURES
 from swarmrig.vehicle.survey.weights import WEIGHTS_FORMAT
 
-Weights = NDArray[np.float64]
-
-ROUNDS = 50
-TICK_CHARGE = 0.5
-_START = {"distance": -1.0, "keep": 0.3, "claimed": -4.0, "lined_up": -0.5, "behind": -0.5, "foreign": -1.5}
-_START |= {"foreign_stale": -1.0, "hold": -3.0, "hold_waited": -0.3, "hold_listening": 2.0, "onward_own": -0.7}
-"""The rule that learning starts from: the nearest area, unless it looks like a teammate's."""
-_NOISE = np.array([0.0 if name == "distance" else 0.15 if name.startswith("onward") else 0.4 for name in FEATURES])
-"""Distance keeps its weight, which fixes the scale of the others."""
-_STEP = 0.3  # of the noise, falling to nothing over the run
-_LARGEST_GAP = 40.0  # between two mirrored trials; a larger one is mostly luck
-_WORLDS_PER_ROUND, _PAIRS_PER_WORLD = 20, 2
-_CHECK_WORLDS, _CHECKS = 50, 5
-_RADIOS = ((np.inf, 0.0), (400.0, 0.2), (240.0, 0.2), (240.0, 0.4), (160.0, 0.3), (160.0, 0.5), (120.0, 0.6))
-_FAULTS = ("", "", "", "", "kill:random@3..30", "kill:random@3..30", "freeze:random@3..20-25..40", "partition@3..20-40")
+ROUNDS, MISSIONS = 30, 80
+_FADING = 0.6  # lambda
+_FIRST_TEMPERATURE, _LAST_TEMPERATURE = 0.4, 0.15
+"""In ticks: a choice that is valued this much lower is 2.7 times less likely."""
+_LEARNING_RATE = 0.0005
+_LEAST_UPDATES = 300_000  # in a round, so that a short memory is replayed until the weights settle
+_RIDGE = 0.001  # keeps a feature that is seldom seen from taking a wild weight
 
 
 def train_team_q(
@@ -47,68 +34,59 @@ def train_team_q(
     overrides: Mapping[str, Any] | None = None,
     *,
     rounds: int = ROUNDS,
-    tick_charge: float = TICK_CHARGE,
+    missions: int = MISSIONS,
+    tick_charge: float | None = None,
     seed: int = 1,
-    workers: int = 1,
+    workers: int | None = None,
+    cluster: str | None = None,
     progress: Callable[[], None] | None = None,
 ) -> dict[str, Any]:
-    """Weights, the learning curve and each feature's worth. A round is 80 missions; `progress` is told of each."""
-    if not 0 <= tick_charge < np.inf:
+    """Weights and the learning curve, after `rounds` of so many `missions`. `progress` is told of each round.
+
+    With a `tick_charge`, which is what a tick costs in cells flown, the reward counts the fleet's distance too.
+    """
+    if tick_charge is not None and not 0 <= tick_charge < np.inf:
         raise BadInput(f"the tick charge is {tick_charge}; accepted: 0 or more")
-    fly = partial(_fly, load_scenario(scenario, overrides))
-    weights = np.array([_START.get(name, 0.0) for name in FEATURES])
-    rng, momentum, energy, curve = np.random.default_rng(seed), 0 * weights, 0 * weights, []
-    pool = ProcessPoolExecutor(workers, get_context("spawn")) if workers > 1 else None
-    with pool or nullcontext():
-        each: Callable[..., Iterable[Weights]] = pool.map if pool else map
-
-        def check(trials: list[Weights]) -> Weights:
-            """The mean cost and ticks of each trial, on worlds that are never learnt from."""
-            worlds = [("check", number) for number in range(min(_CHECK_WORLDS, 2 * rounds))]
-            return np.mean(list(each(fly, worlds, [trials] * len(worlds))), axis=0)
-
-        for done in range(rounds + 1):
-            if done % max(1, rounds // _CHECKS) == 0 or done == rounds:
-                cost, ticks = check([weights])[0].round(1).tolist()
-                curve.append(
-                    {"missions": done * _WORLDS_PER_ROUND * _PAIRS_PER_WORLD * 2, "cost": cost, "ticks": ticks}
-                )
-            if done == rounds:
-                break
-            nudges = rng.standard_normal((_WORLDS_PER_ROUND, _PAIRS_PER_WORLD, len(weights)))
-            trials = [[weights + sign * _NOISE * nudge for nudge in own for sign in (1, -1)] for own in nudges]
-            worlds = [(seed, done, number) for number in range(_WORLDS_PER_ROUND)]
-            scores = np.array(list(each(fly, worlds, trials))) @ (1, tick_charge)
-            gaps = np.clip(scores[:, ::2] - scores[:, 1::2], -_LARGEST_GAP, _LARGEST_GAP)
-            slope = (gaps[..., None] * nudges).mean(axis=(0, 1))
-            momentum, energy = 0.7 * momentum + 0.3 * slope, energy + (slope**2 - energy) / min(done + 1, 20)
-            weights = weights - _STEP * (1 - done / rounds) * _NOISE * momentum / np.sqrt(energy + 1e-9)
+    if min(rounds, missions) < 1:
+        raise BadInput(f"{rounds} rounds of {missions} missions teach nothing; accepted: 1 or more of each")
+    trial, weights = Trial.of(scenario, overrides or {}), np.zeros(len(FEATURES) + STATE_FIGURES)
+    memory: list[list[Choice]] = []
+    curve = []
+    is_here = workers in (None, 1) and cluster is None
+    with nullcontext() if is_here else start_workers([trial], workers, cluster) as pool:
+        for done in range(rounds):
+            temperature = _FIRST_TEMPERATURE + (_LAST_TEMPERATURE - _FIRST_TEMPERATURE) * done / rounds
+            jobs = [
+                (trial, (seed, done, n), weights[: len(FEATURES)], temperature, tick_charge) for n in range(missions)
+            ]
+            if pool:
+                flown = [future.result() for future in [pool.submit(practise, *job) for job in jobs]]
+            else:
+                flown = [practise(*job) for job in jobs]
+            cost, ticks = (round(fmean(getattr(each, name) for each in flown), 1) for name in ("cost", "ticks"))
+            curve.append({"missions": done * missions, "cost": cost, "ticks": ticks})
+            memory = [*memory, [choice for each in flown for choice in each.choices]][-(done // 2 + 1) :]
+            if choices := [choice for own in memory for choice in own]:
+                weights = _learn(weights, choices)
             if progress:
                 progress()
-        weights = weights.round(3)
-        whole, *lacking = check([weights, *(weights * (1 - np.eye(len(weights))))]) @ (1, tick_charge)
-    return _table(weights) | {
-        "curve": curve,
-        "worth": {name: round(float(score - whole), 1) for name, score in zip(FEATURES, lacking, strict=True)},
-    }
+    if not weights.any():
+        raise BadInput(
+            f"{trial.scenario.source}: nothing was learnt, as no mission both had a choice and was completed"
+        )
+    learner = dict(zip(FEATURES, weights.round(3).tolist(), strict=False))
+    return {"format": WEIGHTS_FORMAT, "strategy": "team-q", "curve": curve, "learners": [learner]}
 
 
-def _table(weights: Weights) -> dict[str, Any]:
-    learner = dict(zip(FEATURES, weights.tolist(), strict=True))
-    return {"format": WEIGHTS_FORMAT, "strategy": "team-q", "learners": [learner]}
-
-
-def _fly(scenario: Scenario, key: tuple[int | str, ...], trials: list[Weights]) -> Weights:
-    """The cost and ticks of each trial, on the one world, radio and fault that the key stands for."""
-    rng = stream(0, "conditions", *key)
-    range_m, loss = rng.choice(_RADIOS)
-    radio = {} if scenario.radio.model_fields_set else {"radio.range_m": range_m, "radio.loss": loss}
-    faults = [] if scenario.faults or scenario.fleet.count < 2 else list(filter(None, [rng.choice(_FAULTS)]))
-    resolved = practice_world(scenario, key, {"strategy": "team-q", "params": {}, **radio}, faults)
-    results = []
-    for weights in trials:
-        summary = launch(resolved.changed(params={"weights": _table(weights)}), RunOptions("inproc"))
-        if summary.outcome == "error":
-            raise RigFailure(summary.error)
-        results.append((summary.cost, summary.ticks if summary.outcome == "complete" else resolved.scenario.max_ticks))
-    return np.array(results)
+def _learn(weights: Floats, choices: Sequence[Choice]) -> Floats:
+    """The updates are made on features that are uncorrelated and of one size, or a single rate would suit none."""
+    rows = np.concatenate([choice.rows for choice in choices])
+    firsts = np.cumsum([0, *(len(choice.rows) for choice in choices)])
+    _, taken, rewards, is_last = zip(*choices, strict=True)
+    chosen = firsts[:-1] + taken
+    scale = np.linalg.cholesky(rows[chosen].T @ rows[chosen] / len(chosen) + _RIDGE * np.eye(len(weights)))
+    replay = rows @ np.linalg.inv(scale).T, firsts, chosen, np.array(rewards, np.float64), np.array(is_last)
+    scaled = scale.T @ weights
+    for _ in range(1 + _LEAST_UPDATES // len(chosen)):
+        mean = learn_choices(scaled, *replay, _FADING, _LEARNING_RATE)
+    return np.linalg.solve(scale.T, mean)
