@@ -46,7 +46,7 @@ def _fault(keys: dict[str, Any], simulation: Simulation) -> Fault:
     reach_m = usable_m(simulation.setup, math.inf, with_ground=False)
     if reach_m is not None and reach_m < (table.range_m or 0) < math.inf:
         raise BadInput(
-            f"this radio's signal gives out at {reach_m:g} m, and a range can only shorten that; "
+            f"this radio's signal gives out at {reach_m:g} m between vehicles, and a range can only shorten that; "
             "leave the range empty to lift a limit"
         )
     return table.drawn(Random(), simulation.setup.mission.nodes)

@@ -36,7 +36,8 @@ class Charts:
         for axes in (self._faults, *self._charts):
             yield axes.axvline(tick, color=COLOURS["ink"], linewidth=1.2, clip_on=False)
         for axes, measure in zip(self._charts, self._measures, strict=True):
-            words = "{:,g} of {:,g}".format(*_part_and_whole(measure, self._history.figures[tick]))
+            part, whole = _part_and_whole(measure, self._history.figures[tick])
+            words = f"{part / whole:.1%}" if whole and part % 1 else f"{part:,g} of {whole:,g}"
             yield axes.text(1, 1.15, words, transform=axes.transAxes, ha="right", size=9.5, color=COLOURS["ink"])
 
     def _row(self, figure: Figure, name: str, bottom: float, height: float) -> Axes:

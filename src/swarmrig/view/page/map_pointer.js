@@ -37,7 +37,8 @@ export function describe(map, pixel, point) {
     const others = nodes.length > MOST_NAMES ? ` and ${nodes.length - MOST_NAMES} more` : "";
     return `${names}${others} at ${cell(...run.cellOf(nodes[0], tick))}${nodes.length > 1 ? "; each click picks the next" : ""}`;
   }
-  const isHere = (shape) => !shape.levels && cellKey(...cellOfShape(shape)) === cellKey(...place);
+  const covers = ([low, high]) => point.every((part, axis) => part >= low[axis] && part < high[axis]);
+  const isHere = (shape) => (shape.levels ? covers(shape.points) : cellKey(...cellOfShape(shape)) === cellKey(...place));
   const isOnMap = place.every((part, axis) => part >= -run.margin && part < run.size[axis] + run.margin);
   const parts = [
     cell(...place),

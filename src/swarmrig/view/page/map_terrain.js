@@ -12,7 +12,7 @@ const hasNewGround = changeDetector();
 /** What never changes has a canvas of its own, which is painted again only when the camera moves. */
 export function drawGround(map) {
   const { run, colours, scale, width, height, toX, toY } = map;
-  if (!hasNewGround(colours, scale, width, height, toX(0), toY(0), devicePixelRatio)) return;
+  if (!hasNewGround(run.hasRasters, colours, scale, width, height, toX(0), toY(0), devicePixelRatio)) return;
   const pen = new Pen(contextOf(byId("ground"), width, height), colours);
   const whole = box(map, -run.margin, -run.margin, ...run.size.map((cells) => cells + run.margin - 1));
   const trace = (flat) => pen.outline([...rows(flat, 2)].map(([x, y]) => [toX(x), toY(y)]), 0, 0, 1);
@@ -20,7 +20,7 @@ export function drawGround(map) {
   pen.fill(colours.field, { keep: true });
   pen.stroke(colours.line);
   if (run.terrain) {
-    pen.picture(run.site.relief, whole, { smooth: true });
+    pen.picture(run.site.relief, whole, { smooth: true, blend: run.hasRasters ? "luminosity" : "source-over" }); // grey leaves colour to them
     run.terrain.contours.forEach(trace);
     pen.stroke(colours.muted, { alpha: 0.35, width: 0.8 });
   } else drawGrid({ ...map, pen });
@@ -73,8 +73,8 @@ export function drawScale({ pen, run, colours, scale, height }) {
   const length = roundUp((40 / scale) * run.cellM);
   pen.outline([[0, -4], [0, 0], [(length / run.cellM) * scale, 0], [(length / run.cellM) * scale, -4]], 14, height - 12, 1);
   pen.stroke(colours.muted);
-  const contours = run.terrain ? ` · contours every ${metres(run.terrain.intervalM)}` : "";
-  pen.text(metres(length) + contours, 14, height - 25, colours.muted);
+  pen.text(metres(length), 14, height - 25, colours.muted);
+  if (run.terrain) pen.text(`contours every ${metres(run.terrain.intervalM)}`, 14, height - 40, colours.muted);
 }
 
 /** The left, top, width and height in pixels of these cells. */

@@ -7,6 +7,7 @@ import { counted, exactPercent, metres, number, titled } from "./words.js";
 /** The rig's own figures, which the page shows elsewhere or not at all. The rest are the mission's and the watchers'. */
 const COMMON = /^(ticks|distance|longest_flight|no_fly_entries|refused_moves|ground_contact|loop_seconds|(frames|bytes)_.*)$/;
 const OF_AREAS = /^(cost|areas_.*|duplicate_visits|report_delay)$/;
+const UNITS = { _m: "m", _s: "s", _ms: "ms", _mps: "m/s", _wh: "Wh", _dbm: "dBm" };
 
 function ownFigures(summary) {
   const isCount = (name) => name.endsWith("_count") && name.replace(/_count$/, "") in summary;
@@ -51,16 +52,25 @@ function frameBars({ run, scene, detail }) {
   return element("div.bars", bars);
 }
 
-/** In the last tick, above whatever else the panel shows. */
-export function result({ run, tick }) {
+/** In the last tick, above whatever else the panel shows. It leaves room for a selected node. */
+export function result(view) {
+  const { run, tick, selected } = view;
   const { summary } = run.state;
   if (!summary || tick !== run.last) return null;
   const rows = [
     ["Outcome", `${summary.outcome} after ${counted(summary.ticks, "tick")}`],
-    ...ownFigures(summary).map(([name, value]) => [titled(name), (value === null ? "none" : number(value)) + remark(summary, name)]),
     ["Flaw", summary.flaw],
+    ...ownFigures(summary).map(([name, value]) => figure(summary, name, value)),
     ["Flown", metres((summary.distance ?? 0) * run.cellM)],
     ["Digest", summary.digest && element("code", summary.digest)],
   ];
-  return section("Result", null, facts(rows));
+  const [shown, more] = cut(view, "result", rows.filter(([, value]) => value), selected === null ? Infinity : 5, (row) => row);
+  return section("Result", null, facts(shown), more);
+}
+
+/** A unit at the end of its name goes after its value. */
+function figure(summary, name, value) {
+  const ending = Object.keys(UNITS).find((each) => name.endsWith(each));
+  const words = value === null ? "none" : [number(value), UNITS[ending]].filter(Boolean).join(" ");
+  return [titled(ending ? name.slice(0, -ending.length) : name), words + remark(summary, name)];
 }

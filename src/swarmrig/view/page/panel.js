@@ -40,6 +40,6 @@ export class Panel {
     if (isWaiting || this.isPressed) return;
     if (!this.hasChanged(tick, selected, peer, Boolean(detail), colours, run.state.summary, run.isLost, extraRows)) return;
     this.selected = selected;
-    patch(byId("panel"), [result(view), (selected === null ? overview : inspector)({ ...view, extraRows })]);
+    patch(byId("panel"), [result, selected === null ? overview : inspector].map((part) => part({ ...view, extraRows })));
   }
 }

@@ -37,9 +37,9 @@ export class Pen {
   }
 
   /** A picture whose rows run from the south, in a box of left, top, width and height. */
-  picture(image, [left, top, width, height], { alpha = 1, smooth = false } = {}) {
+  picture(image, [left, top, width, height], { alpha = 1, smooth = false, blend = "source-over" } = {}) {
     this.context.save();
-    Object.assign(this.context, { globalAlpha: alpha, imageSmoothingEnabled: smooth });
+    Object.assign(this.context, { globalAlpha: alpha, imageSmoothingEnabled: smooth, globalCompositeOperation: blend });
     this.context.transform(1, 0, 0, -1, left, top + height);
     this.context.drawImage(image, 0, 0, width, height);
     this.context.restore();

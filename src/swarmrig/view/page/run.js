@@ -64,6 +64,7 @@ export class Run {
     for (const number of erased) this.shapes[number].until = tick;
     for (const shape of drawn) {
       this.shapes.push(Object.assign(shape, { from: tick, until: Infinity }));
+      this.hasRasters ||= Boolean(shape.levels);
       if (shape.name) this.legend.set(shape.name, shape);
     }
   }

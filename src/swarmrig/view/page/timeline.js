@@ -36,7 +36,10 @@ export class Timeline {
     if (this.hasChanged(run.last, this.span, this.width, colours)) this.draw(colours);
     Object.assign(this.slider, { max: this.span, value: tick });
     byId("cursor").style.translate = `${(time / this.span) * this.width}px`;
-    const values = run.measures.map(({ part, whole }) => share(scene.figures[part], scene.figures[whole]));
+    const values = run.measures.map(({ part, whole }) => {
+      const isCount = [scene, run.scenes.at(-1)].every(({ figures }) => Number.isInteger(figures[part] ?? 0));
+      return share(scene.figures[part], scene.figures[whole], isCount);
+    });
     [faults.length ? `${faults.length} in force` : "none", ...values].forEach((words, row) => {
       setText(this.readings[row], words);
     });

@@ -11,7 +11,7 @@ export const exactPercent = (fraction) => +(100 * fraction).toPrecision(10);
 const percent = (fraction) => `${fraction > 0 && fraction < 1 ? clamp(Math.round(100 * fraction), 1, 99) : Math.round(100 * fraction)}%`;
 export const clamp = (value, least, most) => Math.max(Math.min(value, most), least);
 export const titled = (name) => name.charAt(0).toUpperCase() + name.slice(1).replaceAll("_", " ");
-export const share = (part, whole) => (whole < 1000 ? `${part} of ${whole}` : percent(part / whole));
+export const share = (part = 0, whole = 0, isCount = true) => (!whole || (isCount && whole < 1000) ? `${part} of ${whole}` : percent(part / whole));
 export const cell = (x, y) => `(${x}, ${y})`;
 export const metres = (length) => (length < 1000 ? `${Math.round(length)} m` : `${+(length / 1000).toFixed(2)} km`);
 
