@@ -42,7 +42,9 @@ def speeds(folder):
     timed("a small plan", mission, cell_m=10)
     for count in (2_000, 20_000):
         rows = (",".join(map(str, field.lat_lon(*point))) for point in rng.uniform(0, 5000, (count, 2)))
-        timed(f"{count:,} points", saved(folder, "a.csv", "lat,lon\n" + "\n".join(rows)))
+        timed(
+            f"{count:,} points", saved(folder, "a.csv", "lat,lon\n" + "\n".join(rows)), overrides={"strategy": "greedy"}
+        )
     for count in (1_000, 10_000):
         middles = rng.uniform((8.02, 45), (14, 50), (count, 2))
         zones = collection(*(feature("Polygon", [blob(rng, middle, 0.01, 50).tolist()]) for middle in middles))

@@ -21,9 +21,10 @@ from geo.geo_samples import (
 
 import swarmrig
 from swarmrig.errors import BadInput
-from swarmrig.geo.exporting import prepare_export
+from swarmrig.geo.exporting import export_plan, export_tracks, prepare_export
 from swarmrig.geo.features import run_geojson
 from swarmrig.geo.files import read_file
+from swarmrig.navigation.grid import State
 from swarmrig.scenario import geometry as shapes
 
 FILES = Path(__file__).parent / "files"
@@ -164,6 +165,36 @@ def test_many_small_zones_are_joined_where_no_route_leads_between_them(tmp_path)
     assert points <= 64
     assert allowed.distance(shapely.multipoints(middles)) > 14.99
     assert allowed.contains(shapely.LineString(field.metres(route_in(path))).buffer(5))
+
+
+def test_a_long_survey_keeps_only_the_ends_of_its_rows(tmp_path):
+    world = {"origin": [47, 8], "areas": [[x, 0] for x in range(800)], "size": [800, 2], "no_fly": []}
+    scenario = swarmrig.load_scenario({"world": world, "fleet": {"vehicles": [[0, 0, "E"]], "motion": "rotor"}})
+    setup = prepare_export(scenario, tmp_path)
+    export_plan(setup, {"uav1": [State((x, 0), "E") for x in [*range(799), *range(799, -1, -1)]]}, "qgc", tmp_path)
+    east = Field().metres(route_in(tmp_path / "uav1.plan"))[:, 0]
+    assert east == pytest.approx([0, 0, 799 * 20, 0, 0], abs=0.1)
+
+
+def test_a_search_is_imported_from_a_polygon_and_a_point_and_its_tracks_are_kept_clear(tmp_path):
+    field, mast = Field(), shapely.Point(300, 0).buffer(29, 64)
+    text = collection(
+        feature("Point", field.lon_lat(0, 0), name="Home"),
+        feature("Point", field.lon_lat(500, 50), name="Last known position"),
+        feature("Point", field.lon_lat(90, 90), name="Car"),
+        feature("Point", field.lon_lat(300, 0), name="No-fly: mast", radius=29),
+        feature("Polygon", [field.ring(100, -200, 700, 200)]),
+    )
+    options = {"mission": "search", "fleet.vehicles": 1}
+    tables, _ = swarmrig.import_site([saved(tmp_path, "a.json", text)], swarmrig.ImportOptions(cell_m=20), options)
+    assert field.metres(tables["search"]["last_known"])[0] == pytest.approx([500, 50], abs=0.01)
+    assert shapely.Polygon(field.metres(tables["search"]["area"][0])).area == pytest.approx(600 * 400)
+    setup = prepare_export(swarmrig.load_scenario(tables), tmp_path / "out")
+    grazing = np.array([(0, 0), (0, 31), (600, 31), (600, 150), (0, 0)]) + setup.pads_m[0]
+    export_tracks(setup, {"uav1": grazing.tolist()}, "qgc", tmp_path / "out")
+    route = shapely.LineString(field.metres(route_in(tmp_path / "out" / "uav1.plan")))
+    assert route.distance(mast) > 9.9
+    assert route.distance(shapely.Point(600, 31)) < 0.2
 
 
 def test_listed_no_fly_cells_are_exported_as_zones(tmp_path):

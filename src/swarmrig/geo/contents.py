@@ -171,6 +171,16 @@ class Contents:
             raise BadInput(f"{about.name} is meant as a {ZONE_NOUNS[role]}, but cannot be read as one ({reason})")
         self.left_out[reason].append(about.name)
 
+    def leave_out_labels(self) -> None:
+        """A point that is marked as a zone, and lies in one of the same kind, only names it."""
+        zones, unclear, self.unclear = shapely.STRtree([shape.geometry for shape in self.shapes]), self.unclear, []
+        for each in unclear:
+            around = zones.query(shapely.Point(each.places[0, ::-1]), "intersects") if len(each.places) == 1 else ()
+            if any(self.shapes[at].role == each.role for at in around):
+                self.left_out["a point that labels the zone round it"].append(each.name)
+            else:
+                self.unclear.append(each)
+
     def zone_role(self, about: Attributes, *, is_area: bool = True) -> Role | None:
         """No-fly or fence, if the feature is either. No option turns what a file calls no-fly into a place to fly."""
         if about.role in ZONE_NOUNS:

@@ -13,7 +13,7 @@ import shapely
 from swarmrig.errors import BadInput, RigFailure
 from swarmrig.geo.features import all_zones, earth_of, flight_geojson
 from swarmrig.geo.fence_budget import fitted, points_in
-from swarmrig.geo.flight_plans import FlightPlan, airframes_of, flights, survey_stops, track_stops
+from swarmrig.geo.flight_plans import USUAL_MISSION_ITEMS, FlightPlan, airframes_of, flights, survey_stops, track_stops
 from swarmrig.geo.legs import Sky, Stop
 from swarmrig.geo.mission_items import ABOVE_SEA, ABOVE_TERRAIN, Item, MavCommand
 from swarmrig.geo.qgc_plan import plan_text
@@ -35,7 +35,6 @@ ExportFormat = Literal["qgc", "wpl", "geojson"]
 
 _FENCE_FILE = "fence.txt"
 _USUAL_CEILING_M = 120  # the open category's limit in Europe, and about 400 feet
-_USUAL_MISSION_ITEMS = 700  # what ArduPilot stores on most boards
 _BEYOND_M = 1500  # an approach may lie this far outside the grid
 _FENCE_SLACK_M = 2.0  # of the clearance, which a simplified zone may take up
 _LEAST_APART_M = 4.0
@@ -208,8 +207,8 @@ class _Export:
 def _flight_notes(flown: Sequence[FlightPlan]) -> Iterator[str]:
     if max(flight.altitude_m for flight in flown) > _USUAL_CEILING_M:
         yield f"Many countries allow {_USUAL_CEILING_M} m at most: see site.altitude_m and site.altitude_step_m."
-    if long := [flight.name for flight in flown if len(flight.items) >= _USUAL_MISSION_ITEMS]:
-        yield f"Many autopilots hold about {_USUAL_MISSION_ITEMS} items, too few for {some(long)}: use more vehicles."
+    if long := [flight.name for flight in flown if len(flight.items) >= USUAL_MISSION_ITEMS]:
+        yield f"Many autopilots hold about {USUAL_MISSION_ITEMS} items, too few for {some(long)}: use more vehicles."
     if any(item.frame == ABOVE_TERRAIN for item in flown[0].items):
         yield "Heights above the terrain need ArduPilot with its terrain data. For PX4, import with --terrain."
     flying = [flight for flight in flown if flight.visits]

@@ -16,7 +16,6 @@ from swarmrig.geo.kml import read_kml
 from swarmrig.geo.points_csv import read_points
 from swarmrig.geo.qgc_plan import read_plan
 from swarmrig.geo.roles import Role, suggested_role
-from swarmrig.scenario import geometry as shapes
 
 _FORMATS = (
     "a QGroundControl .plan, QGC WPL 110, Mission Planner .poly or .fen, GeoJSON, ED-318, ED-269, KML, KMZ, GPX, "
@@ -168,13 +167,7 @@ def _settle_roles(path: Path, contents: Contents) -> None:
     if contents.meaning == "survey" and not any(shape.role == "survey" or shape.is_stated for shape in contents.shapes):
         contents.shapes = [shape._replace(role="survey") for shape in contents.shapes]  # the option can mean no others
         contents.remarks = {"the shapes given with --survey are surveyed, though they are named like zones"}
-    labels = [
-        len(each.places) == 1
-        and any(s.role == each.role and shapes.holds(s.geometry, tuple(each.places[0])) for s in contents.shapes[:1000])
-        for each in contents.unclear[:1000]
-    ]
-    for at in reversed([at for at, is_label in enumerate(labels) if is_label]):
-        contents.left_out["a point that labels the zone round it"].append(contents.unclear.pop(at).name)
+    contents.leave_out_labels()
     if not contents.meaning:
         return
     if not contents.shapes:

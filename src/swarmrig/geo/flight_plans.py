@@ -26,6 +26,7 @@ from swarmrig.scenario.site import SiteTable
 
 Kind = Literal["multirotor", "aeroplane", "vtol"]
 
+USUAL_MISSION_ITEMS = 700  # what ArduPilot stores on most boards
 _CLIMB_PITCH_DEGREES = 15.0  # QGroundControl's default for an aeroplane's take-off
 _NOTHING = (0.0, 0.0, 0.0, 0.0)  # ArduPilot takes NaN only for the yaw of a waypoint, a take-off or a landing
 
@@ -131,6 +132,8 @@ def flights(
                 at for at, other in zip(pads, mission.fleet, strict=True) if other.level_m >= level_m and at != pad
             ]
             route = sky.round_pads(route, higher)
+        if len(route) > USUAL_MISSION_ITEMS - 10:  # a straight row of areas needs only its ends
+            route = list(shapely.linestrings(route).simplify(0.01, preserve_topology=False).coords)
         approach = None
         if kind == "aeroplane":
             radius_m = ground_radius_m(frame, mission.wind.strongest_mps)
