@@ -20,13 +20,15 @@ def side_m(vehicles):
     return RANGE_M / brentq(excess, 0, 1)
 
 
-def beacon_scenario(vehicles, ticks, all_hear_all=False):
+def beacon_scenario(vehicles, ticks, all_hear_all=False, airframe="grid"):
+    """Off the grid all fly at one height, as the peer's do, so the guidance has to keep them apart."""
     side = round(side_m(vehicles) / CELL_M)
     return {
         "strategy": BEACON,
         "max_ticks": ticks,
         "world": {"size": [side, side], "areas": [], "cell_m": CELL_M},
-        "fleet": {"vehicles": vehicles, "motion": "rotor"},
+        "fleet": {"vehicles": vehicles, "motion": "rotor"}
+        | ({} if airframe == "grid" else {"airframe": airframe, "level_m": 50}),
         "ground": {"position": [-1000, -1000]},  # the peer has no ground station to hear the beacons
         "radio": {"range_m": side * CELL_M * 2 if all_hear_all else RANGE_M, "loss": LOSS},
     }

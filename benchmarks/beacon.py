@@ -70,15 +70,27 @@ def peer(vehicles, ticks, all_hear_all):
     return vehicles * ticks / seconds, sum(drone.heard for drone in drones) / seconds
 
 
-def ours(vehicles, ticks, all_hear_all=False, record=False):
+def ours(vehicles, ticks, all_hear_all=False, record=False, airframe="grid"):
     with tempfile.TemporaryDirectory() as folder:
-        summary = swarmrig.run(beacon_scenario(vehicles, ticks, all_hear_all), out=Path(folder) if record else None)
+        summary = swarmrig.run(
+            beacon_scenario(vehicles, ticks, all_hear_all, airframe), out=Path(folder) if record else None
+        )
     assert (summary.outcome, summary.refused_moves) == ("complete", 0), summary
     return vehicles * ticks / summary.loop_seconds, summary.frames_delivered / summary.loop_seconds
 
 
 def best(measure, *arguments):
     return max(measure(*arguments) for _ in range(REPEATS))
+
+
+def on_quadcopters():
+    """Like for like, as both now move in metres. The runs are long enough for the take-off to be a small part."""
+    print("on quadcopters")
+    for vehicles, ticks, peer_ticks, target in ((6, 10_000, 2000, 2), (50, 2000, 200, 10), (1000, 200, 3, 100)):
+        rate, deliveries = best(ours, vehicles, ticks, False, False, "quadcopter")
+        peer_rate, _ = best(peer, vehicles, peer_ticks, False)
+        neighbours = deliveries / rate / (1 - LOSS)
+        print(f"{vehicles:8,} {rate:16,.0f}  {peer_rate:8,.0f} {rate / peer_rate:6.1f} {target:7} {neighbours:11.1f}")
 
 
 def main():
@@ -95,6 +107,7 @@ def main():
         print(
             f"{vehicles:8,} {rate:16,.0f}  {versus} {deliveries / rate / (1 - LOSS):11.1f} {rate / recorded - 1:15.0%}"
         )
+    on_quadcopters()
     deliveries, peer_deliveries = best(ours, 200, 100, True)[1], best(peer, 200, 5, True)[1]
     print(
         f"all 200 hear all: {deliveries:,.0f} deliveries/s, the peer {peer_deliveries:,.0f}: "

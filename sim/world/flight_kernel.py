@@ -2,7 +2,6 @@
 
 import inspect
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, fields
 from hashlib import sha256
 from pathlib import Path
@@ -49,6 +48,7 @@ class FlownAircraft(Aircraft):
     used_wh: float = 0.0
     distance_m: float = 0.0
     reach_m: float = 0.0
+    step_m: float = 0.0
     is_trespassing: bool = False
     was_east: float = 0.0
     was_north: float = 0.0
@@ -104,7 +104,7 @@ def _meet(fleet: Any, frames: Any, order: Any, figures: Any, news: Any, told: in
         own = fleet[place]
         if own.phase == LANDED or not own.is_live:
             continue
-        window = max(own.reach_m + widest, figures[LEAST] + widest)
+        window = max(own.reach_m, figures[LEAST]) + widest
         for later in range(rank + 1, len(order)):
             other_place = order[later]
             other = fleet[other_place]
@@ -112,12 +112,14 @@ def _meet(fleet: Any, frames: Any, order: Any, figures: Any, news: Any, told: in
                 break
             if abs(other.north - own.north) > window or other.phase == LANDED or not other.is_live:
                 continue
-            before, closest = _closest(own, other)
-            figures[LEAST] = min(figures[LEAST], closest)
-            if closest < NEAR_MISS_M <= before:
-                figures[NEAR_MISSES] += 1
-                told = _tell(news, told, NEAR_MISS, min(place, other_place), max(place, other_place), 0)
-            if length(other.east - own.east, other.north - own.north) <= own.reach_m + other.reach_m:
+            square = (other.east - own.east) ** 2 + (other.north - own.north) ** 2
+            if square < (max(figures[LEAST], NEAR_MISS_M) + own.step_m + other.step_m) ** 2:
+                before, closest = _closest(own, other)
+                figures[LEAST] = min(figures[LEAST], closest)
+                if closest < NEAR_MISS_M <= before:
+                    figures[NEAR_MISSES] += 1
+                    told = _tell(news, told, NEAR_MISS, min(place, other_place), max(place, other_place), 0)
+            if square <= (own.reach_m + other.reach_m) ** 2:
                 wings = frames[place].has_wings or frames[other_place].has_wings
                 if own.keeps_level:
                     give_way(own, frames[place], other, wings, place > other_place, dt_s)
@@ -162,30 +164,33 @@ def _fly(own: Any, frame: Any, site: FlightMap, wind: Any, dt_s: float) -> int:
     return ending
 
 
-def _show(own: Any, frame: Any, site: FlightMap, place: int, world: Any, seen: Any, senses: Any) -> None:
+def _show(own: Any, frame: Any, site: FlightMap, place: int, world: Any, told: Any) -> None:
     """What the world and the agent are told, to the millimetre."""
-    metres, cells, headings = world
+    (metres, cells, headings), (seen, seen_cells, senses) = world, told
     for axis, value in enumerate((own.east, own.north, own.up)):
         metres[own.node, axis] = seen[0, place, axis] = math.floor(value * 1000 + 0.5) / 1000
     for axis, value in enumerate((own.v_east, own.v_north, own.v_up)):
         seen[1, place, axis] = math.floor(value * 1000 + 0.5) / 1000
     cells[own.node, 0], cells[own.node, 1], headings[own.node] = own.x, own.y, own.heading
     senses[0, place], senses[1, place] = open_moves(own, site, frame.has_wings), open_moves(own, site, True)
+    seen_cells[place, 0], seen_cells[place, 1], senses[3, place] = own.x, own.y, own.heading
     senses[2, place] = own.is_over and own.over_x == own.x and own.over_y == own.y
 
 
-def _compiled() -> Callable[..., int]:
+def _compiled() -> Any:
     modules = aircraft, airframe, flight_map, guidance, lines, rotor_guidance, separation, wing_guidance
     functions = [each for module in modules for each in vars(module).values() if inspect.isfunction(each)]
     for function in {*functions, _tell, _steer, _may_launch, _meet, _closest, _fly, _show}:
         if function.__module__.startswith("swarmrig."):
-            register_jitable(_nrt=False, error_model="numpy")(function)  # nothing allocates or divides by zero
+            register_jitable(_nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(
+                function
+            )  # nothing allocates or divides by zero
     # Numba's cache heeds a closure's values, but not changes in other files.
     sources = int(sha256(b"".join(Path(str(each.__file__)).read_bytes() for each in modules)).hexdigest()[:8], 16)
 
     def fly_tick(  # type: ignore[no-untyped-def]
         commands, steps, tick_s, wind_east, wind_north, end_east, end_north, strongest_wind,
-        fleet, frames, points, order, figures, news, metres, cells, headings, seen, senses,
+        fleet, frames, points, order, figures, news, metres, cells, headings, seen, seen_cells, senses,
         free, areas, exits, safe_exits, ground, wing_floor, margin, cell_m, spacing_m, corner_east, corner_north,
     ):  # fmt: skip
         """Returns how many rows of `news` it has filled. Plain arguments are much quicker to pass than tuples."""
@@ -217,6 +222,7 @@ def _compiled() -> Callable[..., int]:
                     if ending >= 0:
                         told = _tell(news, told, ending, place, 0, 0)
                     flown = length(own.east - own.was_east, own.north - own.was_north)
+                    own.step_m = flown
                     own.distance_m += flown
                     figures[DISTANCE] += flown
                     was_trespassing = own.is_trespassing
@@ -229,7 +235,7 @@ def _compiled() -> Callable[..., int]:
                     told = _tell(news, told, PASSED, place, own.over_x, own.over_y)
         figures[ALOFT] = 0
         for place in range(len(fleet)):
-            _show(fleet[place], frames[place], site, place, (metres, cells, headings), seen, senses)
+            _show(fleet[place], frames[place], site, place, (metres, cells, headings), (seen, seen_cells, senses))
             figures[ALOFT] += fleet[place].is_live and fleet[place].phase != LANDED
         return told
 

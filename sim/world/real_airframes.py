@@ -84,9 +84,10 @@ class RealAirframes:
         self._mission, self._tick_s, self.vehicles = setup.mission, float(scenario.tick_s), vehicles
         self._place = {vehicle.number: place for place, vehicle in enumerate(vehicles)}
         frames = self._frames = [own for each in vehicles if (own := setup.mission.fleet[each.number].airframe)]
-        kinds, self.weather = set(frames), Weather(scenario.wind, scenario.seed)
+        kinds = set(frames)
         winds = [wind for wind in winds_of(scenario) if all(frame.holds_against(wind) for frame in kinds)]
         self._worst = max(winds, key=lambda wind: wind.strongest_mps)
+        self.weather = Weather(scenario.wind, scenario.seed, self._worst.strongest_mps)
         rows = [
             _ROW(self._aircraft(setup, each, frame, takes_off)) for each, frame in zip(vehicles, frames, strict=True)
         ]
@@ -100,10 +101,12 @@ class RealAirframes:
             np.array([math.inf, 0, 0, 0]),
             np.zeros((count * (4 * self._steps + 8), 4), np.int64),
         )
-        self._seen, self._senses = np.zeros((2, count, 3)), np.zeros((3, count), np.uint8)
+        self._seen = np.zeros((2, count, 3)), np.zeros((count, 2), np.int32), np.zeros((4, count), np.uint8)
+        vectors, cells, senses = self._seen
+        self._views = [each.data for each in (*vectors, cells, *senses)]
         self._points = np.zeros((count, 4, 3))
         self._table, self._order = np.array(frames, kernel.AIRFRAME), np.argsort(self.fleet["east"], kind="stable")
-        self._arrays, self._nodes = arrays, self.fleet["node"].copy()
+        self._arrays = arrays
         self._paths: dict[int, Any] = {}
         self._passing: list[RealVehicle] = []
         self._full_wh = self.fleet["battery_wh"].copy()
@@ -116,7 +119,7 @@ class RealAirframes:
 
     @property
     def aloft(self) -> int:
-        return int(self._figures[kernel.ALOFT])
+        return int(self._figures.item(kernel.ALOFT))
 
     def figures(self) -> dict[str, float | None]:
         """There is no least separation unless two were in the air together."""
@@ -145,6 +148,7 @@ class RealAirframes:
 
     def _refresh(self) -> None:
         kernel.fly_tick(b"", 0, self._tick_s, 0.0, 0.0, 0.0, 0.0, 0.0, *self._arguments)
+        self._fly_tick = kernel.fly_tick.compile(kernel.fly_tick.signatures[0])  # without the check of each type
 
     def recharge(self, node: int) -> None:
         if (place := self._place.get(node)) is not None and self.fleet[place]["is_live"]:
@@ -169,9 +173,7 @@ class RealAirframes:
 
     def observe(self, tick: int, vehicles: Sequence[VehicleState]) -> list[Observation]:
         """What each knows of itself, with a true fix."""
-        _, cells, headings = self._arrays
-        legal, safe, on_area = self._senses.tolist()
-        positions, velocities = self._seen
+        positions, velocities, cells, legal, safe, on_area, headings = self._views
         ticks, energies = self._batteries(tick) if self._has_batteries else (repeat(None), repeat(None))
         nothing, moves = repeat(()), HEADINGS_IN.__getitem__
         passed: Iterable[tuple[Cell, ...]] = nothing
@@ -180,16 +182,16 @@ class RealAirframes:
             passed = [tuple(each.passed) or ((each.cell,) if is_over else ()) for each, is_over in pairs]
         rows = zip(
             repeat(tick),
-            _CELLS(cells.take(self._nodes, 0)),
-            map(HEADINGS.__getitem__, headings.take(self._nodes).data),
+            _CELLS(cells),
+            map(HEADINGS.__getitem__, headings),
             map(moves, legal),
             map(moves, safe),
             map(bool, on_area),
             ticks,
             nothing,
             nothing,
-            _VECTORS(positions.data),
-            _VECTORS(velocities.data),
+            _VECTORS(positions),
+            _VECTORS(velocities),
             repeat(None),
             nothing,
             energies,
@@ -215,9 +217,8 @@ class RealAirframes:
         if extras or self._paths:
             commands = self._with_paths(bytearray(commands), extras, errors_m)
         weather, tick_s = self.weather, self._tick_s
-        start, end = weather.at((tick - 1) * tick_s), weather.at(tick * tick_s)
-        strongest = max(self._worst.strongest_mps, weather.wind.strongest_mps)
-        told = kernel.fly_tick(commands, self._steps, tick_s, *start, *end, strongest, *self._arguments)
+        winds = weather.over((tick - 1) * tick_s, tick * tick_s)
+        told = self._fly_tick(commands, self._steps, tick_s, *winds, *self._arguments)
         while self._passing:
             self._passing.pop().passed = []
         news: News = []
@@ -260,7 +261,7 @@ class RealAirframes:
 
     def _gather(self) -> None:
         own = self.fleet, self._table, self._points, self._order, self._figures, self._news
-        self._arguments = *own, *self._arrays, self._seen, self._senses, *self._site
+        self._arguments = *own, *self._arrays, *self._seen, *self._site
 
     def _batteries(self, tick: int) -> tuple[Iterable[int | None], Iterable[float | None]]:
         ticks, energies = list[int | None](), list[float | None]()

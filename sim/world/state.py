@@ -54,7 +54,7 @@ class WorldState:
         self._grid = GridAirframe(mission, setup.scenario.tick_s, self.metres, self.cells, self.headings)
         self._grid.set_airspace(self.airspace, self._on_grid)
         self._at_ground: tuple[Any, ...] = mission.ground, "N", (), (), False, None, ()
-        self._ground_m = mission.position_m(mission.ground)
+        self._rest_of_ground = mission.position_m(mission.ground), *[*Observation._field_defaults.values()][4:]
         self._mobile = [vehicle.number for vehicle in self.fleet if not vehicle.stationary] or range(self.ground)
         self.set_statuses({})
 
@@ -188,8 +188,8 @@ class WorldState:
         if sensors.have_work:
             observations = sensors.add_to(observations, self.flying, self.live)
         if self._is_ground_awake:
-            row = self.tick, *self._at_ground, sensors.ground_notices(), self._ground_m
-            observations.append(Observation(*row))
+            row = self.tick, *self._at_ground, sensors.ground_notices(), *self._rest_of_ground
+            observations.append(tuple.__new__(Observation, row))
         return observations
 
     def move(self, decisions: Sequence[Decision], extras: Mapping[int, Decision]) -> None:

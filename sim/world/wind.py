@@ -14,8 +14,9 @@ _GUST_S = 5.0
 class Weather:
     """The wind at each moment. It is the same everywhere."""
 
-    def __init__(self, table: WindTable, seed: int) -> None:
-        self._keys, self._seed = table.model_dump(), seed
+    def __init__(self, table: WindTable, seed: int, foreseen_mps: float) -> None:
+        """`foreseen_mps` is the strongest wind that the guidance leaves room for even before it blows."""
+        self._keys, self._seed, self._foreseen_mps = table.model_dump(), seed, foreseen_mps
         self._gusts: dict[int, complex] = {}
         self.set_faults(())
 
@@ -25,11 +26,17 @@ class Weather:
         for fault in in_force:
             keys |= {key: value for key in keys if (value := getattr(fault, key)) is not None}
         self.wind = wind_from(**keys)
+        self._strongest_mps = max(self.wind.strongest_mps, self._foreseen_mps)
 
-    def at(self, seconds: float) -> tuple[float, float]:
+    def over(self, start_s: float, end_s: float) -> tuple[float, ...]:
+        """East and north at these two times, and the strongest wind to allow for."""
         east, north, gust_mps = self.wind
         if not gust_mps:
-            return east, north
+            return east, north, east, north, self._strongest_mps
+        return *self._at(start_s), *self._at(end_s), self._strongest_mps
+
+    def _at(self, seconds: float) -> tuple[float, float]:
+        east, north, gust_mps = self.wind
         number, share = divmod(seconds / _GUST_S, 1)
         gust = gust_mps * (self._gust(int(number)) * (1 - share) + self._gust(int(number) + 1) * share)
         return east + gust.real, north + gust.imag

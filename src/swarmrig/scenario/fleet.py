@@ -1,10 +1,10 @@
 """The scenario's `[fleet]` table and its `[[fleet.groups]]`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from swarmrig.api.mission import Vehicle, vehicle_name
 from swarmrig.broker.radio.settings import GroupRadio
@@ -59,6 +59,11 @@ class _VehicleKeys(Table):
     start: Literal["random", "ground"] = "random"
     return_home: bool = Field(default=False, strict=True, description="true, false")
     external: tuple[str, ...] = Field(default=(), description='a list of vehicles, such as ["uav6"]')
+
+    @field_validator("airframe", mode="before")
+    @classmethod
+    def _names_the_key_at_fault(cls, given: Any) -> Any:
+        return AirframeTable.model_validate(given) if isinstance(given, Mapping) else given
 
     @property
     def count(self) -> int:
