@@ -25,11 +25,11 @@ class Mosaic:
     """Paints rasters over the whole map, with so many pixels along its longer side."""
 
     def __init__(self, mission: Mission, pixels: int) -> None:
-        self._edges_m = np.reshape(edges(mission), (2, 2)) * mission.cell_m
-        spans = np.ptp(self._edges_m, axis=1)
+        edges_m = np.reshape(edges(mission), (2, 2)) * mission.cell_m
+        spans = np.ptp(edges_m, axis=1)
         counts = np.ceil(spans / spans.max() * pixels).astype(int)
         self.pixel_m = spans / counts
-        self._middles = [np.linspace(*ends, 2 * n + 1)[1::2] for ends, n in zip(self._edges_m, counts, strict=True)]
+        self._middles = [edges_m[axis, 0] + (np.arange(counts[axis]) + 0.5) * self.pixel_m[axis] for axis in (0, 1)]
         self._patches: dict[Shape, tuple[tuple[slice, slice], Pixels]] = {}
 
     def paint(self, shapes: Iterable[Shape]) -> Pixels | None:

@@ -62,6 +62,8 @@ class MapPicture:
         axes.set(xlim=(west, east), ylim=(south, north), xticks=[], yticks=[], facecolor=COLOURS["field"])
         if self._mission.terrain:
             pixels, contours, _ = relief(self._mission, self._mission.terrain)
+            if any(shape.levels for shapes in self._history.shapes.values() for shape in shapes):
+                pixels[..., :3] = pixels[..., :3].mean(axis=2, keepdims=True)  # grey leaves colour to the rasters
             self._picture(pixels, zorder=0, interpolation="bilinear")
             self._lines(contours, colors=COLOURS["muted"], linewidths=0.4, alpha=0.4, zorder=0.5)
         elif max(width, height) <= 64:

@@ -51,7 +51,7 @@ def legend_keys(shapes: Iterable[Shape]) -> list[Line2D]:
 def _style(kind: str, tone: str, scale: float) -> dict[str, Any]:
     colour = COLOURS[f"tone-{tone}"]
     if kind not in _MARKERS:
-        return {"color": colour, "lw": 6, "alpha": 0.5} if kind == "raster" else {"color": colour, "lw": 1.2}
+        return {"color": colour, "ls": "", "marker": "s"} if kind == "raster" else {"color": colour, "lw": 1.2}
     marker, size = _MARKERS[kind]
     paint = {"mfc": colour, "mec": COLOURS["ink"], "mew": 0.4} if kind == "dot" else {"mfc": "none", "mec": colour}
     return {"ls": "", "marker": marker, "ms": size * scale, "mew": 1.2 * scale, **paint}

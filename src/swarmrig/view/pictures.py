@@ -24,6 +24,7 @@ _INCHES = 9.6, 5.4
 _MAX_FRAMES, _FRAME_MS, _LAST_FRAME_MS = 150, 160, 2000
 _GIF_TRAIL_TICKS = 60
 _GIF_COLOURS = 96
+_LEGEND_LETTERS = 45
 
 
 def png(recording: Recording, tick: int | None) -> bytes:
@@ -86,10 +87,12 @@ def _draw_captions(figure: Figure, history: History) -> None:
         Line2D([], [], lw=1, color=COLOURS["delivered"], label="delivered"),
         Line2D([], [], lw=1, ls="--", marker="x", ms=4.5, color=COLOURS["dropped"], label="dropped"),
     ]
+    rows = 1 if sum(len(str(key.get_label())) for key in keys) <= _LEGEND_LETTERS else 2
     figure.legend(
         handles=keys,
-        loc=(LEFT - 0.008, 0.028),
-        ncols=len(keys),
+        loc=(LEFT - 0.008, 0.028 if rows == 1 else 0.004),
+        ncols=-(-len(keys) // rows),
+        labelspacing=0.2,
         frameon=False,
         fontsize=8,
         labelcolor=COLOURS["muted"],

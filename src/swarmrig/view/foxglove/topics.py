@@ -50,7 +50,7 @@ def foxglove_pieces(recording: Recording) -> Iterator[bytes]:
             for topic, message in topics.messages(scene, fox.Timestamp(*divmod(time_ns, _NS))):
                 output.add(topic, message, time_ns)
         output.writer.add_metadata("summary", {name: json.dumps(value) for name, value in recording.summary.items()})
-        output.writer.finish()  # type: ignore[no-untyped-call]
+        output.writer.finish()
         file.seek(0)
         yield from iter(partial(file.read, 1 << 20), b"")
 
