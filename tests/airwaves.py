@@ -44,15 +44,18 @@ class Bench:
     def step(self, *frames):
         """Play a tick in which these (sender, payload[, addressee]) are offered. Returns the inboxes at its start."""
         self.tick += 1
+        arrivals = self.channel.deliver(self.tick)
+        self.drops += arrivals.drops.tolist() + self.send(self.tick, frames).tolist()
+        return dict(zip(self.mission.nodes, arrivals.inboxes(), strict=True))
+
+    def send(self, tick, frames):
         number = self.mission.node_number
         frames = sorted(frames, key=lambda frame: number[frame[0]])
         addressees = [number[frame[2]] if frame[2:] else EVERYONE for frame in frames]
         offers = Offers([number[frame[0]] for frame in frames], addressees, [frame[1] for frame in frames])
-        arrivals = self.channel.deliver(self.tick)
         positions = np.pad(self.places * self.mission.cell_m, ((0, 0), (0, 1)))
         positions[:-1, 2] = self.up_m
-        self.drops += arrivals.drops.tolist() + self.channel.transmit(self.tick, offers, positions).tolist()
-        return dict(zip(self.mission.nodes, arrivals.inboxes(), strict=True))
+        return self.channel.transmit(tick, offers, positions)
 
     def hearers(self, sender, *addressee):
         self.step((sender, b"hello", *addressee))

@@ -122,7 +122,7 @@ class Channel:
 
     def _admitted(self, offers: Offers, serials: Sequence[int]) -> tuple[Offers, list[int], Ints]:
         """The frames that the radios take, their serial numbers, and the drops of the rest."""
-        admitted, numbers, refusals, limit = Offers([], [], []), [], [], self._frames_per_tick
+        admitted, numbers, refusals, limit = Offers([], [], []), list[int](), [], self._frames_per_tick
         for serial, sender, addressee, payload in zip(serials, *offers, strict=True):
             if len(payload) > self._mtu_bytes:
                 refusals.append((serial, EVERYONE, REASON["mtu"]))

@@ -13,7 +13,12 @@ LossRuns = tuple[tuple[int, int], ...]
 
 MAX_TRACE_PACKETS = 10_000_000
 
-_DISTANCE = {"distance_m": ("distance", "metres", "meters", "range_m")}
+DISTANCE: dict[str, tuple[str, ...]] = {"distance_m": ("distance", "metres", "meters", "range_m")}
+DELIVERY_LAYOUTS = (
+    DISTANCE | {"sent": (), "received": ()},
+    DISTANCE | {"delivery": ("pdr", "prr", "delivery_ratio")},
+    DISTANCE | {"loss": ()},
+)
 _FLAGS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
 
@@ -21,9 +26,7 @@ def delivery_table(source: str | DeliveryTable, folder: Path) -> DeliveryTable:
     where = "radio.delivery_table"
     if isinstance(source, str):
         where = str(path := folder / Path(source).expanduser())
-        shares = {"delivery": ("pdr", "prr", "delivery_ratio")}
-        rows = read_rows(path, _DISTANCE | {"sent": (), "received": ()}, _DISTANCE | shares, _DISTANCE | {"loss": ()})
-        source = tuple(map(_delivery, rows))
+        source = tuple(map(delivery, read_rows(path, *DELIVERY_LAYOUTS)))
     table = tuple(sorted(source))
     if not table:
         raise BadInput(f"{where} is empty; accepted: a list of [metres, share delivered]")
@@ -41,15 +44,20 @@ def loss_trace(source: str | LossRuns, folder: Path) -> LossRuns:
         if "then_missing" in rows[0].cells:
             source = tuple((_count(row, "received_in_a_row"), _count(row, "then_missing")) for row in rows)
         else:
-            source = _runs([_was_lost(row) for row in rows])
+            source = _runs([was_lost(row, *row.cells) for row in rows])
     if not 0 < (packets := sum(map(sum, source))) <= MAX_TRACE_PACKETS:
         raise BadInput(f"{where} holds {packets:,} packets; accepted: 1 to {MAX_TRACE_PACKETS:,}")
     return source
 
 
-def _delivery(row: Row) -> tuple[float, float]:
+def distance_m(row: Row) -> float:
     if (metres := row.number("distance_m")) < 0:
         raise row.error(f"distance_m is {metres:g}; accepted: metres, 0 or more")
+    return metres
+
+
+def delivery(row: Row) -> tuple[float, float]:
+    metres = distance_m(row)
     if "sent" in row.cells:
         sent, received = _count(row, "sent"), _count(row, "received")
         if received > sent or not sent:
@@ -67,8 +75,8 @@ def _count(row: Row, column: str) -> int:
     return int(count)
 
 
-def _was_lost(row: Row) -> bool:
-    [(column, text)] = row.cells.items()
+def was_lost(row: Row, column: str) -> bool:
+    text = row.cells[column]
     flag = _FLAGS[text.lower()] if text.lower() in _FLAGS else row.number(column)
     if flag not in (0, 1):
         raise row.error(f"{column} is {text}; accepted: 1 or 0, with one row for each packet")

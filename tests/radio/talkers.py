@@ -23,3 +23,14 @@ class Reckless(Agent):
             Packet(rng.randbytes(rng.randint(0, 9)), rng.choice([None, None, *nodes])) for _ in range(rng.randint(0, 3))
         ]
         return Decision(rng.choice([None, *HEADINGS, *observation.safe_moves * 3]), send)
+
+
+class Sounder(Agent):
+    """Adds up the strengths that it hears, and sends the sum on, so that the digest depends on each."""
+
+    total_dbm = 0.0
+
+    def step(self, observation, inbox):
+        self.total_dbm += sum(frame.rssi_dbm for frame in inbox)
+        send = [Packet(b"%f" % self.total_dbm), Packet(b"", "ground")][: 1 + observation.tick % 3 // 2]
+        return Decision(send=send, metrics={"total_dbm": self.total_dbm})

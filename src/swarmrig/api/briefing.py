@@ -99,7 +99,8 @@ class Briefing:
         mission["wind"] = Wind(*mission.get("wind", ()))
         mission["terrain"] = mission["terrain"] and Terrain.from_plain(mission["terrain"])
         own |= {"mission": Mission(**mission), "key": bytes.fromhex(own["key"])}
-        return cls(**own | {"radio": LinkBudget(*own.get("radio", ()))})
+        own["radio"] = LinkBudget(*own.get("radio", ()))
+        return cls(**own)
 
 
 def frozen(value: Any) -> Any:

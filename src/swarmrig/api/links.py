@@ -81,7 +81,7 @@ class LinkPredictor:
             crossed = [propagation.walls_between(self.walls, *link, self.walls.size) for link in cells.T.tolist()]  # type: ignore[call-arg]
             loss_db += wall_db * np.reshape(crossed, metres.shape)
         signal_dbm = open_signal_dbm(budget, metres, above_a, above_b, with_ground) - loss_db
-        return metres, np.where(loss_db >= BLOCKED_DB, -math.inf, signal_dbm.round(3))
+        return metres, np.where(loss_db >= BLOCKED_DB, -math.inf, signal_dbm.round(3))[()]
 
 
 def open_signal_dbm(budget: LinkBudget, metres: Any, height_a_m: Any, height_b_m: Any, with_ground: bool) -> Floats:
@@ -94,11 +94,12 @@ def open_signal_dbm(budget: LinkBudget, metres: Any, height_a_m: Any, height_b_m
 
 def chance(budget: LinkBudget, metres: Floats, signal_dbm: Floats, with_ground: bool) -> Floats:
     """That a frame is strong enough on a link of this length and mean power."""
-    share: Floats = 1.0 * (metres <= (budget.ground_range_m if with_ground else budget.range_m) + 1e-9)
+    share: Any = 1.0 * (metres <= (budget.ground_range_m if with_ground else budget.range_m) + 1e-9)
     if budget.delivery_table:
-        return share * np.interp(metres, *np.transpose(budget.delivery_table), right=0)
+        distances, delivered = np.transpose(budget.delivery_table)
+        share = share * np.interp(metres, distances, delivered, right=0)
     if not budget.has_power:
-        return share
+        return np.asarray(share)
     shadows_db = budget.shadowing_db * _SHADOWS if budget.shadowing_db else np.zeros(1)
     margins = np.clip(signal_dbm - budget.sensitivity_dbm, -300, 300)[..., None] + shadows_db
     strong = np.exp(-(10 ** (-margins / 10))) if budget.rayleigh else margins >= 0

@@ -1,76 +1,200 @@
 """`swarmrig radio`."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
+import numpy as np
 import typer
 from rich.console import Console
 from rich.table import Table
 
-from swarmrig.api.links import reach_m
-from swarmrig.broker.radio import delivery_curve as sounding
+from swarmrig.api.link_model import GuardedLinkModel
+from swarmrig.api.links import DEPENDABLE, reach_m
+from swarmrig.api.mission import GROUND
+from swarmrig.api.watchdog import Watchdog
+from swarmrig.broker.radio import flight_logs
+from swarmrig.broker.radio.coverage import Coverage, coverage
 from swarmrig.broker.radio.settings import Radio
 from swarmrig.cli.options import JsonOption, ScenarioArgument, SetOption, json_output, scenario_from
 from swarmrig.errors import BadInput
+from swarmrig.files.toml_writing import toml_text
+from swarmrig.node.onboard_log import LOG_SUFFIX
 from swarmrig.scenario.preparing import prepare
-from swarmrig.scenario.schema import Scenario
-from swarmrig.scenario.site import SiteTable
+from swarmrig.scenario.setup import Setup
 
 _MOST_STEPS = 24
 _BAR_COLUMNS = 20
+_MAP_COLUMNS, _SHADES = 64, " ░▒▓█"
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
 _LABELS = {"vehicles": "vehicle to vehicle", "ground": "with the ground station"}
+
+Shown = tuple[dict[str, Any], list[Any], dict[Path, bytes]]
+"""What a use of the command gives: its JSON, what it prints in place of that, and its files."""
 
 
 def command(
     source: ScenarioArgument = "standard",
     settings: SetOption = None,
-    out: Annotated[Path | None, typer.Option(help="Also draw the curves in a new .png, .svg or .pdf file.")] = None,
+    log: Annotated[
+        Path | None,
+        typer.Option("--fit", metavar="FILE", help="Fit a radio to a flight: a CSV file, a .tlog or a recording."),
+    ] = None,
+    as_map: Annotated[bool, typer.Option("--map", help="Show where the ground station is heard.")] = False,
+    height_m: Annotated[
+        float | None, typer.Option(min=0, max=20_000, help="The vehicles' height above the ground, if not their own.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="Also draw it in a new .png, .svg or .pdf file. A fit is saved beside that, as .toml."),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Send frames through a scenario's radio in open air, and show the share delivered at each distance."""
+    """Show a radio's delivery against distance, map it over the site, or fit it to a flight of your own."""
+    if log and (as_map or height_m is not None):
+        raise BadInput("--fit goes with neither --map nor --height-m; save the fit with --out, and map that file")
+    if height_m is not None and math.isnan(height_m):
+        raise BadInput("--height-m is nan; accepted: metres above the ground")
+    if log and out and out.suffix.lower() == ".toml":
+        out = out.with_suffix(".png")
     if out and out.suffix.lower() not in _PLOT_FORMATS:
         raise BadInput(f"--out {out}: accepted: a name that ends in {', '.join(_PLOT_FORMATS)}")
-    scenario = prepare(scenario_from(source, settings)).scenario
-    distances_m, curves = _sound(scenario)
-    if out:
-        _plot(distances_m, curves, out)
+    for path in filter(None, (out, log and out and out.with_suffix(".toml"))):
+        if path.exists():
+            raise BadInput(f"--out {path}: File exists; give the name of a new file")
     with json_output(as_json) as print_json:
-        print_json({"distance_m": distances_m, "delivery": curves, "radio": _finite(scenario.radio)})
-    if not as_json:
-        _print(distances_m, curves)
-        print(*_facts(scenario.radio, scenario.tick_s), sep="\n")
+        setup = prepare(scenario_from(source, settings))
+        if log:
+            document, lines, files = _fitted(log, setup.scenario.radio, source == "standard" and not settings, out)
+        else:
+            first = setup.mission.fleet[0]
+            own_m = first.level_m if first.airframe else setup.mission.altitude_m
+            document, lines, files = (_mapped if as_map else _curves)(
+                setup, own_m if height_m is None else height_m, out
+            )
+        _write(files)
+        print_json(document)
+    for line in () if as_json else lines:
+        Console(markup=False, highlight=False, soft_wrap=isinstance(line, str)).print(line)
 
 
-def _sound(scenario: Scenario) -> tuple[list[float], dict[str, list[float]]]:
-    radio, world = scenario.radio, scenario.world
-    star = radio.topology == "star"
-    links = {} if star else {"vehicles": False}
-    if star or radio.ground_range_m is not None or radio.ground_gain_db or radio.ground_height_m != radio.height_m:
-        links["ground"] = True
-    height_m = (scenario.site or SiteTable()).altitude_m
-    horizons = [reach_m(radio.budget(), height_m, 0 if each else height_m, each, 0.02) for each in links.values()]
-    span_m = 1.1 * max(each if 0 < each < math.inf else math.hypot(*world.size) * world.cell_m for each in horizons)
+def _write(files: Mapping[Path, bytes]) -> None:
+    for path, data in files.items():
+        try:
+            with path.open("xb") as file:
+                file.write(data)
+        except OSError as error:
+            raise BadInput(f"--out {path}: {error.strerror}; give the name of a new file") from None
+
+
+def _pictures() -> Any:
+    from swarmrig.cli import radio_pictures  # matplotlib is slow to import
+
+    return radio_pictures
+
+
+def _fitted(path: Path, base: Radio, is_default: bool, out: Path | None) -> Shown:
+    from swarmrig.broker.radio.fitting import fit  # and so is SciPy
+    from swarmrig.recording.link_log import recorded_links
+    from swarmrig.recording.loading import load_run
+
+    if path.is_dir() or path.suffix in (LOG_SUFFIX, ".mcap"):
+        recording = load_run(path)
+        log, base = recorded_links(recording), recording.setup.scenario.radio if is_default else base
+    elif path.suffix.lower() == ".tlog":
+        log, base = flight_logs.read_tlog(path), Radio(profile="sik").resolved(Path()) if is_default else base
+    else:
+        log = flight_logs.read_csv(path)
+    found = fit(log, base, str(path))
+    half_m = reach_m(Radio(**found.keys).resolved(Path()).budget(), 0.0, 0.0, False, 0.5)
+    beyond = ", which is beyond the measurements" * (half_m > found.far_m)
+    notes = [
+        f"Trust this from {found.near_m:.0f} out to {found.far_m:.0f} m, as far as it was measured, at the heights flown.",
+        f"The exponent is {found.keys['exponent']:.2f} ± {found.exponent_error:.2f}.",
+        f"Half of the frames are strong enough at {half_m:.0f} m{beyond}.",
+        *found.assumed,
+    ]
+    text, files = "".join(f"# {note}\n" for note in notes) + toml_text({"radio": found.keys}), {}
+    if out:
+        files = {
+            out.with_suffix(".toml"): text.encode(),
+            out: _pictures().fit_picture(log, found, out.suffix[1:].lower()),
+        }
+    figures = {"exponent": found.keys["exponent"], "exponent_error": found.exponent_error, "half_delivered_m": half_m}
+    document = {"radio": found.keys, **figures, "measured_from_m": found.near_m, "trusted_to_m": found.far_m}
+    ending = (
+        f"Saved {' and '.join(map(str, files))}." if files else "--out NAME.png saves this and plots it over the data."
+    )
+    return document | {"assumed": found.assumed}, [text, f"# {ending}"], files
+
+
+def _mapped(setup: Setup, height_m: float, out: Path | None) -> Shown:
+    station, own_model = setup.briefing(GROUND), setup.scenario.radio.own_model
+    with Watchdog():
+        model = GuardedLinkModel(own_model, station.params, setup.scenario.step_timeout_s) if own_model else None
+        heard = coverage(station, height_m, model)
+    covered = float((heard.shares >= DEPENDABLE).mean())
+    lines = [
+        *_shaded(heard, setup.mission.position_m(setup.mission.ground)),
+        f"North is up, and G is the ground station. The shades run from none of its frames ( ) to all ({_SHADES[-1]}).",
+        f"At {height_m:g} m above the ground, {covered:.0%} of the map gets {DEPENDABLE:.0%} of them or more.",
+    ]
+    if setup.scenario.radio.loss:
+        lines.append(f"radio.loss takes another {setup.scenario.radio.loss:.0%} everywhere.")
+    grid = {"east_m": heard.east_m, "north_m": heard.north_m, "delivery": heard.shares}
+    document = {"height_m": height_m, "covered": round(covered, 4)} | {k: v.round(3).tolist() for k, v in grid.items()}
+    return document, lines, {out: _pictures().map_picture(heard, setup.mission, out.suffix[1:].lower())} if out else {}
+
+
+def _shaded(heard: Coverage, station_m: tuple[float, ...]) -> Iterator[str]:
+    every = max(heard.shares.shape) / _MAP_COLUMNS
+    rows, columns = (
+        np.arange(0, side, every * tall).astype(int) for side, tall in zip(heard.shares.shape, (2, 1), strict=True)
+    )
+    station = np.abs(heard.north_m[rows] - station_m[1]).argmin(), np.abs(heard.east_m[columns] - station_m[0]).argmin()
+    shades = np.array(list(_SHADES))[np.rint(heard.shares[rows][:, columns] * (len(_SHADES) - 1)).astype(int)]
+    shades[station] = "G"
+    return (f"│{''.join(row)}│" for row in shades[::-1])
+
+
+def _curves(setup: Setup, height_m: float, out: Path | None) -> Shown:
+    from swarmrig.broker.radio.delivery_curve import delivery  # it loads Numba
+
+    scenario, radio, world = setup.scenario, setup.scenario.radio, setup.scenario.world
+    budget, star = radio.budget(), radio.topology == "star"
+    horizons = {
+        link: reach_m(budget, height_m, 0.0 if link == "ground" else height_m, link == "ground", 0.02)
+        for link in _LABELS
+    }
+    if star or horizons["ground"] == horizons["vehicles"]:
+        del horizons["vehicles" if star else "ground"]
+    diagonal_m = math.hypot(*world.size) * world.cell_m
+    span_m = 1.1 * max(each if 0 < each < math.inf else diagonal_m for each in horizons.values())
     decade = 10.0 ** math.floor(math.log10(span_m / _MOST_STEPS))
     step_m = next(times * decade for times in (1, 2, 2.5, 5, 10) if times * decade * _MOST_STEPS >= span_m)
     steps = math.ceil(span_m / step_m)
     curves = {
-        link: sounding.delivery(radio, step_m, steps, with_ground=with_ground, height_m=height_m, seed=scenario.seed)
-        for link, with_ground in links.items()
+        link: delivery(radio, step_m, steps, with_ground=link == "ground", height_m=height_m, seed=scenario.seed)
+        for link in horizons
     }
-    return [round(step * step_m, 9) for step in range(steps + 1)], curves
+    distances_m, files = [round(step * step_m, 9) for step in range(steps + 1)], {}
+    if out:
+        labelled = {_LABELS[link]: shares for link, shares in curves.items()}
+        files[out] = _pictures().curves_picture(distances_m, labelled, out.suffix[1:].lower())
+    heights = [f"The vehicles are {height_m:g} m above flat ground."] * budget.by_height
+    document = {"distance_m": distances_m, "delivery": curves, "height_m": height_m, "radio": _finite(radio)}
+    return document, [_bars(distances_m, curves), *_facts(radio, scenario.tick_s), *heights], files
 
 
-def _print(distances_m: list[float], curves: dict[str, list[float]]) -> None:
+def _bars(distances_m: list[float], curves: dict[str, list[float]]) -> Table:
     table = Table(box=None, pad_edge=False)
     table.add_column("metres", justify="right")
     for link in curves:
         table.add_column(_LABELS[link], min_width=_BAR_COLUMNS + 5)
     for metres, *shares in zip(distances_m, *curves.values(), strict=True):
         table.add_row(f"{metres:g}", *(f"{share:4.0%} {'█' * round(share * _BAR_COLUMNS)}" for share in shares))
-    Console().print(table)
+    return table
 
 
 def _facts(radio: Radio, tick_s: float) -> Iterator[str]:
@@ -89,19 +213,3 @@ def _facts(radio: Radio, tick_s: float) -> Iterator[str]:
 def _finite(radio: Radio) -> dict[str, Any]:
     """The settings for JSON, which has no infinity."""
     return {key: None if value == math.inf else value for key, value in radio.model_dump(exclude_none=True).items()}
-
-
-def _plot(distances_m: list[float], curves: dict[str, list[float]], out: Path) -> None:
-    from matplotlib.figure import Figure  # slow to import
-
-    figure = Figure(figsize=(6.4, 3.6), dpi=150, layout="constrained")
-    axes = figure.add_subplot(xlabel="distance (m)", ylabel="share of frames delivered", ylim=(-0.02, 1.02))
-    for (link, shares), style in zip(curves.items(), ("o-", "s--"), strict=False):
-        axes.plot(distances_m, shares, style, markersize=3, label=_LABELS[link])
-    axes.grid(alpha=0.3)
-    axes.legend()
-    try:
-        with out.open("xb") as file:
-            figure.savefig(file, format=out.suffix[1:].lower())
-    except OSError as error:
-        raise BadInput(f"--out {out}: {error.strerror}; give the name of a new file") from None
