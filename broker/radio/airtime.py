@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from swarmrig.api.frame import Frame
+from swarmrig.broker.radio import lora
 from swarmrig.broker.radio.links import Links
 from swarmrig.broker.radio.medium import LINK, take_turns
 from swarmrig.broker.radio.medium_access import FRAME, MEDIUM, MODEM, NOBODY
@@ -37,6 +38,8 @@ class Airtime:
         medium["contention_window"], medium["retries"] = radio.contention_window or 0, radio.retries
         medium["listens"], medium["common"] = radio.medium == "shared", radio.medium != "private"
         medium["sharp"] = radio.spreading_factor is not None or not has_power
+        if radio.spreading_factor and radio.bandwidth_khz and radio.medium == "aloha":
+            medium["grace"] = lora.grace_s(radio.spreading_factor, radio.bandwidth_khz) / tick_s
         modems = np.zeros(count, MODEM)
         modems["next_at"], modems["locked"] = math.inf, NOBODY
         soonest = np.arange(-count, count, dtype=np.int32)

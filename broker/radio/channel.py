@@ -5,17 +5,17 @@ A frame passes the sender's limits, waits its turn where airtime counts (`airtim
 """
 
 import math
-from array import array
 from collections.abc import Mapping, Sequence
 from functools import cache
 from operator import eq
 from pathlib import Path
+from struct import pack
 from typing import Any
 
 import numpy as np
 
 from swarmrig.api.faults import Fault
-from swarmrig.api.frame import Frame
+from swarmrig.api.frame import Frame, prepare_levels
 from swarmrig.api.link_model import GuardedLinkModel
 from swarmrig.api.mission import Mission, Vehicle, vehicle_name
 from swarmrig.broker.radio import batches
@@ -30,6 +30,7 @@ from swarmrig.navigation.compiled import announce_compiling
 from swarmrig.tuples import made_from
 
 _MAX_FRAMES = 2**31 - 1  # serial numbers are 32-bit
+_USUAL_MARGINS_DB = 70
 
 
 class Channel:
@@ -92,11 +93,13 @@ class Channel:
             (senders, addressees, payloads), serials, refusals = self._admitted(offers, serials)
         frames = made_from(Frame, zip(map(self._names.__getitem__, senders), payloads))  # noqa: B905
         if airtime:
-            sent = np.frombuffer(array("i", [*senders, *addressees, *serials, *map(len, payloads)]), np.int32)
+            sent = np.frombuffer(
+                pack(f"{4 * len(senders)}i", *senders, *addressees, *serials, *map(len, payloads)), np.int32
+            )
             first = airtime.oldest_serial(first)
             frames, origins, starts, picks, drops = airtime.run(tick, sent, zip(serials, frames), positions)  # noqa: B905
         else:
-            sent = np.frombuffer(array("i", [*senders, *addressees, *serials]), np.int32)
+            sent = np.frombuffer(pack(f"{3 * len(senders)}i", *senders, *addressees, *serials), np.int32)
             origins, starts, picks, drops = spread(tick, sent, positions, links.settings, links.nodes, links.site)
         self._age.advance(tick, self._arrived, sent, len(senders), first, self._serial)
         self._arrived, levels = self._silence, None
@@ -156,6 +159,8 @@ def warm_up(radio: Radio | None = None) -> None:
         for keys in ({"jitter_ticks": 1}, {"model": "friis"}, {"bit_rate_bps": 1e6}):
             warm_up(Radio.model_validate(keys).resolved(Path()))
     else:
+        if radio.sensitivity_dbm is not None:
+            prepare_levels(radio.sensitivity_dbm, radio.sensitivity_dbm + _USUAL_MARGINS_DB)
         _warm_up(needs_site(radio), radio.duty_cycle is not None, radio.jitter_ticks > 0)
 
 

@@ -63,7 +63,7 @@ class _Spread(NamedTuple):
         return _log_of_mean(np.log(_NEPERS_PER_DB * powers) - powers)
 
     def _powers(self, decibels: Floats) -> Any:
-        return np.exp(np.clip(_NEPERS_PER_DB * (decibels[:, None] - self.shadowing_db * _SHADOWS), -200, 20))
+        return np.exp(np.clip(_NEPERS_PER_DB * (decibels[:, None] - self.shadowing_db * _SHADOWS), -200, 200))
 
 
 def _log_of_mean(logs: Floats) -> Any:
@@ -103,7 +103,8 @@ def fit(log: LinkLog, base: Radio, source: str) -> Fit:
     if not 1 <= exponent <= 10 or error > exponent / 2:
         raise BadInput(
             f"{source}: from {near_m:.0f} to {far_m:.0f} m the link does not weaken steadily "
-            f"(the exponent is {exponent:.1f} ± {error:.1f}), so no fit can be trusted; log a flight that goes further out"
+            f"(the exponent is {exponent:.1f} ± {error:.1f}), so no fit can be trusted; "
+            "log a flight that goes further out"
         )
     keys |= {"exponent": exponent, "system_loss_db": keys["tx_dbm"] - plain.loss_at_1m_db - at_1m_dbm}
     keys |= {"shadowing_db": spread.shadowing_db, "fading": "rayleigh" if spread.rayleigh else "none"}
@@ -141,12 +142,14 @@ def _fit_signal(decades: Floats, dbm: Floats) -> tuple[float, float, _Spread]:
     scatter = float(np.std(dbm - level - slope * (decades - middle)))
     floor = dbm.min() - (0.05 if len(dbm) >= 100 else 100)  # a few rows are means, of which none is missing
 
+    bounds = [(level - 30, level + 30), (slope - 40, slope + 40), (0.04, 30)]
+
     def solve(rayleigh: bool) -> tuple[Floats, float]:
         def cost(values: Floats) -> Any:
             means, spread = values[0] + values[1] * (decades - middle), _Spread(values[2], rayleigh)
             return (spread.above(floor - means) - spread.density(dbm - means)).sum()
 
-        return _best(cost, [level, slope, scatter / (1 + rayleigh)], [(-300, 100), (-150, 50), (0.04, 50)])
+        return _best(cost, [level, slope, scatter / (1 + rayleigh)], bounds)
 
     (steady, steady_cost), (fading, fading_cost) = solve(False), solve(True)
     rayleigh = fading_cost < steady_cost - _TELLING

@@ -14,7 +14,7 @@ from numba.extending import register_jitable
 
 from swarmrig.broker.radio.draws import keyed
 from swarmrig.broker.radio.link_kernel import RANGE, fate, is_usable, mount_antennas, obstacle
-from swarmrig.broker.radio.records import CLEAR, Floats, Record, Records, borrowing
+from swarmrig.broker.radio.records import CLEAR, Floats, Record, Records, borrowing, whole
 from swarmrig.broker.radio.traffic import EVERYONE, Ints
 
 CELL_PARTS = 2.0**20
@@ -115,7 +115,7 @@ def sorted_out(rules: Record, fates: Ints, used: int, origins: Ints, node_count:
         starts[fates[row, 1]] += fates[row, 2] <= CLEAR
     for n in range(node_count):
         starts[n + 1] += starts[n]
-    heard, has_power = np.int64(starts[node_count]), rules.has_power
+    heard, has_power = whole(starts[node_count]), rules.has_power
     dropped = used - heard
     picks, drops = np.empty(heard * (1 + has_power), np.int32), np.empty((dropped, 3), np.int32)
     for row in range(used - 1, -1, -1):
@@ -147,12 +147,12 @@ def spread(
     count_contact(rules, nodes, site, side, starts, members, found)
     add_up_contact(rules, tick)
     origins, fates = np.empty((frames, 3), np.int32), np.empty((16 * frames, 3), np.int32)
-    used = number = np.int64(0)
+    used = number = whole(0)
     for frame in range(frames):
         sender, addressee = sent[frame], sent[frames + frame]
         origins[frame, 0], origins[frame, 1], origins[frame, 2] = sent[2 * frames + frame], sender, tick
         number = number + 1 if frame and sender == sent[frame - 1] else 0
-        a, count = nodes[sender], np.int64(1)
+        a, count = nodes[sender], whole(1)
         key = keyed(keyed(a.key, tick), number)
         if addressee == EVERYONE and a.cannot_send == CLEAR:
             count = around(rules, a, a.ground == 1 or rules.star, side, starts, members, found)

@@ -22,9 +22,8 @@ from swarmrig.navigation.propagation import (
     walls_between,
 )
 
-for _formula in (propagation.horizons, propagation.bullington_db, propagation.is_wall):
-    borrowing(_formula)
-for _formula in (antenna, diffraction_db, ground_m, open_loss_db, samples, walls_between):
+_FORMULAS: list[Any] = [antenna, diffraction_db, ground_m, open_loss_db, samples, walls_between]
+for _formula in (*_FORMULAS, propagation.horizons, propagation.bullington_db, propagation.is_wall):
     borrowing(_formula)
 
 TABLE, LOSS_TRACE, WALLS, HEIGHTS, CACHE, ANTENNAS, JAMMERS = range(len(Site._fields))

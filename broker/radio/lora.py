@@ -21,3 +21,8 @@ def sensitivity_dbm(spreading_factor: int, bandwidth_khz: float) -> float:
 def snr_db(spreading_factor: int) -> float:
     """The sensitivity over the noise. LoRa hears below the noise, by 2.5 dB more with each spreading factor."""
     return 10 - 2.5 * spreading_factor
+
+
+def grace_s(spreading_factor: int, bandwidth_khz: float) -> float:
+    """How long two frames may overlap unharmed: a receiver needs only the last five of the preamble's eight symbols."""
+    return float(3 * 2**spreading_factor / bandwidth_khz / 1000)

@@ -49,7 +49,7 @@ from swarmrig.broker.radio.medium_access import (
     take_up,
 )
 from swarmrig.broker.radio.reception import begin_hearing, end_hearing
-from swarmrig.broker.radio.records import CLEAR, Floats, Record, Records, borrowing, inlined
+from swarmrig.broker.radio.records import CLEAR, Floats, Record, Records, borrowing, inlined, whole
 from swarmrig.broker.radio.traffic import EVERYONE, REASON, Ints
 from swarmrig.navigation.propagation import BLOCKED_DB
 
@@ -107,16 +107,16 @@ def _radiate(rules: Record, air: Any, n: int, now: float, is_new: bool) -> None:
     """Put a node's frame on the air. If it is not new, the nodes have moved under it, and their locks stand."""
     medium, nodes, modems, soonest, queues, links, _, _ = air
     modem = modems[n]
-    key = queues[n, modem.head].key
+    key, common, fades = queues[n, modem.head].key, medium.common, rules.rayleigh
     for each in range(modem.first_link, modem.first_link + modem.link_count):
         link = links[each]
-        signal, to = link.strength, np.int64(link.to)
+        signal, to = link.strength, whole(link.to)
         if not rules.has_power:
             signal = _AUDIBLE if signal >= USABLE else _FAINT * signal
-        elif rules.rayleigh:
+        elif fades:
             signal *= fade(keyed(key, nodes[to].key))
         link.signal, there = signal, modems[to]
-        if not medium.common:
+        if not common:
             continue
         if is_new:
             begin_hearing(rules, medium, there, n, signal, now)
@@ -166,7 +166,7 @@ def _note(medium: Record, fates: Ints, receiver: int, outcome: int) -> None:
 def _refuse(air: Any, serial: int, sender: int, reason: int) -> None:
     medium, _, _, _, _, _, finished, fates = air
     _open_record(medium, finished, serial, sender)
-    _note(medium, fates, np.int64(EVERYONE), reason)
+    _note(medium, fates, whole(EVERYONE), reason)
 
 
 @borrowing
@@ -178,16 +178,16 @@ def _offer(rules: Record, air: Any, tick: int, sent: Ints, lengths: Floats) -> N
         if modem.queued and not nodes[n].live:
             for place in range(modem.passed_on, modem.queued):
                 frame = queues[n, (modem.head + place) % queues.shape[1]]
-                _refuse(air, np.int64(frame.serial), np.int64(frame.sender), np.int64(DEAD))
+                _refuse(air, whole(frame.serial), whole(frame.sender), whole(DEAD))
             modem.queued, modem.attempt, modem.passed_on, modem.phase = 0, 0, False, IDLE
             set_timer(modems, soonest, n, math.inf)
-    count, number = len(sent) // 4, np.int64(0)
+    count, number = len(sent) // 4, whole(0)
     for each in range(count):
-        n, serial = np.int64(sent[each]), np.int64(sent[2 * count + each])
+        n, serial = whole(sent[each]), whole(sent[2 * count + each])
         number = number + 1 if each and n == sent[each - 1] else 0
         modem, key = modems[n], keyed(nodes[n].key, tick)
         if modem.queued == queues.shape[1]:
-            _refuse(air, serial, n, np.int64(QUEUE))
+            _refuse(air, serial, n, whole(QUEUE))
             continue
         frame = enqueue(modem, queues[n])
         frame.key, frame.length = keyed(key, number), lengths[sent[3 * count + each]]
@@ -226,12 +226,12 @@ def _fall_silent(rules: Record, air: Any, n: int, target: int, now: float, tick:
     """Take a node's frame off the air. Notes a broadcast's fates, and returns the fate at the `target` of any other."""
     medium, nodes, modems, soonest, queues, links, _, fates = air
     modem = modems[n]
-    frame, at_target, first_fate = queues[n, modem.head], np.int64(RANGE), medium.fates_used
+    frame, at_target, first_fate = queues[n, modem.head], whole(RANGE), medium.fates_used
     key, origin, beyond = frame.key, frame.sender, modem.first_link + modem.in_range
     awaits_ack = target != EVERYONE and medium.retries > 0
     for each in range(modem.first_link, modem.first_link + modem.link_count):
         link = links[each]
-        to = np.int64(link.to)
+        to = whole(link.to)
         there = modems[to]
         was_locked = medium.common and end_hearing(rules, medium, there, n, link.signal, now)
         if each < beyond:
@@ -279,18 +279,18 @@ def _finish(rules: Record, air: Any, n: int, now: float, tick: int, site: Any) -
     medium, nodes, modems, soonest, queues, _, finished, fates = air
     modem, a, hub, first_fate = modems[n], nodes[n], len(nodes) - 1, medium.fates_used
     frame = queues[n, modem.head]
-    target = hub if rules.star and n != hub else np.int64(frame.addressee)
-    _open_record(medium, finished, np.int64(frame.serial), np.int64(frame.sender))
+    target = hub if rules.star and n != hub else whole(frame.addressee)
+    _open_record(medium, finished, whole(frame.serial), whole(frame.sender))
     outcome, again = _fall_silent(rules, air, n, target, now, tick, site), False
     if target != EVERYONE and medium.retries and a.cannot_send == CLEAR:
         b, modem.quiet_until = nodes[target], now + medium.ack
         answers = outcome <= CLEAR and refusal(b) == CLEAR and a.cannot_hear == CLEAR
-        acknowledged = answers and fate(rules, b, a, tick, keyed(frame.key, np.int64(ACK)), site) <= CLEAR
+        acknowledged = answers and fate(rules, b, a, tick, keyed(frame.key, whole(ACK)), site) <= CLEAR
         again = not acknowledged and modem.attempt < medium.retries
     if modem.passed_on or (again and outcome > CLEAR):
         medium.finished -= 1
     elif a.cannot_send != CLEAR:
-        _note(medium, fates, np.int64(EVERYONE), np.int64(a.cannot_send))
+        _note(medium, fates, whole(EVERYONE), whole(a.cannot_send))
     elif target != frame.addressee:
         _repeat(rules, air, frame, outcome, now)
     elif target != EVERYONE:
@@ -298,14 +298,14 @@ def _finish(rules: Record, air: Any, n: int, now: float, tick: int, site: Any) -
     for row in range(first_fate, medium.fates_used):
         if fates[row, 1] <= CLEAR and nodes[fates[row, 0]].cannot_hear == CLEAR:
             medium.deliveries += 1
-            medium.delay += now - frame.offered
+            medium.delay += now + medium.grace - frame.offered
     modem.passed_on = again and (modem.passed_on or outcome <= CLEAR)
-    modem.attempt, modem.phase, earliest = modem.attempt + 1 if again else 0, IDLE, now
+    modem.attempt, modem.phase, earliest = modem.attempt + 1 if again else 0, IDLE, now + medium.grace
     if modem.power < 1:
         sense(medium, modems, soonest, n, now)
-    draw_backoff(medium, modem, frame, np.int64(1))
+    draw_backoff(medium, modem, frame, whole(1))
     if again:
-        frame.key = keyed(frame.key, np.int64(BACKOFF))
+        frame.key = keyed(frame.key, whole(BACKOFF))
         if not medium.listens:
             earliest += medium.ack + medium.common * frame.length * (1 << modem.attempt) * uniform(frame.key, BACKOFF)
     else:
@@ -329,7 +329,7 @@ def _play(rules: Record, air: Any, tick: int, has_changed: bool, site: Any, bins
         _rearrange(rules, air, float(tick), site, bins)
     medium.resuming = True
     while modems[soonest[1]].next_at <= tick + 1 + _SLACK:
-        n = np.int64(soonest[1])
+        n = whole(soonest[1])
         modem = modems[n]
         now, frame = modem.next_at, queues[n, modem.head]
         if modem.phase == SENDING:
@@ -344,7 +344,7 @@ def _play(rules: Record, air: Any, tick: int, has_changed: bool, site: Any, bins
                     return False
                 _list_links(rules, air, n, site, bins)
             modem.phase, modem.locked, modem.slots = SENDING, NOBODY, 0
-            set_timer(modems, soonest, n, now + frame.length)
+            set_timer(modems, soonest, n, now + frame.length - medium.grace)
             if not modem.busy:
                 sense(medium, modems, soonest, n, now)
             _radiate(rules, air, n, now, np.bool_(True))

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from swarmrig.broker.radio.draws import AIRTIME, BACKOFF, keyed, uniform
-from swarmrig.broker.radio.records import Record, Records, borrowing, inlined
+from swarmrig.broker.radio.records import Record, Records, borrowing, inlined, whole
 from swarmrig.broker.radio.settings import GAP_SLOTS
 from swarmrig.broker.radio.traffic import Ints
 
@@ -56,7 +56,7 @@ MODEM = np.dtype(
 )
 MEDIUM = np.dtype(
     [
-        *((name, "f8") for name in ("slot", "ack", "duty_cycle", "bits_per_tick", "capture")),
+        *((name, "f8") for name in ("slot", "ack", "grace", "duty_cycle", "bits_per_tick", "capture")),
         *((name, "i8") for name in ("contention_window", "retries")),
         ("listens", "?"),
         ("common", "?"),
@@ -128,7 +128,7 @@ def contend(medium: Record, modem: Record, frame: Record, now: float) -> float:
     modem.phase = CONTENDING
     if modem.busy:
         if not modem.slots:
-            draw_backoff(medium, modem, frame, np.int64(0))
+            draw_backoff(medium, modem, frame, whole(0))
     elif not modem.slots or countdown_end(medium, modem) <= now:
         modem.slots, modem.count_from = 0, max(modem.count_from, now + GAP_SLOTS * medium.slot)
     return countdown_end(medium, modem)

@@ -11,13 +11,15 @@ from swarmrig.broker.radio.records import Record, inlined
 # The bit error rate where signal to interference and noise equals the capture ratio. It falls tenfold for each dB
 # above that, which is about the waterfall of 802.11's lowest OFDM rate (BPSK with a rate 1/2 convolutional code).
 _BIT_ERRORS_AT_CAPTURE = 1e-4
+_HARMLESS = 0.4  # 4 dB above the capture ratio, a bit in a hundred million is wrong
 
 
 @inlined
 def count_errors(rules: Record, medium: Record, modem: Record, now: float) -> None:
     """Bring the count up to now, before the interference changes."""
-    if modem.signals > 1 and not medium.sharp:
-        short = medium.capture * (modem.least * rules.noise + modem.power - modem.signal) / modem.signal
+    needed = medium.capture * (modem.least * rules.noise + modem.power - modem.signal)
+    if (needed > _HARMLESS * modem.signal) & (modem.signals > 1) & (not medium.sharp):
+        short = needed / modem.signal
         fifth = short * short * short * short * short
         modem.errors += (now - modem.counted_to) * medium.bits_per_tick * _BIT_ERRORS_AT_CAPTURE * fifth * fifth
     modem.counted_to = now
@@ -33,11 +35,12 @@ def _stands_clear(rules: Record, medium: Record, modem: Record, signal: float) -
 
 @inlined
 def begin_hearing(rules: Record, medium: Record, modem: Record, sender: int, signal: float, now: float) -> None:
-    if modem.locked != NOBODY:
+    is_locked = modem.locked != NOBODY
+    if is_locked:
         count_errors(rules, medium, modem, now)
     modem.power += signal
     modem.signals += 1
-    if modem.locked != NOBODY:
+    if is_locked:
         can_let_go = medium.sharp or now - modem.locked_at <= SENSING_SLOTS * medium.slot
         if not can_let_go or _stands_clear(rules, medium, modem, modem.signal):
             return
@@ -52,8 +55,7 @@ def end_hearing(rules: Record, medium: Record, modem: Record, sender: int, signa
     was_locked = modem.locked == sender
     if modem.locked != NOBODY:
         count_errors(rules, medium, modem, now)
-    if was_locked:
-        modem.locked = NOBODY
+        modem.locked = NOBODY if was_locked else modem.locked
     modem.signals -= 1
     modem.power = modem.power - signal if modem.signals else 0.0  # so that no rounding error is left behind
     return was_locked

@@ -14,6 +14,9 @@ Records = NDArray[np.void]
 Bytes = NDArray[np.uint8]
 Floats = NDArray[np.float64]
 
+whole: Any = np.int64
+"""Makes a constant or a narrow field an ordinary integer. Numba would compile a helper again for each of them."""
+
 CLEAR = -1
 """In place of a reason for a drop: there is none. A delivery with a signal level is CLEAR less that level."""
 

@@ -6,6 +6,7 @@ delivery. So the strength is the class's: each tenth of a dB that occurs has a s
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import starmap
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -52,11 +53,20 @@ def _kind(level: int) -> type[Frame]:
 _KINDS = np.full(TOP_LEVEL + 1, None)
 
 
+def prepare_levels(weakest_dbm: float, strongest_dbm: float) -> None:
+    """Make the classes for these powers now, so that the first ticks need not."""
+    first, last = (round(dbm * LEVELS_PER_DB) + TOP_LEVEL // 2 for dbm in (weakest_dbm, strongest_dbm))
+    _prepare(max(first, 0), min(last, TOP_LEVEL))
+
+
+def _prepare(first: int, last: int) -> None:
+    _KINDS[first : last + 1] = list(map(_kind, range(first, last + 1)))
+
+
 def heard_at(levels: NDArray[np.integer], pairs: Sequence[tuple[str, bytes]]) -> list[Frame]:
     """A frame of each pair, with its level as its `rssi_dbm`. It is quickest with plain tuples."""
     try:
-        return list(map(tuple.__new__, _KINDS.take(levels).tolist(), pairs))
+        return list(starmap(tuple.__new__, zip(_KINDS.take(levels).tolist(), pairs, strict=True)))
     except TypeError:  # a level that has not occurred before
-        for level in set(levels.tolist()):
-            _KINDS[level] = _kind(level)
-        return list(map(tuple.__new__, _KINDS.take(levels).tolist(), pairs))
+        _prepare(int(levels.min()), int(levels.max()))
+        return list(starmap(tuple.__new__, zip(_KINDS.take(levels).tolist(), pairs, strict=True)))

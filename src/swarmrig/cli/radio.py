@@ -110,7 +110,7 @@ def _fitted(path: Path, base: Radio, is_default: bool, out: Path | None) -> Show
     half_m = reach_m(Radio(**found.keys).resolved(Path()).budget(), 0.0, 0.0, False, 0.5)
     beyond = ", which is beyond the measurements" * (half_m > found.far_m)
     notes = [
-        f"Trust this from {found.near_m:.0f} out to {found.far_m:.0f} m, as far as it was measured, at the heights flown.",
+        f"Trust this as far as it was measured: from {found.near_m:.0f} to {found.far_m:.0f} m, at the heights flown.",
         f"The exponent is {found.keys['exponent']:.2f} ± {found.exponent_error:.2f}.",
         f"Half of the frames are strong enough at {half_m:.0f} m{beyond}.",
         *found.assumed,
