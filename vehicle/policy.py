@@ -71,11 +71,17 @@ class PolicyAgent(Agent):
         self.gossip.listen(observation, inbox)
         if observation.on_area:
             self.gossip.chart.visit(observation.cell)
+        for area in observation.passed:
+            self.gossip.chart.visit(area)
         return Senses(observation=self.features(observation), action_mask=_mask(observation.safe_moves).copy())
 
     def act(self, action: Action) -> Decision:
         move = ACTIONS[action] if isinstance(action, int | np.integer) else self._move_towards(*action)
-        return Decision(move, self.gossip.speak(self._observation, move))
+        send, airframe = self.gossip.speak(self._observation, move), self.briefing.airframe
+        if airframe is None or isinstance(action, int | np.integer):
+            return Decision(move, send)
+        speed = airframe.speed_mps / max(math.hypot(*action), 1.0)
+        return Decision(send=send, velocity_mps=[speed * float(share) for share in action])
 
     def step(self, observation: Observation, inbox: Sequence[Frame]) -> Decision:
         return self.act(self.choose(self.sense(observation, inbox)))

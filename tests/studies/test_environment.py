@@ -105,6 +105,17 @@ def test_a_continuous_action_flies_in_its_direction():
         env.step({"uav1": [np.nan, 0]})
 
 
+def test_off_the_grid_a_continuous_action_is_a_share_of_the_cruising_speed():
+    fleet = {"vehicles": [[5, 5, "N"]], "airframe": "quadcopter", "level_m": 10}
+    env = SwarmEnv({"fleet": fleet, "world": {"no_fly": 0}}, continuous=True)
+    env.reset(seed=1)
+    track = []
+    for _ in range(20):
+        env.step({"uav1": np.array([0.3, 0.4], np.float32)})
+        track.append(env.simulation.world.fleet[0].position_m)
+    assert np.subtract(track[-1], track[-2]) == pytest.approx((3, 4, 0), abs=0.05)
+
+
 def test_supersuits_usual_wrappers_take_it():
     env = SwarmEnv("standard", {"max_ticks": 6}, faults=["kill:uav1@3"], mask_in_info=True)
     for wrap in (
