@@ -30,7 +30,7 @@ class FindStation(Agent):
         super().__init__(briefing)
         self.gossip = Gossip(briefing)
         self.finds = Finds(self.gossip)
-        self.speaks = False
+        self.speaks = self._has_stepped = False
 
     def direct(self, tick: int, heard: Sequence[tuple[int, Message]]) -> None:
         """Called in each tick, to post orders."""
@@ -39,9 +39,10 @@ class FindStation(Agent):
         heard = self.gossip.listen(observation, inbox)
         self.finds.exchange(heard)
         self.direct(observation.tick, heard)
-        if (report := self.finds.report()) or (observation.tick > 1 and not self.gossip.bulletins(KNOWN)):
-            self.gossip.post(list(self.finds.known), KNOWN)  # an empty list tells the fleet that it has restarted
-        self.speaks |= bool(report or inbox)
+        has_restarted, self._has_stepped = observation.tick > 1 and not self._has_stepped, True
+        if (report := self.finds.report()) or has_restarted:
+            self.gossip.post(list(self.finds.known), KNOWN)
+            self.speaks = True
         is_asked = any(message.asides for _, message in heard)
         speaks = self.speaks and (is_asked or is_turn_to_speak(self.briefing, observation.tick))
         return Decision(send=self.gossip.speak(observation) if speaks else (), report=report)

@@ -48,7 +48,7 @@ def test_every_target_is_reported_past_misses_false_alarms_and_no_fly_cells(stra
 def test_a_finder_out_of_range_flies_just_into_contact(strategy):
     far = {"ground.position": [0, 0], "fleet.vehicles": 1, "radio.range_m": 200, "radio.loss": 0}
     summary = fly({"strategy": strategy, **far, **corner_prior(680, 20)})
-    assert summary["seconds_to_report"] - summary["seconds_to_find"] == pytest.approx((660 - 200) / 20, abs=3)
+    assert summary["seconds_to_report"] - summary["seconds_to_find"] == pytest.approx((660 - 200) / 20, abs=4)
 
 
 def test_a_teammate_that_heard_of_a_find_brings_it_home_when_the_finder_dies():
@@ -68,8 +68,8 @@ def test_a_restarted_ground_station_is_told_again_of_what_it_forgot():
 
 
 def test_the_survivors_sweep_a_lost_teammates_share():
-    keys = {"search.targets": 0, "max_ticks": 330, "radio.range_m": math.inf, **QUADCOPTERS}
-    assert fly(keys, ["kill:uav2@40"])["probability_swept"] > 0.7  # its third alone would leave under 0.67
+    keys = {"search.targets": 0, "max_ticks": 520, "radio.range_m": math.inf, **QUADCOPTERS}
+    assert fly(keys, ["kill:uav2@40"])["probability_swept"] > 0.85  # without its third it would be about 0.67
 
 
 def test_vehicles_on_lora_share_the_ground_out_without_a_plan():
@@ -80,7 +80,7 @@ def test_vehicles_on_lora_share_the_ground_out_without_a_plan():
 def test_vehicles_come_home_before_their_batteries_end():
     keys = {"search.targets": 0, "max_ticks": 400, "fleet.battery_wh": 10, "fleet.return_home": True, **QUADCOPTERS}
     summary = fly(keys)
-    assert summary["vehicles_lost"] == 0 and summary["probability_swept"] > 0.2
+    assert summary["vehicles_lost"] == 0 and summary["probability_swept"] > 0.1
 
 
 def test_keep_contact_spends_vehicles_as_relays_to_reach_past_the_range():

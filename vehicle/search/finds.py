@@ -12,6 +12,7 @@ from swarmrig.vehicle.search.messages import FINDS, KNOWN
 Find = tuple[int, int]
 """East and north, to the metre."""
 _FIND_BYTES = 11
+_MARK = b"\xc1"  # which begins no MessagePack value, and so no other strategy's aside
 
 
 class Finds:
@@ -40,7 +41,8 @@ class Finds:
         if self._posted < len(self._own):
             gossip.post(self._own, FINDS)
             self._posted = len(self._own)
-        carried = [(sender, unpack(aside.data)) for sender, message in heard for aside in message.asides]
+        asides = [(sender, aside.data) for sender, message in heard for aside in message.asides]
+        carried = [(sender, unpack(data[1:])) for sender, data in asides if data.startswith(_MARK)]
         posted = [each.value for topic in (FINDS, KNOWN) for each in gossip.bulletins(topic).values()]
         for finds in (*posted, *(finds for _, finds in carried)):
             self.known |= dict.fromkeys(finds)
@@ -60,9 +62,9 @@ class Finds:
         """Unreported finds go in every frame, ahead of all that waits in the gossip's queues. Many take turns."""
         if not (finds := self.unreported):
             return None
-        room = min(max((self._gossip.spare_bytes - 6) // _FIND_BYTES, 1), 8, len(finds))
+        room = min(max((self._gossip.spare_bytes - 7) // _FIND_BYTES, 1), 8, len(finds))
         self._turn = (self._turn + room) % len(finds)
-        return pack((finds + finds)[self._turn : self._turn + room])
+        return _MARK + pack((finds + finds)[self._turn : self._turn + room])
 
     def report(self) -> list[Find] | None:
         """For the mission's rules, whenever there is news."""

@@ -10,9 +10,9 @@ from swarmrig.messaging.gossip import Gossip
 from swarmrig.messaging.messages import read
 from swarmrig.navigation.prior import Place
 
-FINDS, KNOWN, ROUTE, CHAIN = range(1, 5)
+FINDS, KNOWN, ROUTE, CHAIN = range(32, 36)  # clear of the topics that a user's agent is likely to take
 """A vehicle's own finds; all that the ground knows of; a route that a vehicle planned itself; the relays' posts."""
-ORDERS, ORDER_PARTS, PART_WAYPOINTS = 8, 8, 42
+ORDERS, ORDER_PARTS, PART_WAYPOINTS = 40, 8, 42
 """The ground's route for a vehicle comes in parts, on topics from `ORDERS` on, so that it can set out on the first."""
 TRACK = ORDERS + ORDER_PARTS
 """A run of swept cells has this topic plus the tick in which it began."""
@@ -61,13 +61,10 @@ def ordered_waypoints(briefing: Briefing) -> int:
 
 def is_turn_to_speak(briefing: Briefing, tick: int) -> bool:
     """With no find to pass on, and once the orders are out, a frame every few seconds says all that is new."""
+    if briefing.bytes_per_tick or tick * briefing.tick_s <= _ORDERS_S:  # where airtime counts, the gossip paces itself
+        return True
     period = min(max(int(_PERIOD_S / briefing.tick_s), 1), _PERIOD_TICKS)
-    is_free = briefing.bytes_per_tick is None  # otherwise the gossip spaces the frames itself
-    return (
-        not is_free
-        or tick <= _ORDERS_S / briefing.tick_s
-        or (tick + briefing.mission.node_number[briefing.name]) % period == 0
-    )
+    return (tick + briefing.mission.node_number[briefing.name]) % period == 0
 
 
 def describe(briefing: Briefing, payload: bytes) -> str | None:

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 
 from swarmrig.api.agent import Decision, Observation
 from swarmrig.api.briefing import Briefing
+from swarmrig.navigation.airspace import Airspace
 from swarmrig.navigation.grid import moves_between
+from swarmrig.navigation.lines import is_line_clear
 from swarmrig.navigation.navigator import Navigator
 from swarmrig.navigation.prior import Place
 from swarmrig.navigation.sweep_lattice import distance_to_leg
@@ -14,6 +16,7 @@ from swarmrig.navigation.sweep_tracks import open_cell, rounded, way_to
 
 _AHEAD_S = 12.0  # the guidance must see the next corner in time to brake for it
 _PASSED_M = 4.0
+_FENCE_M = 1.1  # the guidance comes no nearer to a no-fly cell
 
 
 class Pilot:
@@ -47,10 +50,10 @@ class Pilot:
     def fly(self, observation: Observation, navigator: Navigator) -> Decision:
         if self._airframe is None:
             return self._on_the_grid(observation, navigator)
-        if navigator is not self._navigator:
+        here, speed = observation.position_m[:2], self._airframe.speed_mps
+        if navigator is not self._navigator or self._is_blocked(here, navigator.airspace):
             self._navigator = navigator
             self.resume()
-        here, speed = observation.position_m[:2], self._airframe.speed_mps
         if self._is_fresh:
             self._from, self._is_fresh = here, False
         self._advance(here)
@@ -75,6 +78,12 @@ class Pilot:
                 return Decision(move)
             self.passed += 1
         return Decision()
+
+    def _is_blocked(self, here: Place, airspace: Airspace) -> bool:
+        """Whether it has all but stopped with a no-fly cell in its way, as it may after cutting a corner."""
+        if not self._points or math.dist(here, self._was) > self._tick_s:
+            return False
+        return not is_line_clear(airspace.free, airspace.margin, self._cell_m, *here, *self._points[0][0], _FENCE_M)
 
     def _reaches(self, here: Place, metres: float) -> bool:
         for place, _ in self._points:

@@ -111,10 +111,11 @@ class Searcher(Agent):
             self._is_returning = self._is_short(
                 observation, self.briefing.home, self.base_m if finds.unreported else None
             )
-        if self._must_report(observation, has_all) and not (self._is_returning and self._errand == home_m):
+        is_on_the_way = self._is_returning and (home_m == self.base_m or not finds.unreported)
+        if self._must_report(observation, has_all) and not is_on_the_way:
             self.note = "taking word of a find to the base"
             return self.base_m
-        if self._is_returning or (has_all and mission.return_home and not is_alone):
+        if self._is_returning or (has_all and mission.return_home):
             self.note = "going home"
             return home_m
         if has_all or (is_alone and self._is_short(observation, mission.ground)):

@@ -60,12 +60,8 @@ def command(
     setup = prepare_export(scenario, out) if export else prepare(scenario)
     with json_output(as_json) as print_json:
         rules, began = MissionClass(setup.scenario).build(setup.mission, setup.starts), time.perf_counter()
-        if type(rules.rules).plan is not MissionRules.plan and (
-            planner or seconds is not None or iterations is not None
-        ):
-            raise BadInput(
-                f"a {setup.mission.name} makes its own plan, so it takes no --planner, --time or --iterations"
-            )
+        if type(rules.rules).plan is not MissionRules.plan and (planner, seconds, iterations) != (None,) * 3:
+            raise BadInput(f"a {setup.mission.name} makes its own plan, and takes no --planner, --time or --iterations")
         if (tracks := rules.plan(setup.scenario.max_ticks)) is not None:
             _show_tracks(tracks, time.perf_counter() - began, print_json if as_json else None)
             if plot:

@@ -11,15 +11,22 @@ _WIDTH = 64
 _TURNS = np.array([0, 1, -1, 2, -2, 3])
 _KEPT_IN_A_TURN = np.array([1, 0.93, 0.93, 0.6, 0.6, 0.1])  # the swath overlaps itself, and a sharp turn is slow
 _DISCOUNT = 0.98
+_HEMMED_IN = 0.45  # the most that is added to the value of a cell whose neighbours are all swept
 _SURE_OF_FAR = 0.5  # a rich spot may be small, so it has to promise twice as much
 
 
-def best_walk(lattice: Lattice, values: Floats, start: int, heading: int, within: Mask | None = None) -> list[int]:
-    """The cells after `start` that gather the most, or the way towards far ones if those are worth the flight."""
+def best_walk(
+    lattice: Lattice, values: Floats, start: int, heading: int, within: Mask | None = None, tidiness: float = 0.6
+) -> list[int]:
+    """The cells after `start` that gather the most, or the way towards far ones if those are worth the flight.
+
+    With a `tidiness` near 1 it keeps close to swept ground, and so leaves fewer slivers that nobody could reach cheaply.
+    """
     allowed = lattice.inside if within is None else within
-    walk = _beam(lattice, values, start, heading, allowed)
+    open_share = _round_each(lattice, values) / (_round_each(lattice, lattice.mass) + 1e-300)
+    walk = _beam(lattice, values * (1 + _HEMMED_IN * tidiness * (1 - open_share)), start, heading, allowed)
     values = values * allowed
-    around = (values + sum(np.roll(values, offset) for offset in lattice.offsets.tolist())) / 7
+    around = (values + _round_each(lattice, values)) / 7
     steps = lattice.metres_from(lattice.place(start)) / lattice.step_m
     rates = around * allowed * (steps > DEPTH / 2) * DEPTH / (DEPTH + steps)
     goal = int(rates.argmax())
@@ -39,6 +46,11 @@ def heading_of(east: float, north: float) -> int:
     along = [east, 0.5 * east + 0.866 * north, -0.5 * east + 0.866 * north]
     along += [-each for each in along]
     return along.index(max(along))
+
+
+def _round_each(lattice: Lattice, values: Floats) -> Floats:
+    """The sum over each cell's neighbours."""
+    return sum((np.roll(values, offset) for offset in lattice.offsets.tolist()), np.zeros(len(values)))
 
 
 def _beam(lattice: Lattice, values: Floats, start: int, heading: int, allowed: Mask) -> list[int]:
