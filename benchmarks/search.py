@@ -8,6 +8,7 @@ import math
 import os
 import sys
 import time
+from itertools import pairwise
 from statistics import fmean, median
 
 import numpy as np
@@ -37,7 +38,7 @@ def swept(prior, tracks, length_m):
         flown = np.r_[0, np.hypot(*np.diff(track, axis=0).T).cumsum()]
         along = np.arange(0, min(flown[-1], length_m) + 1, 10)
         points = np.column_stack([np.interp(along, flown, part) for part in track.T])
-        for start, end in zip(points, points[1:], strict=False):
+        for start, end in pairwise(points):
             coverage.add(start, end)
     return coverage.swept
 

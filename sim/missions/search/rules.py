@@ -105,8 +105,10 @@ class SearchRules(MissionRules):
         for event in events:
             if event.kind in ("killed", "battery_flat", "crashed") and event.node:
                 self._sensor.forget(event.node)
-                for known in (self._places, self._sensed, *self._knowers.values()):
-                    known.pop(event.node, None)
+                self._places.pop(event.node, None)
+                self._sensed.pop(event.node, None)
+                for knowers in self._knowers.values():
+                    knowers.pop(event.node, None)
 
     def sense(self) -> Mapping[str, Any]:
         """A frozen vehicle gets what it saw when it thaws."""

@@ -20,7 +20,7 @@ def best_walk(
 ) -> list[int]:
     """The cells after `start` that gather the most, or the way towards far ones if those are worth the flight.
 
-    With a `tidiness` near 1 it keeps close to swept ground, and so leaves fewer slivers that nobody could reach cheaply.
+    With a `tidiness` near 1 it keeps close to swept ground, and so leaves fewer slivers.
     """
     allowed = lattice.inside if within is None else within
     open_share = _round_each(lattice, values) / (_round_each(lattice, lattice.mass) + 1e-300)

@@ -40,8 +40,8 @@ class MissionClass:
         scenario, kind = self._scenario, self.kind
         if kind.scenario_keys is MissionRules.scenario_keys:
             return scenario
-        data, source = scenario.to_plain() | {"mission": scenario.mission_key}, scenario.source
-        given = deepcopy(data)
+        data: dict[str, Any] = scenario.to_plain() | {"mission": scenario.mission_key}
+        given, source = deepcopy(data), scenario.source
         if not (keys := self._guard.call(0, lambda: dict(kind.scenario_keys(self.settings, given)), may_refuse=True)):
             return scenario
         for key, value in keys.items():
