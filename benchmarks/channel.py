@@ -16,12 +16,14 @@ from swarmrig.navigation.terrain import Terrain
 
 NEIGHBOURS, CELL_M = 8, 20.0
 WIFI = {"profile": "wifi"}
+NS3 = WIFI | {"model": "log-distance", "fading": "none", "shadowing_db": 0}
 CASES = [
     *(("default", {}, vehicles) for vehicles in (6, 50, 1_000, 10_000)),
     ("all hear all", {"range_m": math.inf}, 200),
     ("bursts of 500 ticks", {"burst_ticks": 500}, 1_000),
     ("jitter", {"jitter_ticks": 3}, 1_000),
     *(("wifi", WIFI, vehicles) for vehicles in (100, 1_000, 10_000)),
+    *(("wifi as in ns-3", NS3, vehicles) for vehicles in (100, 1_000, 10_000)),
     ("wifi over hills", WIFI, 1_000),
     ("lora", {"profile": "lora"}, 1_000),
 ]

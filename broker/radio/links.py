@@ -38,6 +38,13 @@ _SILENCES = {
 }
 
 
+def _unlikely_db(shadowing_db: float) -> float:
+    """How far short a mean signal must be for fading and shadow to let fewer than 1 frame in 10,000 through."""
+    deviations, shorts_db = np.linspace(-6, 6, 121), FADING_HEADROOM_DB + np.linspace(0, 4, 41) * shadowing_db
+    chances = np.exp(-(10 ** ((shorts_db[:, None] - shadowing_db * deviations) / 10)))
+    return float(shorts_db[(np.average(chances, 1, np.exp(-(deviations**2) / 2)) < 1e-4).argmax()])
+
+
 def needs_site(radio: Radio) -> bool:
     return bool(radio.model != "range" or radio.line_of_sight or radio.loss_trace or radio.duty_cycle)
 
@@ -202,11 +209,14 @@ class Links:
             if name != "delivery_table":
                 rules[name] = value
         shadow_db, fading_db = SHADOWING_HEADROOM_SIGMAS * budget.shadowing_db, FADING_HEADROOM_DB * budget.rayleigh
-        faintest_db = shadow_db + (INTERFERENCE_DB if radio.duty_cycle else fading_db)
+        faintest_db = headroom_db = shadow_db + fading_db
+        if radio.duty_cycle:  # each link costs more here, and the two kinds of luck seldom come together
+            headroom_db = _unlikely_db(budget.shadowing_db) if budget.rayleigh else shadow_db
+            faintest_db = max(headroom_db, INTERFERENCE_DB + budget.shadowing_db)
         rules["reach2"] = self._cells2(budget.range_m), self._cells2(budget.ground_range_m)
         rules["faded2"] = [self._cells2(self._farthest_m(with_ground, faintest_db)) for with_ground in (False, True)]
         rules["usable2"] = [self._cells2(self._farthest_m(with_ground, shadow_db)) for with_ground in (False, True)]
-        rules["headroom_db"], rules["noise"] = shadow_db + fading_db, 10 ** (-radio.snr_db / 10)
+        rules["headroom_db"], rules["noise"] = headroom_db, 10 ** (-radio.snr_db / 10)
         rules["upright"], rules["pair_stride"] = not self._predictor.on_grid, len(self.nodes) * bool(radio.own_model)
         rules["burst_ticks"], rules["star"] = radio.burst_ticks or 0, radio.topology == "star"
         rules["shadow_key"] = int.from_bytes(derive(seed, "shadowing"))

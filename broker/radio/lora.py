@@ -24,5 +24,8 @@ def snr_db(spreading_factor: int) -> float:
 
 
 def grace_s(spreading_factor: int, bandwidth_khz: float) -> float:
-    """How long two frames may overlap unharmed: a receiver needs only the last five of the preamble's eight symbols."""
-    return float(3 * 2**spreading_factor / bandwidth_khz / 1000)
+    """How long two frames may overlap unharmed, on average.
+
+    A receiver needs only the last five of the preamble's eight symbols. That spares the later of the two frames.
+    """
+    return float(1.5 * 2**spreading_factor / bandwidth_khz / 1000)
