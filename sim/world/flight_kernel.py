@@ -27,7 +27,7 @@ from swarmrig.navigation.flight_map import FlightMap, ground_m
 from swarmrig.navigation.guidance import has_somewhere_to_go, locate, open_moves, take_command, touch_down
 from swarmrig.navigation.lines import cell_of, is_free
 from swarmrig.navigation.rotor_guidance import keep_rotor_inside, steer_rotor
-from swarmrig.navigation.separation import NEAR_MISS_M, blocks_launch, give_way
+from swarmrig.navigation.separation import NEAR_MISS_M, blocks_launch, forget_others, give_way, slow_between_others
 from swarmrig.navigation.wing_guidance import keep_wing_inside, land_by_the_pad, steer_wing
 
 PASSED, NEAR_MISS, RAN_DRY, CRASHED, REFUSED, TRESPASSED = range(6)
@@ -79,7 +79,7 @@ def _steer(fleet: Any, frames: Any, points: Any, site: FlightMap, wind: Any, dt_
             steer_rotor(own, frame, points[place], site, wind[0], wind[1], dt_s)
         elif own.phase != LANDED or (has_somewhere_to_go(own, points[place], site) and _may_launch(fleet, own)):
             steer_wing(own, frame, points[place], site, wind[0], wind[1], wind[2], dt_s)
-        own.lowest, own.highest = -math.inf, math.inf
+        forget_others(own)
 
 
 def _may_launch(fleet: Any, own: Any) -> bool:
@@ -143,6 +143,7 @@ def _fly(own: Any, frame: Any, site: FlightMap, wind: Any, dt_s: float) -> int:
     if frame.has_wings:
         keep_wing_inside(own, frame, site, dt_s)
     else:
+        slow_between_others(own)
         keep_rotor_inside(own, frame, site, dt_s)
     energy_wh = min(advance(own, frame, wind[0], wind[1], dt_s) * dt_s / 3600, own.battery_wh)
     own.used_wh += energy_wh

@@ -7,6 +7,7 @@ from swarmrig.navigation.grid import Cell, State
 from swarmrig.vehicle.survey.locator import Locator
 
 _SURELY_OVER_CELLS = 0.3
+_PATIENCE_SPANS = 1  # of the grid's width plus height
 
 
 class FlightLocator(Locator):
@@ -15,6 +16,7 @@ class FlightLocator(Locator):
     def correct(self, observation: Observation) -> Observation:
         """The observation with the likeliest true cell and position. The areas that it passed go on the chart."""
         (x, y), last, self._last = observation.cell, self._last, observation
+        mission = self._briefing.mission
         for cell in observation.passed:
             self._chart.visit(cell)
         if not self._briefing.fix_can_drift:
@@ -26,10 +28,15 @@ class FlightLocator(Locator):
             likeliest, self._errors = self._errors[:1], []
             self._strike_out(observation)
             self._errors = list(dict.fromkeys(likeliest + self._errors))
+            self._doubt_from(observation.tick + _PATIENCE_SPANS * sum(mission.size) * self._briefing.ticks_per_cell)
         elif any(jump := self._jump(last, observation)):
             self._allow_for_jump(jump, may_have_held=False)
+            if self._unsure_from < math.inf:
+                self._doubt_from(observation.tick)
         if len(self._errors) > 1:
             self._strike_out(observation)
+        if len(self._errors) == 1:
+            self._unsure_from = math.inf
         if not any(error := self._errors[0]):
             return observation
         (east, north, up), (east_m, north_m) = observation.position_m, self.error_m
@@ -38,6 +45,11 @@ class FlightLocator(Locator):
     @property
     def error_m(self) -> tuple[float, float]:
         return self._briefing.mission.position_m(self._errors[0] if self._errors else (0, 0))[:2]
+
+    def _doubt_from(self, tick: float) -> None:
+        """Only a vehicle that must get home has to be sure."""
+        if self._briefing.mission.return_home and self._chart.area_count:
+            self._unsure_from = tick
 
     def _jump(self, last: Observation, now: Observation) -> Cell:
         """Beyond what its acceleration could explain."""

@@ -51,7 +51,7 @@ class Surveyor(Agent):
         """This tick's move. `here` is the observation, with any drift taken out."""
         raise NotImplementedError(f"{type(self).__name__} needs a steer(self, here) method")
 
-    def head_for(self, here: Observation, cell: Cell) -> Heading | None:
+    def head_for(self, here: Observation, cell: Cell | None) -> Heading | None:
         """The move towards a place that is not the first of `goals`. A multirotor then flies straight there."""
         self.returns.destination = cell
         return self.chart.navigator.next_move(here, cell)
@@ -81,7 +81,7 @@ class Surveyor(Agent):
         if self.goals:
             returns.note_work(here)
         elif is_lost:
-            move = chart.navigator.next_move(here, self._landmark(here))
+            move = self.head_for(here, self._landmark(here))
         elif move is None and self.may_idle_away():
             move = returns.idle_move(here)
         move = returns.guard(here, move)

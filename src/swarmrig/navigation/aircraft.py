@@ -61,6 +61,8 @@ class Aircraft:
     """Where an aeroplane's leg or circle began."""
     side: int = 0
     """1 while it circles to the left, and -1 to the right."""
+    is_climbing_out: bool = False
+    """Whether that circle was chosen for its low ground, whatever its heading."""
     centre_east: float = 0.0
     centre_north: float = 0.0
     radius_m: float = 0.0
@@ -79,6 +81,13 @@ class Aircraft:
     lowest: float = -math.inf
     highest: float = math.inf
     """The heights between which other aircraft leave it room."""
+    first_east: float = 0.0
+    first_north: float = 0.0
+    first_mps: float = math.inf
+    second_east: float = 0.0
+    second_north: float = 0.0
+    second_mps: float = math.inf
+    """The directions of the two others that are most in its way, and how fast it may close on each."""
 
 
 def accelerated(own: Aircraft, frame: Airframe, east: float, north: float, dt_s: float) -> tuple[float, float]:

@@ -3,12 +3,14 @@
 In cruise each has its own level. The rules are for climbs, descents, and fleets with more vehicles than levels.
 """
 
+import math
+
 from swarmrig.navigation.aircraft import FLYING, LANDED, Aircraft
 from swarmrig.navigation.airframe import Airframe, braking_speed, length
 
 NEAR_MISS_M = 4.0
 _BAND_M = 4.75  # just within the usual step between two levels
-_GAP_M = 5.0  # just within the step between two pads
+_GAP_M = 5.4  # just within the step between two pads
 _BRAKING_SHARE = 0.6
 _WARNING_S = 1.5
 
@@ -25,6 +27,26 @@ def blocks_launch(own: Aircraft, other: Aircraft, reach: float) -> bool:
     return other.phase != LANDED and is_near and abs(other.up - own.up) < _BAND_M
 
 
+def forget_others(own: Aircraft) -> None:
+    own.lowest, own.highest, own.first_mps, own.second_mps = -math.inf, math.inf, math.inf, math.inf
+
+
+def slow_between_others(own: Aircraft) -> None:
+    """Swerving round one must not take it into another."""
+    first = own.want_east * own.first_east + own.want_north * own.first_north
+    second = own.want_east * own.second_east + own.want_north * own.second_north
+    share = min(max(own.first_mps, 0.01) / max(first, 0.01), max(own.second_mps, 0.01) / max(second, 0.01), 1.0)
+    own.want_east, own.want_north = share * own.want_east, share * own.want_north
+
+
+def _note_limit(own: Aircraft, east: float, north: float, allowed: float) -> None:
+    if allowed < own.first_mps:
+        own.second_east, own.second_north, own.second_mps = own.first_east, own.first_north, own.first_mps
+        own.first_east, own.first_north, own.first_mps = east, north, allowed
+    elif allowed < own.second_mps:
+        own.second_east, own.second_north, own.second_mps = east, north, allowed
+
+
 def give_way(
     own: Aircraft, frame: Airframe, other: Aircraft, either_has_wings: bool, is_above: bool, dt_s: float
 ) -> None:
@@ -39,6 +61,7 @@ def give_way(
         closing = (own.v_up - other.v_up) * (1 if is_below else -1)
         is_in_its_way = own.phase == FLYING and other.phase != FLYING and spare < 1
         if spare < max(closing, 0.0) * _WARNING_S or is_in_its_way:
+            _note_limit(own, east, north, allowed)
             excess = own.want_east * east + own.want_north * north - allowed
             if excess > 0:  # it keeps to the right, so that two that meet head on get past
                 aside = excess / 2 if own.phase == FLYING else 0.0

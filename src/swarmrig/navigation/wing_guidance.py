@@ -29,6 +29,8 @@ _SAFE_HEIGHT_M = 15.0
 _CIRCUIT_HEIGHT_M = 6.0
 _PAD_REACH_M = 15.0  # its run on the ground
 _LOOKS_AHEAD = 10
+_CLIMB_OUT_RADII = 3.5  # room to go from one circle through a place to any other
+_LAUNCH_HEIGHT_M = 1.5
 
 
 def steer_wing(
@@ -51,7 +53,7 @@ def steer_wing(
             return
         _launch(own, points, site, wind_east, wind_north)
         if not may_leave:
-            _circle(own, site, own.from_east, own.from_north, own.v_east, own.v_north, radius, _ROOM_M)
+            _climb_out(own, frame, site, wind_east, wind_north, radius)
     if own.phase == SINKING:
         own.aim_up = -math.inf
         return
@@ -82,7 +84,7 @@ def keep_wing_inside(own: Aircraft, frame: Airframe, site: FlightMap, dt_s: floa
 
 def _launch(own: Aircraft, points: Points, site: FlightMap, wind_east: float, wind_north: float) -> None:
     own.phase, own.from_east, own.from_north = FLYING, own.east, own.north
-    own.aim_up = own.up + own.level_m
+    own.aim_up, own.up = own.up + own.level_m, own.up + _LAUNCH_HEIGHT_M
     east, north = own.asked_east, own.asked_north
     if own.mode == ON_MOVES:
         own.from_east, own.from_north = own.x * site.cell_m, own.y * site.cell_m
@@ -95,6 +97,33 @@ def _launch(own: Aircraft, points: Points, site: FlightMap, wind_east: float, wi
         own.next, east, north = place, points[place, 0] - own.from_east, points[place, 1] - own.from_north
     if length(east, north) < 1e-6:
         east, north = float(DX[own.heading]), float(DY[own.heading])
+    _set_course(own, east, north, wind_east, wind_north)
+
+
+def _climb_out(
+    own: Aircraft, frame: Airframe, site: FlightMap, wind_east: float, wind_north: float, radius: float
+) -> None:
+    """Among hills it is launched into the circle that best clears the ground, if there is room to leave that later."""
+    own.is_climbing_out = has_disc(site, own.from_east, own.from_north, _CLIMB_OUT_RADII * radius)
+    if own.is_climbing_out:
+        slope, least = frame.climb_mps / (own.want_airspeed + length(wind_east, wind_north)), math.inf
+        for way in range(8):
+            east, north = DX[way] / LENGTHS[way], DY[way] / LENGTHS[way]
+            centre_east, centre_north, worst = own.from_east - radius * north, own.from_north + radius * east, -math.inf
+            for eighths in range(1, 8):
+                ground = _ground_round(site, centre_east, centre_north, radius, (way + 10 - eighths) % 8)
+                worst = max(worst, ground - slope * eighths * radius * math.pi / 4)
+            if worst < least:
+                least = worst
+                _set_course(own, east, north, wind_east, wind_north)
+    _circle(own, site, own.from_east, own.from_north, own.v_east, own.v_north, radius, _ROOM_M)
+
+
+def _ground_round(site: FlightMap, east: float, north: float, radius: float, way: int) -> float:
+    return ground_m(site, east + radius * DX[way] / LENGTHS[way], north + radius * DY[way] / LENGTHS[way])
+
+
+def _set_course(own: Aircraft, east: float, north: float, wind_east: float, wind_north: float) -> None:
     size = length(east, north)
     speed = ground_speed(own.want_airspeed, east / size, north / size, wind_east, wind_north)
     own.v_east, own.v_north = speed * east / size, speed * north / size
@@ -113,6 +142,9 @@ def _fly_moves(
     may_leave: bool,
     dt_s: float,
 ) -> None:
+    if own.is_climbing_out and own.move >= 0 and may_leave:
+        own.is_climbing_out = False
+        _circle(own, site, own.from_east, own.from_north, float(DX[own.move]), float(DY[own.move]), radius, _ROOM_M)
     if own.side and own.move >= 0 and may_leave:
         along = (own.v_east * DX[own.move] + own.v_north * DY[own.move]) / LENGTHS[own.move]
         is_at_middle = length(own.east - own.from_east, own.north - own.from_north) <= 0.45 * own.radius_m
@@ -270,16 +302,22 @@ def _has_way_out(
 
 
 def _circle_down(own: Aircraft, site: FlightMap, dt_s: float) -> None:
-    """Sink to a low circuit, and glide from there to where the circle began."""
+    """Sink to a low circuit, and glide from there to where the circle began. On uneven ground it stalls there."""
     if not own.side:
         return
     east, north = own.from_east - own.east, own.from_north - own.north
     left, ground = length(east, north), ground_m(site, own.east, own.north)
-    ahead = ground_m(site, own.east + 2 * own.v_east, own.north + 2 * own.v_north)
-    own.aim_up = max(ground, ahead) + _CIRCUIT_HEIGHT_M
-    if east * own.v_east + north * own.v_north > 0:
-        own.aim_up = ground + 0.5
-    if left <= length(own.v_east, own.v_north) * dt_s + _ROOM_M and own.up < ground + _CIRCUIT_HEIGHT_M / 2:
+    is_there, lowest, highest = left <= length(own.v_east, own.v_north) * dt_s + _ROOM_M, ground, ground
+    for way in range(8):
+        height = _ground_round(site, own.centre_east, own.centre_north, own.radius_m, way)
+        lowest, highest = min(lowest, height), max(highest, height)
+    if highest - lowest > _CIRCUIT_HEIGHT_M:
+        own.aim_up = highest + _SAFE_HEIGHT_M
+        if is_there and own.up < own.aim_up + _SAFE_HEIGHT_M:
+            own.phase = SINKING
+        return
+    own.aim_up = ground + (0.5 if east * own.v_east + north * own.v_north > 0 else _CIRCUIT_HEIGHT_M)
+    if is_there and own.up < ground + _CIRCUIT_HEIGHT_M / 2:
         land_by_the_pad(own, site)
 
 
