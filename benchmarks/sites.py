@@ -92,7 +92,7 @@ def clearances(folder):
         flown += 1
     print(
         f"{flown} random sites: the nearest leg is {nearest:.2f} m from a zone (target: 10), and the worst "
-        f"waypoint is missed by {farthest_miss:.2f} m (target: under 10, half a cell)"
+        f"waypoint is missed by {farthest_miss:.2f} m (one within the clearance is moved out of it)"
     )
 
 
