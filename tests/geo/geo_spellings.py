@@ -18,6 +18,7 @@ MARKS = [
     {"category": "Restricted area"},
     {"no_fly": True},
     {"inclusion": False},
+    {"allowed": False},
     {"restriction": "PROHIBITED"},
     {"description": "NoFlyZone"},
 ]

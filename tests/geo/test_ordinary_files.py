@@ -152,7 +152,7 @@ def test_no_option_opens_a_zone_that_is_named_among_others(tmp_path, meaning):
 
 
 @pytest.mark.parametrize(
-    "names", [["Pond", "", "", "Yard", "", ""], [f"{plot} {n}" for plot in ("Pond", "Yard") for n in (1, 2, 3)]]
+    "names", [["Pond", "", "", "Yard", "", ""], [f"{plot} corner {n}" for plot in ("Pond", "Yard") for n in (1, 2, 3)]]
 )
 def test_rows_are_sorted_into_polygons_by_their_names(tmp_path, names):
     places = ["48,9", "48,9.1", "48.1,9", "47,9", "47,9.1", "47.1,9"]
@@ -186,6 +186,12 @@ BIG, CORNERS = FIELD.ring(-99, -300, 1700, 300), "48.299,9.104\n48.299,9.106\n48
         ("a.kml", (FILES / "latin1.kml").read_bytes(), None, "not UTF-8"),
         ("a.txt", "AC R\nAN A\nDP 48:18:00 N 9:06:00 E\nDP 48 18\n", None, "line 4"),
         ("a.gpx", '<gpx version="1.1"><wpt lat="48.3" lon="9.1"/><wpt lat="48', None, "cut off"),
+        ("a.csv", "name,lat,lon\nMast A,48.3,9.11\nMast B,48.31,9.1\nMast C,48.31,9.12\n", "no_fly", "of its own"),
+        ("a.csv", "name,lat,lon,Protection radius (m)\nA,48.3,9.11,200\n", None, "may be a zone"),
+        ("a.csv", f"No-fly zones\nlat,lon\n{CORNERS}", None, "its title"),
+        ("a.poly", f"# keep out\n{CORNERS}", None, "its title"),
+        ("a.json", collection(feature("Polygon", [SQUARE]), metadata={"about": "No-fly zones"}), None, "its title"),
+        ("a.json", collection(feature("Polygon", [SQUARE], upperLimit=120)), None, "of an airspace"),
         ("a.shp", "<OGRVRTDataSource/>", None, "does not begin as"),
         ("a.shp", b"\0\0\x27\x0a", None, r"\.shx file beside it"),
         ("a.xlsx", "PK", None, "a spreadsheet.*CSV"),

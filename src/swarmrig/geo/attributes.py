@@ -36,8 +36,8 @@ _DATUMS: dict[str, Datum] = {
     **dict.fromkeys(("rel", "relative", "home", "ato"), "home"),
 }
 _HEADINGS = re.compile(
-    r"(?:(?:zone|circle|safety|buffer|exclusion|keep out|no fly|nfz|fence) )?"
-    r"(?:(?P<radius>radius|rad|r|buffer)|(?P<diameter>diameter|diam|dia))\b"
+    r"(?:(?!accept|turn|loiter|orbit|curve|wp|waypoint|sensor)[a-z ]+ (?=radius|diameter|buffer))?"
+    r"(?:(?P<radius>radius|rad|r|buffer(?: distance| radius)?|stand ?off|setback)|(?P<diameter>diameter|diam|dia))\b"
     r"|(?P<floor>lower(?: limit)?|floor|min alt(?:itude)?)\b"
     r"|(?P<ceiling>upper(?: limit)?|ceiling|max (?:alt(?:itude)?|height))\b"
     r"|(?:flight )?(?:(?P<altitude>alt(?:itude)?|height)|(?P<speed>speed))\b"
@@ -47,6 +47,7 @@ _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _NAME_KEYS = ("name", "title", "label", "zonename", "identifier", "id")
 _MARK_KEYS = ("role", "kind", "type", "restriction", "zonetype", "fencetype")
 _UNIT_KEYS = ("uom", "uomdimensions", "unit", "units")
+_PERMITS = ("inclusion", "inclusive", "keepin", "fly", "flyable", "canfly", "allowed", "flightallowed", "permitted")
 _YES, _NO = ("true", "yes", "y", "1", "10", "x"), ("false", "no", "n", "0", "00", "none", "na", "")
 _HOME_WORDS = ("home", "homepoint", "homeposition", "launch", "takeoff")
 _SURELY_NOT_ABOVE_SEA_M = 150  # a GPS receiver also calls its height above the sea "altitude"
@@ -156,9 +157,9 @@ def _key_role(key: str) -> Role | None:
 
 def _flagged(key: str, value: str) -> Role | None:
     """As in `no_fly = true`. MAVLink's tools write a keep-out zone as `inclusion = false`."""
-    if (role := _key_role(key)) is None or word(value) in _YES:
-        return role
-    return "no-fly" if word(key) in ("inclusion", "inclusive", "keepin") and word(value) in _NO else None
+    if word(value) in _YES:
+        return _key_role(key)
+    return "no-fly" if word(key) in _PERMITS and word(value) in _NO else None
 
 
 @lru_cache(maxsize=1024)

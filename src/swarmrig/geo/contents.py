@@ -23,6 +23,7 @@ from swarmrig.scenario.site import MAX_RADIUS_M
 ZONE_NOUNS: dict[Role, str] = {"no-fly": "no-fly zone", "fence": "fence"}
 ASK_FOR_A_ROLE = "give the file with --no-fly, --fence or --survey"
 _MOST_FEATURES, _MOST_CORNERS = 200_000, 20_000_000  # a circle is up to 2,048 corners, from a few bytes
+_AIRSPACE_KINDS = ("p", "r", "d", "airspace", "geozone")
 _HAIR_DEGREES = 1e-7  # a centimetre
 
 
@@ -76,6 +77,8 @@ class Contents:
     has_bare_shapes: bool = False
     """Whether some are surveyed only because neither the file nor the user gave them a role."""
     has_bare_points: bool = False
+    titles: list[str] = field(default_factory=list)
+    """What it says of itself as a whole: title rows, comments and descriptions."""
     home: LatLon | None = None
     home_elevation_m: float | None = None
     altitudes: list[Height] = field(default_factory=list)
@@ -198,6 +201,8 @@ class Contents:
         if not (about.role or self.meaning):
             if suggested := suggested_role(*about.prose):
                 raise BadInput(f"the description of {about.name} suggests a {ZONE_NOUNS[suggested]}; {ASK_FOR_A_ROLE}")
+            if about.floor or about.ceiling or about.mark in _AIRSPACE_KINDS:
+                raise BadInput(f"{about.name} has the limits or the type of an airspace; {ASK_FOR_A_ROLE}")
             self.has_bare_shapes = True
         self._add_flight(about)
         return "survey"

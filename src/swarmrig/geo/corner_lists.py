@@ -12,6 +12,7 @@ def read_corners(text: str, contents: Contents, *, is_fence: bool) -> None:
     if "END" in text.split():
         raise BadInput("this is an Osmosis polygon, which is not read; export it as GeoJSON")
     corners = []
+    contents.titles += [line.partition("#")[2] for line in text.splitlines()]
     for number, line in enumerate(text.splitlines(), 1):
         if fields := line.partition("#")[0].split():
             numbers = [field.strip(",").replace(",", ".") for field in fields] if fields[1:] else fields[0].split(",")

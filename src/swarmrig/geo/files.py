@@ -41,6 +41,7 @@ _SHAPEFILE = b"\0\0\x27\x0a"
 _FOR_GDAL = re.compile(
     rb"\0\0\x27\x0a|SQLite format 3\0|fgb\x03|(\xef\xbb\xbf)?(\s|<\?[^>]*>|<!--(?:(?!-->).)*-->)*<gpx\b", re.DOTALL
 )
+_GPX_TITLE = re.compile(rb"<metadata>(.*?)</metadata>", re.DOTALL)  # which GDAL does not give with a layer
 
 
 def read_file(path: Path, meaning: Role | None = None) -> Contents:
@@ -71,6 +72,7 @@ def _decode(path: Path, contents: Contents) -> None:
         if head.startswith(_SHAPEFILE):
             _check_shapefile(path.name, [each.name for each in path.parent.iterdir()])
         _read_layers(str(path.absolute()), contents)
+        contents.titles += [text.decode(errors="replace") for text in _GPX_TITLE.findall(head)]
     elif suffix in (".shp", ".gpkg", ".fgb"):
         raise BadInput(f"it does not begin as a {suffix} file does; export the layer again")
     else:
@@ -153,6 +155,11 @@ def _check_shapefile(name: str, beside: list[str]) -> None:
 
 def _settle_roles(path: Path, contents: Contents) -> None:
     only_points = contents.has_bare_points and not contents.shapes and not contents.meaning
+    titles = () if any(shape.role != "survey" for shape in contents.shapes) else contents.titles
+    if (contents.has_bare_shapes or only_points) and suggested_role(*titles, is_area=False):
+        raise BadInput(
+            f"its title or description speaks of zones, and nothing in it is marked as one; {ASK_FOR_A_ROLE}"
+        )
     if (contents.has_bare_shapes or only_points) and (named := suggested_role(path.stem, is_area=not only_points)):
         if named == "no-fly" or only_points:
             raise BadInput(

@@ -32,8 +32,9 @@ def _take_all(node: JsonNode, reader: "GeometryReader", containers: Sequence[str
         raise BadInput("this is Esri JSON or TopoJSON, which is not read; export the layer as GeoJSON")
     elif listed := node.key("features") or node.key("UASZoneList"):
         listed.listed()
-        titles = [node.key(key).text for key in ("name", "title")]
-        _take_all(listed, reader, (*containers, *titles, *_attributes(node.key("properties"), "", ()).hints), unnamed)
+        whole = read_attributes({key: each for key, each in node.value.items() if each is not listed.value}, "")
+        reader.contents.titles += [*whole.hints, *whole.prose]
+        _take_all(listed, reader, (*containers, whole.name), unnamed)
     elif node.key("type").text == "FeatureCollection":
         raise node.key("features").refusal("a list of features")
     elif not node.key("type") and not node.key("geometry"):
@@ -46,7 +47,9 @@ def _take_feature(feature: JsonNode, reader: "GeometryReader", containers: Seque
     geometry = feature.key("geometry")
     is_ed_269 = isinstance(geometry.value, list)
     about = _attributes(
-        feature if is_ed_269 else feature.key("properties"), unnamed, (*containers, feature.key("id").text)
+        feature if is_ed_269 else feature.key("properties"),
+        unnamed,
+        (*containers, *(feature.key(key).text for key in ("id", "name", "title"))),
     )
     if not is_ed_269:
         reader.take(geometry if geometry or feature.key("type").text == "Feature" else feature, about)

@@ -40,6 +40,8 @@ def read_kml(text: str, contents: Contents, beside: Collection[str] = (), own_na
             contents.leave_out(about, _NOT_PLACES[element.tag])
         elif contents.zone_role(about) not in (None, contents.meaning):
             raise BadInput(f"{about.name} only links to its zones; unpack {tidy(link)} and give it with --no-fly")
+    holders = (each for each in root.iter() if each.tag in ("document", "folder"))
+    contents.titles += [each.findtext("description", "") for each in holders]
     _take_dji_flight(root, contents)
 
 

@@ -13,6 +13,7 @@ import shapely
 
 from swarmrig.errors import BadInput
 from swarmrig.files.csv_rows import Row, read_rows
+from swarmrig.files.text import read_text
 from swarmrig.geo.attributes import Attributes, measure_of, read_attributes, tidy
 from swarmrig.geo.contents import ASK_FOR_A_ROLE, Contents, place
 from swarmrig.geo.geojson import GeometryReader
@@ -41,6 +42,7 @@ _COUNTS = re.compile(
 _CORNER_LABEL = re.compile(
     r"(\b(corner|vertex|point|pt|p|wp|\d+|[a-z]|[ns][ew]|(north|south) ?(east|west)?|east|west)\b ?)+$"
 )
+_CORNER_WORD = re.compile(r"\b(corner|vertex|point|pt|p|[ns][ew])\b")
 _NAME_THEM = "give a circle a radius_m, and the corners of each polygon the same name"
 _PART = r"(\d{1,3}(?:[.,]\d+)?)"
 _ANGLE = re.compile(
@@ -53,12 +55,17 @@ class _Corner(NamedTuple):
     about: Attributes
     place: LatLon
 
+    @property
+    def is_named(self) -> bool:
+        return self.about.name != f"line {self.row.line}"
+
 
 def read_points(path: Path, contents: Contents) -> None:
     """Rows that are meant as zones are circles if they have a radius, and else the corners of polygons."""
     corners, visits = defaultdict(list), []
     rows = read_rows(path, *_LAYOUTS)
     abouts = [read_attributes(row.others, f"line {row.line}", decimal_mark=row.decimal_mark) for row in rows]
+    contents.titles += list(filter(str.strip, read_text(path).splitlines()[: rows[0].line - 1]))[:-1]  # not the header
     sharing = Counter(about.name for about in abouts)
     for row, about in zip(rows, abouts, strict=True):
         if "wkt" in row.cells:
@@ -81,6 +88,8 @@ def read_points(path: Path, contents: Contents) -> None:
         if role != "survey":
             _refuse_what_may_be_a_size(listed)
         for ring in _rings(listed):
+            if role == "no-fly":
+                _refuse_what_may_be_places(ring)
             _add_ring(ring, contents)
 
 
@@ -105,12 +114,19 @@ def _refuse_what_may_be_a_size(corners: Sequence[_Corner]) -> None:
             raise row.error("a zone's radius is 0; give it one, or leave the cell empty for a polygon's corner")
 
 
+def _refuse_what_may_be_places(ring: Sequence[_Corner]) -> None:
+    """Mast A, Mast B and Mast C are no triangle."""
+    names = [words(corner.about.name) for corner in ring if corner.is_named]
+    if len(set(names)) >= 3 and _CORNER_LABEL.sub("", names[0]) and not _CORNER_WORD.search(names[0]):
+        raise ring[0].row.error(f"{ring[0].about.name} has no radius, and may be a zone of its own; {_NAME_THEM}")
+
+
 def _rings(corners: Sequence[_Corner]) -> Iterator[list[_Corner]]:
     """Any column whose values each stand in three rows or more tells polygons apart. So do names such as "Pond 2"."""
     headings = [each for each in {heading: None for c in corners for heading in c.row.others} if not measure_of(each)]
     columns = [[words(corner.row.others.get(heading, "")) for corner in corners] for heading in headings]
     keys = [column for column in columns if "" not in column and min(Counter(column).values()) >= 3]
-    names = [words(corner.about.name) if corner.about.name != f"line {corner.row.line}" else "" for corner in corners]
+    names = [words(corner.about.name) if corner.is_named else "" for corner in corners]
     if max(Counter(filter(None, names)).values(), default=0) < 3:
         names = [_CORNER_LABEL.sub("", name) for name in names]
     if all(len(set(column)) == 1 for column in keys) or min(Counter(names).values()) >= 3:
