@@ -12,6 +12,7 @@ from swarmrig.navigation.sweep_lattice import lattice_of
 from swarmrig.vehicle.search.finds import Finds
 from swarmrig.vehicle.search.messages import (
     KNOWN,
+    LONGEST_WAIT_TICKS,
     ORDERS,
     PART_WAYPOINTS,
     describe,
@@ -20,7 +21,7 @@ from swarmrig.vehicle.search.messages import (
     packed_route,
 )
 
-_TICKS_BETWEEN_PARTS = 4
+_STEPS_BETWEEN_PARTS = 4
 
 
 class FindStation(Agent):
@@ -64,15 +65,18 @@ class SweepStation(FindStation):
         self._fleet = [each for each in mission.fleet if not each.stationary and (not groups or each.group in groups)]
         numbers = [mission.node_number[each.name] for each in self._fleet]
         self._relays = RelayPlanner(briefing, self.gossip, numbers) if mission.task["keep_contact"] else None
-        self._routes: dict[str, list[Place]] = {}
+        self._routes: dict[str, list[Place]] | None = None
+        self._steps = 0
 
     def direct(self, tick: int, heard: Sequence[tuple[int, Message]]) -> None:
         if self._relays:
             self._relays.update(tick, heard)
-        elif tick == 1 and (waypoints := ordered_waypoints(self.briefing)):
-            self._routes = self._planned(waypoints)
-        part, wait = divmod(tick - 1, _TICKS_BETWEEN_PARTS)
-        mission = self.briefing.mission
+        if self._routes is None:
+            waypoints = ordered_waypoints(self.briefing) if tick <= LONGEST_WAIT_TICKS else 0
+            self._routes = self._planned(waypoints) if waypoints else {}
+        # By steps, since on the wall clock the plan itself takes some ticks.
+        (part, wait), mission = divmod(self._steps, _STEPS_BETWEEN_PARTS), self.briefing.mission
+        self._steps += 1
         for name, route in () if wait else self._routes.items():
             if places := route[part * PART_WAYPOINTS : (part + 1) * PART_WAYPOINTS]:
                 packed = packed_route(places, mission.task["sensor_radius_m"])

@@ -16,6 +16,8 @@ ORDERS, ORDER_PARTS, PART_WAYPOINTS = 40, 8, 42
 """The ground's route for a vehicle comes in parts, on topics from `ORDERS` on, so that it can set out on the first."""
 TRACK = ORDERS + ORDER_PARTS
 """A run of swept cells has this topic plus the tick in which it began."""
+LONGEST_WAIT_TICKS = 40
+"""A vehicle that has no orders by then plans for itself."""
 OFF_DUTY = -1
 """In a sighting, in place of the count of waypoints that the vehicle has passed."""
 

@@ -11,7 +11,14 @@ from swarmrig.messaging.messages import Message
 from swarmrig.navigation.prior import Place
 from swarmrig.navigation.sweep_lattice import Floats, Mask, distance_to_leg
 from swarmrig.navigation.sweep_walks import DEPTH, best_walk, heading_of, worth
-from swarmrig.vehicle.search.messages import CHAIN, ROUTE, ordered_waypoints, orders_for, packed_route
+from swarmrig.vehicle.search.messages import (
+    CHAIN,
+    LONGEST_WAIT_TICKS,
+    ROUTE,
+    ordered_waypoints,
+    orders_for,
+    packed_route,
+)
 from swarmrig.vehicle.search.radio_coverage import Chain, RadioCoverage
 from swarmrig.vehicle.search.searcher import Searcher
 from swarmrig.vehicle.search.swept_map import SweptMap
@@ -19,7 +26,6 @@ from swarmrig.vehicle.search.team import Team
 
 _REVIEW_WAYPOINTS = DEPTH // 3
 _WORTH_LEAVING = 1.25  # a walk of its own looks less far ahead than the ground's plan did
-_LONGEST_WAIT_TICKS = 40
 _SHIFT_RADII = 0.8
 _TIMEOUTS_OUT_OF_CONTACT = 3
 
@@ -77,7 +83,7 @@ class Sweeper(Searcher):
         self._reviewed = pilot.passed
         pilot.waypoints += orders_for(self.gossip, peers.me, self.lattice.radius_m)[len(pilot.waypoints) :]
         if not pilot.waypoints:
-            patience = _LONGEST_WAIT_TICKS if peers.in_touch(peers.ground) else briefing.takeoff_ticks + peers.timeout
+            patience = LONGEST_WAIT_TICKS if peers.in_touch(peers.ground) else briefing.takeoff_ticks + peers.timeout
             if observation.tick > patience:
                 self._plan(observation)
         elif pilot.left <= 1:
