@@ -111,6 +111,7 @@ class FieldScorer:
     def __init__(self, setup: Setup, simulates_sensing: bool) -> None:
         self._rules = MissionClass(setup.scenario).build(setup.mission, setup.starts)
         self._world = self._rules.rules.world = ReportedWorld(setup)
+        self._rules.rules.has_real_sensors = not simulates_sensing
         self._senses, self._tick_s = simulates_sensing and self._rules.senses, setup.scenario.tick_s
         self._told_in: dict[str, int] = {}
         self._sensed: dict[str, tuple[int, Any]] = {}

@@ -30,6 +30,8 @@ if TYPE_CHECKING:  # for editors and type checkers
     from swarmrig.study.sweep import sweep
     from swarmrig.vehicle.formation.agent import Formation
     from swarmrig.vehicle.policy import PolicyAgent
+    from swarmrig.vehicle.search.lawnmower import Lawnmower
+    from swarmrig.vehicle.search.sweeper import Sweeper
     from swarmrig.vehicle.survey.cbba import Cbba
     from swarmrig.vehicle.survey.feature_q import FeatureQ
     from swarmrig.vehicle.survey.follower import Follower
@@ -65,6 +67,8 @@ _HOMES = {
     "study.limit": ["limit"],
     "study.sweep": ["sweep"],
     "vehicle.formation.agent": ["Formation"],
+    "vehicle.search.lawnmower": ["Lawnmower"],
+    "vehicle.search.sweeper": ["Sweeper"],
     "vehicle.survey.cbba": ["Cbba"],
     "vehicle.survey.feature_q": ["FeatureQ"],
     "vehicle.survey.follower": ["Follower"],

@@ -1,6 +1,7 @@
 """The search's sensor, score and priors."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from rasterio.transform import from_origin
 import swarmrig
 from swarmrig import Agent, BadInput, Decision
 from swarmrig.navigation.prior import Prior
+from swarmrig.scenario.missions import MissionClass
 from swarmrig.sim.missions.search.coverage import Coverage
 from swarmrig.sim.missions.search.sensor import Hidden, Sensor
 
@@ -109,6 +111,18 @@ def test_a_polygon_with_a_last_known_point_makes_a_prior_that_falls_away_inside_
     chances = prior_of(setup_of(world__origin=[0.0, 0.0], **area)).chances
     assert np.unravel_index(chances.argmax(), chances.shape) == (11, 11) and chances.sum() == pytest.approx(1)
     assert chances[19, 19] == chances[2, 11] == 0 < chances[26, 26] < chances[14, 14]
+
+
+def test_with_real_sensors_a_target_is_wherever_the_fleet_reports_one():
+    setup = setup_of(search__targets=2)
+    rules = MissionClass(setup.scenario).build(setup.mission, setup.starts).rules
+    rules.world, rules.has_real_sensors = SimpleNamespace(tick=7, live=(), note=lambda *_, **__: None), True
+    rules.start()
+    rules.hear("uav1", Decision(report=[(100, 100), (400, 90)]))
+    rules.hear("ground", Decision(report=[(100, 100), (112, 104)]))
+    assert rules.outcome() is None and rules.figures()["targets_found"] == 2
+    rules.hear("ground", Decision(report=[(400, 90)]))
+    assert rules.outcome() == "complete" and rules.figures()["seconds_to_report"] == 7 and not rules.flaw()
 
 
 class Guesser(Agent):

@@ -88,6 +88,8 @@ class SearchRules(MissionRules):
 
     def start(self) -> None:
         settings = self.settings
+        if self.has_real_sensors:
+            self._hidden, self._targets = [], []
         can_err = settings.false_alarms_per_km2 > 0
         self._sensor = Sensor(self._hidden, settings.sensor_radius_m, self._look_m, settings.miss, can_err)
         self._coverage = Coverage(self.prior, settings.sensor_radius_m)
@@ -118,7 +120,10 @@ class SearchRules(MissionRules):
     def hear(self, node: str, decision: Decision) -> None:
         """Any node may say which finds it knows of. Only those that a sensor has confirmed count."""
         for east, north in decision.report or ():
-            meant = [each for each in self._found if math.dist(each.place, (east, north)) <= SAME_PLACE_M]
+            if self.has_real_sensors:
+                self._believe(node, (east, north))
+            near_m = self.settings.sensor_radius_m if self.has_real_sensors else SAME_PLACE_M
+            meant = [each for each in self._found if math.dist(each.place, (east, north)) <= near_m]
             if node == GROUND and not meant:
                 self._false_reports.add((east, north))
             for target in meant:
@@ -139,9 +144,9 @@ class SearchRules(MissionRules):
                 self._note(vehicle.name, seen, verdict)
 
     def outcome(self) -> Verdict | None:
-        if not self._targets:
+        if not self.settings.targets:
             return super().outcome()
-        if any(GROUND not in knowers for knowers in self._knowers.values()):
+        if self._counts()["targets_reported"] < self.settings.targets:
             return None
         return "complete" if all(each.is_home for each in self.world.live if each.must_return) else None
 
@@ -161,8 +166,10 @@ class SearchRules(MissionRules):
         return sum(finder == vehicle.name for finder, _ in self._found.values()) + len(self._reported_in)
 
     def figures(self) -> Mapping[str, float | None]:
+        wanted = self.settings.targets
+
         def last_s(ticks: Sequence[int]) -> float | None:
-            return round(max(ticks) * self.tick_s, 3) if ticks and len(ticks) == len(self._targets) else None
+            return round(sorted(ticks)[wanted - 1] * self.tick_s, 3) if 0 < wanted <= len(ticks) else None
 
         alarms = [each for each in self._hidden if each.is_spotted and not each.is_target]
         return {
@@ -182,7 +189,13 @@ class SearchRules(MissionRules):
 
     def _counts(self) -> dict[str, int]:
         reported = sum(GROUND in knowers for knowers in self._knowers.values())
-        return {"targets_total": len(self._targets), "targets_found": len(self._found), "targets_reported": reported}
+        return {"targets_total": self.settings.targets, "targets_found": len(self._found), "targets_reported": reported}
+
+    def _believe(self, node: str, place: Place) -> None:
+        """With real sensors, a target is wherever a node says. Two fixes of one may differ by a footprint's radius."""
+        if all(math.dist(each.place, place) > self.settings.sensor_radius_m for each in self._found):
+            self._knowers[target := Hidden(place, True, 0)] = {}
+            self._note(node, target, "confirmed" if node != GROUND else "reported")
 
     def _note(self, name: str, seen: Hidden, verdict: str) -> None:
         if verdict == "confirmed":
