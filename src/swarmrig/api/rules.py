@@ -59,7 +59,7 @@ class MissionRules:
     tick_s: float
     """Set before `prepare`."""
     has_real_sensors: bool = False
-    """Set before `start`. In the field, boards may sense for themselves: then what the rules have drawn is not there."""
+    """Set before `start`. In the field, boards may sense for themselves, and what the rules drew is not there."""
 
     def __init__(self, settings: Any, mission: Mission, starts: Mapping[str, State], rng: Random) -> None:
         self.settings, self.mission, self.starts, self.rng = settings, mission, starts, rng
