@@ -48,6 +48,12 @@ def test_an_agent_that_was_written_for_the_grid_flies_unchanged(airframe):
     assert (summary.outcome, summary.refused_moves, summary.no_fly_entries) == ("complete", 0, 0)
 
 
+def test_a_fleet_whose_home_is_an_area_lands_there():
+    scenario = survey("quadcopter", "greedy", vehicles=5) | {"tick_s": 2.0, "max_ticks": 150, "wind": {}}
+    scenario["world"] |= {"areas": [[6, 6], [9, 1], [2, 10]], "no_fly": 0}
+    assert swarmrig.run(scenario).outcome == "complete"
+
+
 def test_a_survey_outlives_a_drifting_fix_and_a_restart():
     faults = ["drift:uav1@35,offset=[2,-1]", "restart:uav1@50"]
     assert swarmrig.run(survey("quadcopter", "greedy", vehicles=1), faults=faults).outcome == "complete"

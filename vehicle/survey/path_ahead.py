@@ -23,14 +23,16 @@ class PathAhead:
         self._made_for: object = None
         self._made_at: Place = 0.0, 0.0
         self._reached: Cell | None = None
+        self._passed: tuple[Cell, ...] = ()
 
     def through(
         self, here: Observation, stops: Sequence[Cell], navigator: Navigator, error_m: Place
     ) -> list[Place] | None:
         """None holds. `error_m` is what the guidance's own fix is off by."""
         place = here.position_m[:2]
-        if here.passed:
+        if here.passed and here.passed != self._passed:  # an area is told of for as long as it stays over it
             self._reached = here.passed[-1]
+        self._passed = here.passed[-1:]
         if self._reached and not self._is_closing_on(here, self._middle(self._reached)):
             self._reached = None
         if not stops and not self._reached:
