@@ -1,6 +1,7 @@
 """A fleet of stand-ins and their boards' safety logic, with every byte carried by hand and no clock."""
 
 import math
+import time
 from collections import deque
 from itertools import combinations
 from types import SimpleNamespace
@@ -10,6 +11,7 @@ from swarmrig.sim.field import FieldFlight, FieldOptions
 from swarmrig.sim.rehearsal import Rehearsal, free_listen
 from swarmrig.vehicle.autopilot.autopilot_thread import AutopilotThread
 from swarmrig.vehicle.autopilot.commander import Phase
+from swarmrig.vehicle.autopilot.simulator import Simulator
 from swarmrig.vehicle.autopilot.stand_in import StandIn
 
 STEP_S = 0.2
@@ -49,11 +51,44 @@ class Craft:
         self.vehicle._steps += 3  # its streams are timed for shorter steps
         while self._down:
             self.board.reader.feed(self._down.popleft(), self.now)
+        self.board.steer(self.now)
+        self.drive(number)
+
+    def drive(self, number):
+        """What the board's main loop does, for an agent that flies to `goal`."""
         self.commander.objection = None if self.is_cleared and not self.preflight.findings else "not cleared"
         self.commander.traffic.listen(self.now)
-        self.board.steer(self.now)
         if number % 5 == 0 and self.commander.phase == Phase.FLYING:
             self.commander.follow(Decision(self.config.briefing.navigator.next_move(self.commander.state, self.goal)))
+
+
+class RealCraft(Craft):
+    """The same with ArduPilot's simulator, on the wall clock. `stack` ends it."""
+
+    def __init__(self, stack, flight, number, program, parameters=(), **settings):
+        self.name, self.goal, self.is_cleared, self.may_hand_over = f"uav{number + 1}", None, True, True
+        self.config, self.now, self._is_first = flight.field_config(self.name), 0, number == 0
+        self.pad, self._truth = self.config.aircraft.pads_m[number], None
+        self.vehicle = Simulator(Rehearsal(flight, program, dict(parameters)).settings(number)._replace(**settings))
+        self.vehicle.may_take_off = lambda: False
+        self.board = stack.enter_context(AutopilotThread(self.config, stack.enter_context(self.vehicle).port))
+        self.commander, self.preflight = self.board.commander, self.board.preflight
+        self.vehicle.may_take_off = lambda: not self.preflight.findings
+        self.vehicle.may_hand_over = lambda: self.may_hand_over
+        self.vehicle.on_truth = lambda point: setattr(self, "_truth", point)
+
+    @property
+    def position(self):
+        if not self._truth:
+            return *self.pad, 0
+        return *(self.config.earth.to_cells(self._truth.place) * 20).tolist(), self._truth.altitude_m
+
+    def step(self, number):
+        time.sleep(STEP_S / self.config.speed * self._is_first)
+        assert not (self.vehicle.failure or self.board.failure)
+        self.now = time.monotonic() * self.config.speed
+        with self.board.lock:
+            self.drive(number)
 
 
 class Rig:
