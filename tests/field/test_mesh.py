@@ -105,7 +105,8 @@ def line():
             ip("-n", air, "link", "set", port, "master", "air", "up")
             ip("-n", air, "link", "set", port, "type", "bridge_slave", "isolated", "off" if number == 1 else "on")
             ip("-n", name, "address", "add", f"10.0.0.{number + 1}/24", "dev", "radio0")
-            ip("-n", name, "link", "set", "radio0", "up")
+            for device in ("radio0", "lo"):
+                ip("-n", name, "link", "set", device, "up")
         yield boards
 
 
