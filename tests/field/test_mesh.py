@@ -112,7 +112,7 @@ def line():
 
 def test_three_boards_in_a_line_finish_a_survey_with_no_base_at_30_percent_loss(line, tmp_path):
     areas = [[1, 3], [3, 4], [4, 2], [6, 3], [8, 2]]
-    overrides = {"world.areas": areas, "strategy": "hybrid", "tick_s": 2}
+    overrides = {"world.areas": areas, "strategy": "cbba", "tick_s": 2}
     flight = begin(tmp_path, [(0, 0), (4, 0), (8, 0)], overrides, mesh_interface="lo", speed=6)
     for name in flight.setup.starts:
         path = flight.keyring.path_of(name)

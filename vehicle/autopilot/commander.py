@@ -104,6 +104,7 @@ class Commander:
         now *= self._speed
         position_m = status.fix and self._metres(status.fix)
         control: Control = "unsteered" if status.is_armed else "parked"
+        command: Command
         self.detail, self.blocker, goal_m, command = "", None, position_m, None
         if not status.is_heard:  # the pilot may have taken over unseen, and flown anywhere
             self.phase, control = Phase.NO_AUTOPILOT, "unsteered"

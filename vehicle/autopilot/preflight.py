@@ -191,7 +191,7 @@ class Preflight:
     def _middles_m(self, is_free: bool) -> Floats:
         margin, (width, height) = self._mission.margin, self._mission.size
         cells = np.argwhere(self._mission.airspace.free[margin : margin + height, margin : margin + width] == is_free)
-        return cells[:: len(cells) // _MOST_POINTS + 1, ::-1] * self._earth.cell_m
+        return np.asarray(cells[:: len(cells) // _MOST_POINTS + 1, ::-1] * self._earth.cell_m, np.float64)
 
     @cached_property
     def _free_m(self) -> Floats:

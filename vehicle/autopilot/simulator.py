@@ -94,7 +94,7 @@ class Simulator(Background):
             "serial1": f"uart:{pilots}",
             "serial2": "none:0",
         }
-        command = [*ISOLATED, settings.program.absolute(), *(f"--{key}={value}" for key, value in options.items())]
+        command = [*ISOLATED, str(settings.program.absolute()), *(f"--{key}={value}" for key, value in options.items())]
         with (self._folder / "output").open("w") as output:
             self._process = subprocess.Popen(
                 command, cwd=self._folder, stdin=subprocess.DEVNULL, stdout=output, stderr=output

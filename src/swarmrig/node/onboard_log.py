@@ -18,6 +18,7 @@ from zlib import crc32
 from swarmrig.errors import BadInput
 from swarmrig.files.plain import pack
 from swarmrig.node.field_config import FieldConfig
+from swarmrig.node.reports import VehicleReport
 
 LOG_FORMAT = 2
 LOG_SUFFIX = ".swarmlog"
@@ -53,8 +54,8 @@ class LogEntry(NamedTuple):
 
     tick: int
     step: LoggedStep | None
-    reports: Mapping[str, Sequence[Any]]
-    """A vehicle's own `VehicleReport`; on the ground, those that have come since the last entry."""
+    reports: Mapping[str, VehicleReport]
+    """A vehicle's own; on the ground, those that have come since the last entry."""
     score: Score | None = None
     """On the ground."""
 
