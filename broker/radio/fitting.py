@@ -74,7 +74,8 @@ def _log_of_mean(logs: Floats) -> Any:
 
 def fit(log: LinkLog, base: Radio, source: str) -> Fit:
     """`base` is a resolved radio, which gives all that the log cannot."""
-    keys = base.model_dump(exclude_none=True, exclude=_OF_THE_PATH) | {"model": "log-distance", "loss": 0.0}
+    keys: dict[str, Any] = base.model_dump(exclude_none=True, exclude=_OF_THE_PATH)
+    keys |= {"model": "log-distance", "loss": 0.0}
     plain = Radio(**keys).resolved(Path()).budget()
     keys |= {"tx_dbm": plain.tx_dbm if log.tx_dbm is None else log.tx_dbm, "sensitivity_dbm": plain.sensitivity_dbm}
     assumed, has_signal = [log.remark] * bool(log.remark), len(log.signals) > 0
@@ -83,7 +84,7 @@ def fit(log: LinkLog, base: Radio, source: str) -> Fit:
     if has_signal:
         at_1m_dbm, exponent, spread = _fit_signal(decades, rows[:, 1])
         error = _error(len(rows), lambda kept: np.polyfit(decades[kept], rows[kept, 1], 1)[0] / 10)
-        metres, sent, received = log.deliveries.T
+        metres, sent, received = _pooled(log.deliveries).T
         means = at_1m_dbm - 10 * exponent * np.log10(np.maximum(metres, 1))
         if found := _fit_sensitivity(means, sent, received, spread, rows[:, 1].min()):
             keys["sensitivity_dbm"], keys["loss"] = found
@@ -97,7 +98,7 @@ def fit(log: LinkLog, base: Radio, source: str) -> Fit:
         spread = _Spread(plain.shadowing_db, plain.rayleigh) if is_given else _Spread(0.0, True)
         margin_db, exponent, keys["loss"] = _fit_delivery(decades, rows[:, 1], rows[:, 2], spread, source)
         at_1m_dbm = plain.sensitivity_dbm + margin_db
-        error = _error(len(rows), lambda kept: _fit_delivery(decades[kept], *rows[kept, 1:].T, spread)[1])
+        error = _error(len(rows), lambda kept: _fit_delivery(decades[kept], rows[kept, 1], rows[kept, 2], spread)[1])
         assumed.append("The log has no signal strengths, so the power, the sensitivity and the spread are assumed.")
     near_m, far_m = float(rows[:, 0].min()), float(rows[:, 0].max())
     if not 1 <= exponent <= 10 or error > exponent / 2:
@@ -117,10 +118,8 @@ def _usable(rows: Floats, source: str) -> Floats:
     is_signal = rows.shape[1] == 2
     if is_signal and len(far := rows[rows[:, 0] >= max(1, min(NEAR_M, rows[:, 0].max(initial=0) / 10))]):
         rows = far[:: math.ceil(len(far) / _MOST_SAMPLES)]
-    elif len(rows) > _MOST_SAMPLES and not is_signal:  # packet by packet: pool neighbours
-        rows = rows[rows[:, 0].argsort(kind="stable")]
-        parts = np.array_split(rows, _MOST_SAMPLES // 10)
-        rows = np.array([(np.average(part[:, 0], weights=part[:, 1]), *part[:, 1:].sum(axis=0)) for part in parts])
+    elif not is_signal:
+        rows = _pooled(rows)
     distances = np.unique(np.maximum(rows[:, 0], 1))
     if len(distances) < _LEAST_DISTANCES or distances[-1] < _LEAST_SPAN * distances[0]:
         raise BadInput(
@@ -128,6 +127,14 @@ def _usable(rows: Floats, source: str) -> Floats:
             f"the farthest at least {_LEAST_SPAN:g} times the nearest"
         )
     return rows
+
+
+def _pooled(deliveries: Floats) -> Floats:
+    """A long log that goes packet by packet, with its neighbours in distance taken together."""
+    if len(deliveries) <= _MOST_SAMPLES:
+        return deliveries
+    parts = np.array_split(deliveries[deliveries[:, 0].argsort(kind="stable")], _MOST_SAMPLES // 10)
+    return np.array([(np.average(part[:, 0], weights=part[:, 1]), *part[:, 1:].sum(axis=0)) for part in parts])
 
 
 def _best(cost: Callable[[Floats], Any], start: list[float], bounds: list[tuple[float, float]]) -> tuple[Floats, float]:

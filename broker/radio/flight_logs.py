@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 
 MAX_LOG_BYTES = 256 << 20
 _SIGNAL = {"rssi_dbm": ("rssi", "signal_dbm", "rx_dbm", "signal", "dbm")}
-_BESIDE_SIGNAL: dict[str, tuple[str, ...]] = {"tx_dbm": (), "tx_mw": ()}
+_BESIDE_SIGNAL: dict[str, tuple[str, ...]] = dict.fromkeys(("tx_dbm", "tx_mw", "sent", "received", "delivery"), ())
 _FRAMES_BEHIND_A_SHARE = 100  # a table that gives no counts
 _STAMP_BYTES, _MAVLINK_1, _MAVLINK_2 = 8, 0xFE, 0xFD
 _GLOBAL_POSITION_INT, _RADIO_STATUS = 33, 109
@@ -47,22 +47,22 @@ def read_csv(path: Path) -> LinkLog:
     with_signal = measured.DISTANCE | _SIGNAL | _BESIDE_SIGNAL
     flagged = measured.DISTANCE | {"received": ()}
     rows = read_rows(path, with_signal, *measured.DELIVERY_LAYOUTS, flagged, optional=_BESIDE_SIGNAL)
-    if "rssi_dbm" not in rows[0].cells:
-        return link_log(deliveries=list(map(_delivery, rows)))
-    heard = [row for row in rows if row.cells["rssi_dbm"]]  # a lost frame has no strength
+    columns = rows[0].cells.keys()
+    deliveries = list(map(_delivery, rows)) if columns & {"received", "delivery", "loss"} else []
+    heard = [row for row in rows if row.cells.get("rssi_dbm")]  # a lost frame has no strength
     signals = np.reshape([(measured.distance_m(row), _signal_dbm(row)) for row in heard], (-1, 2))
-    if not heard or not _BESIDE_SIGNAL.keys() & rows[0].cells.keys():
-        return link_log(signals)
+    if not heard or not columns & {"tx_dbm", "tx_mw"}:
+        return link_log(signals, deliveries)
     powers = np.array(list(map(_tx_dbm, heard)))
     signals[:, 1] += powers.max() - powers
-    return link_log(signals, tx_dbm=round(float(powers.max()), 2))
+    return link_log(signals, deliveries, round(float(powers.max()), 2))
 
 
 def _delivery(row: Row) -> tuple[float, float, float]:
-    if row.cells.keys() == {"distance_m", "received"}:
+    if "received" in row.cells and "sent" not in row.cells:
         return measured.distance_m(row), 1, not measured.was_lost(row, "received")
     metres, share = measured.delivery(row)
-    sent = row.number("sent") if "sent" in row.cells else _FRAMES_BEHIND_A_SHARE
+    sent = row.number("sent") if "received" in row.cells else _FRAMES_BEHIND_A_SHARE
     return metres, sent, share * sent
 
 

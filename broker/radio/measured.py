@@ -58,7 +58,7 @@ def distance_m(row: Row) -> float:
 
 def delivery(row: Row) -> tuple[float, float]:
     metres = distance_m(row)
-    if "sent" in row.cells:
+    if "received" in row.cells:
         sent, received = _count(row, "sent"), _count(row, "received")
         if received > sent or not sent:
             raise row.error(f"{received} received of {sent} sent; accepted: at least 1 sent, and no more received")

@@ -54,6 +54,15 @@ def test_known_figures_are_recovered_though_the_weak_frames_are_missing(rayleigh
     assert keys["fading"] == ("rayleigh" if rayleigh else "none")
 
 
+def test_a_log_of_every_packet_gives_the_sensitivity_too(tmp_path):
+    rng = np.random.default_rng(1)
+    metres = rng.uniform(40, 900, 5000).round()
+    dbm = (-25 - 25 * np.log10(metres) + rng.normal(0, 3, 5000)).round(1)
+    rows = [(m, level if level >= -92 else "", int(level >= -92)) for m, level in zip(metres, dbm, strict=True)]
+    found = fitted(tmp_path, "distance_m,rssi_dbm,received", rows)
+    assert found.keys["sensitivity_dbm"] == pytest.approx(-92, abs=0.4) and not found.assumed
+
+
 def test_delivery_alone_gives_the_exponent_and_the_steady_loss(tmp_path):
     rows = [(m, 500, round(450 * math.exp(-((m / 600) ** 2.4)))) for m in range(50, 1000, 50)]
     keys = fitted(tmp_path, "distance_m,sent,received", rows).keys

@@ -83,6 +83,34 @@ def test_the_middle_of_a_star_repeats_a_frame_in_airtime_of_its_own():
     assert not bench.dropped
 
 
+@pytest.mark.parametrize("topology", ["mesh", "star"])
+@pytest.mark.parametrize("medium", ["shared", "aloha", "private"])
+@pytest.mark.parametrize(
+    "model", [{"range_m": 120}, FRIIS | {"fading": "rayleigh", "shadowing_db": 4}], ids=["range", "power"]
+)
+def test_each_frame_is_accounted_for_at_each_receiver_through_overload_moves_and_faults(topology, medium, model):
+    keys = {"bit_rate_bps": 8000, "retries": 2, "queue_frames": 6, "loss": 0.2, "duty_cycle": 0.5}
+    bench, rng = Bench([(0, 0)] * 7, topology=topology, medium=medium, **keys, **model), np.random.default_rng(3)
+    names, meant, heard_by = bench.mission.nodes, [], []
+    for tick in range(1, 260):
+        bench.places[:-1] = rng.integers(-5, 6, (6, 2)) if tick % 3 == 0 else bench.places[:-1]
+        kinds = rng.choice(["kill", "mute", "deaf", "freeze"], 2) if tick < 120 and tick % 5 == 0 else ()
+        if tick % 5 < 2:
+            bench.channel.set_faults([Fault(kind, tick, node=rng.choice(names)) for kind in kinds])
+        frames = []
+        for name in np.repeat(names, rng.integers(0, 3, 7) * (tick < 120)).tolist():
+            addressee = [rng.choice(names)] * int(rng.integers(2))
+            frames.append((name, b"%d " % len(meant) + bytes(int(rng.integers(200))), *addressee))
+            meant.append(1 if addressee else 6)
+        heard_by += [(frame.payload.split()[0], name) for name, inbox in bench.step(*frames).items() for frame in inbox]
+    unsent = [serial for serial, receiver, _ in bench.drops if receiver == -1]
+    at_the_hub = {int(serial) for serial, name in heard_by if name == "ground"}
+    at_the_hub |= {serial for serial, receiver, _ in bench.drops if receiver == 6}
+    counted_once = sum(meant[serial] - 1 - (serial in at_the_hub) for serial in unsent)
+    assert len(heard_by) == len(set(heard_by)) > 50
+    assert len(heard_by) + sum(bench.dropped.values()) + counted_once == sum(meant)
+
+
 def test_a_frame_that_outlasts_its_tick_follows_moving_nodes():
     def arrives(cell):
         bench = Bench([(0, 0), (1, 0)], bit_rate_bps=80, medium="aloha", **FRIIS)

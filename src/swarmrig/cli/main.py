@@ -22,7 +22,7 @@ COMMANDS = {
     "sweep": "Fly every combination of some settings over many seeds.",
     "limit": "Find the value of a setting at which a requirement stops holding.",
     "hunt": "Search for a fault schedule that breaks the swarm, and shrink it.",
-    "radio": "Show a radio's delivery against distance.",
+    "radio": "Show a radio's reach, map it, or fit it to a flight.",
     "faults": "Fly the built-in fault scenarios as real processes.",
     "train": "Learn a strategy's weights.",
     "reproduce": "Rerun the experiments of the two papers.",

@@ -108,11 +108,11 @@ def _fitted(path: Path, base: Radio, is_default: bool, out: Path | None) -> Show
         log = flight_logs.read_csv(path)
     found = fit(log, base, str(path))
     half_m = reach_m(Radio(**found.keys).resolved(Path()).budget(), 0.0, 0.0, False, 0.5)
-    beyond = ", which is beyond the measurements" * (half_m > found.far_m)
+    beyond = f"{half_m / found.far_m:.1f} times as far as was measured, so that is a guess."
     notes = [
         f"Trust this as far as it was measured: from {found.near_m:.0f} to {found.far_m:.0f} m, at the heights flown.",
         f"The exponent is {found.keys['exponent']:.2f} ± {found.exponent_error:.2f}.",
-        f"Half of the frames are strong enough at {half_m:.0f} m{beyond}.",
+        f"Half of the frames are strong enough at {half_m:,.0f} m" + (f", {beyond}" if half_m > found.far_m else "."),
         *found.assumed,
     ]
     text, files = "".join(f"# {note}\n" for note in notes) + toml_text({"radio": found.keys}), {}

@@ -35,11 +35,12 @@ def fit_picture(log: LinkLog, fit: Fit, kind: str) -> bytes:
     if len(log.deliveries):
         at_m, sent, received = log.deliveries[:: 1 + len(log.deliveries) // _MOST_DOTS].T
         shares = (1 - radio.loss) * chance(budget, metres, signal_dbm, False)
-        panels.append(("share of frames delivered", (at_m, received / sent), shares))
+        panels.append(("share of frames delivered", np.array([at_m, received / sent]), shares))
     figure = _figure(0.6 + 3 * len(panels))
     for place, (label, dots, curve) in enumerate(panels, 1):
         axes = figure.add_subplot(len(panels), 1, place, xscale="log", xlabel="distance (m)", ylabel=label)
-        axes.plot(*dots, ".", markersize=3, alpha=0.2 if len(dots[0]) > 500 else 0.9, label="measured")
+        shown = np.compress(dots[0] >= metres[0], dots, axis=1)
+        axes.plot(*shown, ".", markersize=3, alpha=0.2 if len(dots[0]) > 500 else 0.9, label="measured")
         axes.plot(metres, curve, label=f"fit: exponent {radio.exponent:.2f} ± {fit.exponent_error:.2f}")
         axes.axvspan(fit.far_m, metres[-1], color="0.9", label="beyond the measurements")
         axes.set_xlim(metres[0], metres[-1])
