@@ -29,6 +29,7 @@ from swarmrig.sim.world.wind import Weather
 from swarmrig.tuples import made_from
 
 _LONGEST_STEP_S = 0.25
+_END_M = 2.0
 _COMMAND: dict[str | None, int] = {None: HOLD, **HEADING_NUMBER}  # type: ignore[dict-item]
 _MOVE = attrgetter("move")
 _ROW = attrgetter(*(each.name for each in fields(kernel.FlownAircraft)))
@@ -108,6 +109,8 @@ class RealAirframes:
         self._table, self._order = np.array(frames, kernel.AIRFRAME), np.argsort(self.fleet["east"], kind="stable")
         self._arrays = arrays
         self._paths: dict[int, Any] = {}
+        self._broken_off: dict[int, tuple[Any, int]] = {}
+        """By node, a path that it left unfinished and how many of its waypoints remain."""
         self._passing: list[RealVehicle] = []
         self._full_wh = self.fleet["battery_wh"].copy()
         self._has_batteries = bool(np.isfinite(self._full_wh).any()) or any(each.endurance for each in vehicles)
@@ -246,18 +249,24 @@ class RealAirframes:
             row = self.vehicles[place].row
             if path := decision.path_m:
                 self._paths[node] = path
-                commands[place] = SAME_PATH if path == before.get(node) else NEW_PATH
+                commands[place] = SAME_PATH if path == before.pop(node, None) else NEW_PATH
                 if commands[place] == NEW_PATH:
-                    if len(path) > self._points.shape[1]:
-                        self._points = np.pad(self._points, ((0, 0), (0, len(path)), (0, 0)))
-                        self._gather()
-                    self._points[place, : len(path)], row["count"] = waypoints(path), len(path)
-                    if node in errors_m:
-                        self._points[place, : len(path), :2] -= errors_m[node]
+                    broken_off, left = self._broken_off.pop(node, (None, 0))
+                    self._load(place, path[-left:] if path == broken_off else path, errors_m.get(node, (0.0, 0.0)))
             elif decision.velocity_mps:
                 commands[place] = VELOCITY
                 row["asked_east"], row["asked_north"], row["asked_up"] = (*decision.velocity_mps, math.nan)[:3]
+        for node, path in before.items():  # a hold, or a decision that came late, does not start a path over
+            row = self.fleet[self._place[node]]
+            if math.dist(path[-1][:2], (row["east"], row["north"])) > _END_M or row["next"] < row["count"] - 1:
+                self._broken_off[node] = path, int(row["count"] - row["next"])
         return bytes(commands)
+
+    def _load(self, place: int, path: Sequence[Sequence[float]], error_m: tuple[float, float]) -> None:
+        if len(path) > self._points.shape[1]:
+            self._points = np.pad(self._points, ((0, 0), (0, len(path)), (0, 0)))
+            self._gather()
+        self._points[place, : len(path)], self.fleet[place]["count"] = waypoints(path) - (*error_m, 0.0), len(path)
 
     def _gather(self) -> None:
         own = self.fleet, self._table, self._points, self._order, self._figures, self._news

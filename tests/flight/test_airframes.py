@@ -96,6 +96,14 @@ def test_no_command_leads_into_a_no_fly_cell(airframe, command):
     assert 9 < track.of()[:, 0].max() / track.mission.cell_m < 11.5
 
 
+def test_a_path_goes_on_after_a_hold():
+    path = [(100, 100, 10), (200, 100, 10), (200, 200, 10), (300, 200, 10)]
+    _, track = fly(always(path_m=path), 70, faults=["freeze:uav1@28-33"])
+    assert track.of()[27, 1] > 110
+    assert track.of()[27:, 0].min() > 195
+    assert track.of()[-1] == pytest.approx(path[-1], abs=0.1)
+
+
 def test_a_wind_too_strong_carries_a_quadcopter_off():
     _, track = fly(always(path_m=[(100, 100, 10)]), 40, faults=["wind@20,speed_mps=20,from_deg=270"])
     assert track.seen()[-1].velocity_mps[0] == pytest.approx(20 - 15, abs=0.01)
