@@ -60,8 +60,10 @@ def test_a_flight_over_terrain_decodes_to_what_was_flown(tmp_path):
     settings = {"max_ticks": 20, "tick_s": 0.5, "strategy": "greedy", "world.origin": ORIGIN, "fleet.airframe": "grid"}
     summary, records, topics = exported(tmp_path, "hills", settings, faults=["kill:uav2@9"])
     assert list(topics["/uav1/pose"]) == list(topics["/figures"]) == [tick / 2 for tick in range(21)]
+    mission = swarmrig.load_run(tmp_path / "run").setup.mission
     for record in records:
         seconds, places = record.tick / 2, record.positions_m().tolist()
+        places = [[east, north, up + mission.terrain.height_at(east, north)] for east, north, up in places]
         assert [xyz(each.translation) for each in topics["/tf"][seconds][0].transforms] == places
         pose = topics["/uav1/pose"][seconds][0].pose
         yaw = np.degrees(2 * np.arctan2(pose.orientation.z, pose.orientation.w))
@@ -73,7 +75,6 @@ def test_a_flight_over_terrain_decodes_to_what_was_flown(tmp_path):
     assert "kill uav2" in [log.message for log in topics["/events"][4.5]]
     assert [topics["/uav2/state"][seconds][0]["status"] for seconds in (4, 4.5)] == ["awake", "dead"]
 
-    mission = swarmrig.load_run(tmp_path / "run").setup.mission
     fix, (_, north_m, up_m) = topics["/uav1/gps"][10][0], places[0]
     assert fix.latitude == pytest.approx(ORIGIN[0] + north_m / 111_440, abs=2e-6)
     assert fix.altitude == pytest.approx(up_m + mission.terrain.elevation_m)

@@ -8,9 +8,10 @@ from typing import Any, cast
 import numpy as np
 
 from swarmrig.api.drawing import Shape
-from swarmrig.api.mission import GROUND, Mission
+from swarmrig.api.mission import GROUND
 from swarmrig.broker.radio.traffic import DROP_REASONS, Ints
 from swarmrig.navigation.earth import Floats
+from swarmrig.navigation.propagation import ANTENNA_M
 from swarmrig.navigation.terrain import Terrain
 from swarmrig.recording.record import TickRecord
 from swarmrig.scenario.setup import Setup
@@ -39,7 +40,7 @@ def mission_document(setup: Setup) -> Document:
         "takesAreas": setup.profile.takes_new_areas,
         "noFly": [part for cell in mission.no_fly for part in cell],
         "caveat": caveat(mission.terrain is not None) if setup.scenario.world.earth else None,
-        "terrain": mission.terrain and _terrain_document(mission, mission.terrain),
+        "terrain": mission.terrain and _terrain_document(setup, mission.terrain),
         "degrees": _degrees_document(setup),
         "zones": [zone._asdict() | {"rings": list(map(_flat, zone.rings))} for zone in zone_outlines(setup)],
         "measures": [measure._asdict() for measure in setup.profile.measures],
@@ -47,11 +48,13 @@ def mission_document(setup: Setup) -> Document:
     }
 
 
-def _terrain_document(mission: Mission, terrain: Terrain) -> Document:
+def _terrain_document(setup: Setup, terrain: Terrain) -> Document:
+    mission = setup.mission
     pixels, contours, interval_m = relief(mission, terrain)
     corner, step = np.divide(terrain.corner_m, mission.cell_m), terrain.spacing_m / mission.cell_m
     return {
         "heights": _grid_document(terrain.heights_m, corner.tolist(), [step, step]),
+        "antennasM": [ANTENNA_M, setup.briefing(GROUND).links.budget.ground_height_m],
         "elevationM": terrain.elevation_m,
         "pixels": b64encode(pixels.tobytes()).decode(),
         "columns": pixels.shape[1],
@@ -84,7 +87,7 @@ def scene_document(scene: Scene, cell_m: float) -> Document:
     record = scene.record
     document: Document = {
         "xy": scene.points.ravel().tolist(),
-        "up": record.positions_m()[:, 2].round(1).tolist(),
+        "up": scene.places_m[:, 2].round(1).tolist(),
         "bearings": scene.bearings.round().astype(int).tolist(),
         "statuses": list(record.statuses),
         "figures": scene.figures,

@@ -1,4 +1,4 @@
-"""What a record does not hold of each node, and the ticks before it tell: its charge, and where it points."""
+"""What a record does not hold of each node, and the site or the ticks before tell: its charge, height and bearing."""
 
 import math
 
@@ -33,6 +33,13 @@ class Instruments:
             if event.kind == "battery_flat" and event.node:
                 self._charges[self._mission.node_number[event.node]] = 0
         return self._charges[:]
+
+    def places_m(self, record: TickRecord) -> Floats:
+        """A fleet on the grid follows the terrain, and its records count heights from the ground beneath."""
+        places, terrain = record.positions_m().copy(), self._mission.terrain
+        if terrain and self._is_on_grid.all():
+            places[:, 2] += terrain.height_at(*places[:, :2].T)
+        return places
 
     def bearings(self, record: TickRecord) -> Floats:
         places, headings = record.positions_m()[:, :2], 45.0 * np.frombuffer(record.headings, np.uint8)

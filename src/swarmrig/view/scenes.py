@@ -67,6 +67,8 @@ class Scene(NamedTuple):
     """The changes to the mission's shapes, which are numbered as they come."""
     charges: list[int] | None
     """Each node's battery in percent, or -1. None if no node has one."""
+    places_m: Floats
+    """East, north and up from the ground at the ground station, whatever the airframe."""
     bearings: Floats
     """Where each node points, in degrees from north. Off the grid, that is the way that it last moved."""
     wind: dict[str, float]
@@ -99,7 +101,8 @@ class SceneMaker:
         erased = [self._shapes.pop(shape) for shape in record.erased if shape in self._shapes]
         drawn = {next(self._shape_numbers): shape for shape in record.drawn}
         self._shapes |= {shape: number for number, shape in drawn.items()}
-        readings = self._instruments.charges(record), self._instruments.bearings(record), self._wind
+        instruments = self._instruments
+        readings = instruments.charges(record), instruments.places_m(record), instruments.bearings(record), self._wind
         return Scene(record, points, figures, drops, events, self._in_force, self._reach, drawn, erased, *readings)
 
     def _fault_of(self, event: Event) -> Fault | None:

@@ -128,7 +128,7 @@ class Scenery:
         )
 
     def _fleet(self, scene: Scene, bearings: Sequence[float]) -> dict[str, Any]:
-        places, size = scene.record.positions_m().tolist(), self._size_m
+        places, size = scene.places_m.tolist(), self._size_m
         self._trail.append(places)
         dart = {
             "shaft_length": 0.2 * size,
@@ -151,7 +151,7 @@ class Scenery:
         return {"arrows": arrows, "texts": texts, "lines": lines, "cubes": [station]}
 
     def _frames(self, scene: Scene) -> Iterator[fox.LinePrimitive]:
-        places = scene.record.positions_m().tolist()
+        places = scene.places_m.tolist()
         for fate, rows in (("delivered", deliveries(scene.record)), ("dropped", scene.drops)):
             if ends := np.unique(rows[rows[:, 1] != EVERYONE, :2], axis=0).ravel().tolist():
                 yield line(places, colour(COLOURS[fate], 0.7), 1, type=fox.LinePrimitiveLineType.LineList, indices=ends)

@@ -89,7 +89,7 @@ class _Topics:
 
     def messages(self, scene: Scene, stamp: fox.Timestamp) -> Iterator[tuple[str, Any]]:
         record, names = scene.record, self._mission.nodes
-        places, bearings = record.positions_m().tolist(), scene.bearings.tolist()
+        places, bearings = scene.places_m.tolist(), scene.bearings.tolist()
         frame = partial(fox.FrameTransform, timestamp=stamp, parent_frame_id=WORLD)
         nodes = list(zip(names, places, bearings, strict=True))
         frames = [frame(child_frame_id=name, translation=vector(*at), rotation=facing(to)) for name, at, to in nodes]
@@ -108,7 +108,7 @@ class _Topics:
     def _fixes(self, scene: Scene, stamp: fox.Timestamp) -> Iterator[tuple[str, Any]]:
         grid, site, terrain = self._scenario.world.earth, self._scenario.site, self._mission.terrain
         if grid:
-            places = scene.record.positions_m()
+            places = scene.places_m
             degrees = grid.to_degrees(places[:, :2] / self._mission.cell_m).tolist()
             altitudes = places[:, 2] + (terrain.elevation_m if terrain else site.home_elevation_m if site else 0)
             for name, (north, east), up in zip(self._mission.nodes, degrees, altitudes.tolist(), strict=True):
@@ -117,7 +117,7 @@ class _Topics:
 
     def _states(self, scene: Scene) -> Iterator[tuple[str, Any]]:
         record, terrain = scene.record, self._mission.terrain
-        places = record.positions_m()
+        places = scene.places_m
         moved = places - (places if self._before is None else self._before)
         self._before = places
         above = places[:, 2] - (terrain.height_at(*places[:, :2].T) if terrain else 0)

@@ -12,7 +12,11 @@ export function link(view) {
   const { run, tick, scene, selected } = view;
   const peer = view.peer ?? run.ground;
   if (peer === selected) return null;
-  const ends = [selected, peer].map((node) => ({ name: run.names[node], point: run.pointOf(node, tick), up: scene.up[node] }));
+  const ends = [selected, peer].map((node) => {
+    const point = run.pointOf(node, tick);
+    const antenna = run.terrain?.antennasM[Number(node === run.ground)] ?? 0;
+    return { name: run.names[node], point, up: Math.max(scene.up[node], run.site.heightAt(...point) + antenna) };
+  });
   const length = Math.hypot(...ends[0].point.map((part, axis) => part - ends[1].point[axis])) * run.cellM;
   const rows = [["Heard it", crossing(view, peer, selected)], ["Was heard", crossing(view, selected, peer)]];
   const signal = [selected, peer].includes(run.ground) ? view.detail?.groundSignals?.[Math.min(selected, peer)] : undefined;
