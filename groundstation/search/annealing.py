@@ -20,7 +20,7 @@ _LONGEST_CUT = 7
 SPARE_STEPS = 12
 """The end of each route, which is worth next to nothing and takes up changes in length."""
 _TURN_COSTS = (0.0, 0.06, 0.3, 1.0, 0.3, 0.06)  # in steps, by the change of heading
-_HOTTEST, _COLDEST, _EARLY_COOLING = 0.12, 0.005, 0.1  # as shares of a step's price
+_HOTTEST, _COLDEST, _EARLY_COOLING = 0.2, 0.005, 0.08  # as shares of a step's price
 _EARLY_SHARE = 0.22
 
 
@@ -49,7 +49,7 @@ def annealed(lattice: Lattice, routes: Array, moves: int) -> Array:
     headings[lattice.offsets + width + 1] = range(6)
     # A search may be called off at any time, so its first third counts most.
     flown = np.arange(steps + 1) / steps
-    weights = 1 - flown**2 + 1.2 * np.maximum(1 - 3 * flown, 0)
+    weights = 1 - flown**2.5 + 0.8 * np.maximum(1 - 3 * flown, 0)
     visits, slots = np.zeros((2, len(lattice.mass)), np.int64)
     tables = lattice.offsets, headings, np.array(_TURN_COSTS), np.zeros(steps, np.int64)
     sweeps = _Sweeps(routes, np.zeros(routes.shape), lattice.mass, weights, lattice.inside, visits, slots, *tables)

@@ -18,8 +18,8 @@ from swarmrig.navigation.sweep_walks import DEPTH, best_walk
 MOST_STEPS = 300
 """For one vehicle: about 40 minutes of a quadcopter with a camera at 80 m. It plans the rest itself."""
 
-_MOVES_PER_STEP, _MOST_MOVES = 6000, 30_000_000
-_POLISHING_ROUNDS = 40
+_MOVES_PER_STEP, _MOST_MOVES = 7500, 30_000_000
+_POLISHING_ROUNDS = 25
 
 
 def plan_sweeps(mission: Mission, names: Sequence[str], length_m: float) -> dict[str, list[Place]]:
@@ -67,7 +67,7 @@ def _walked(lattice: Lattice, starts: tuple[int, ...], steps: int) -> np.ndarray
             ahead[number], open_values = [], values.copy()
             open_values[[cell for walk in ahead for cell in walk]] = 0
             heading = lattice.offsets.tolist().index(route[-1] - route[-2]) if route[1:] else number % 6
-            walk = best_walk(lattice, open_values, route[-1], heading, tidiness=min(3 * len(route) / steps, 1) ** 2)
+            walk = best_walk(lattice, open_values, route[-1], heading)
             route += walk[: DEPTH // 3]
             ahead[number], values[walk[: DEPTH // 3]] = walk[DEPTH // 3 :], 0
     return np.array([route[:steps] for route in routes])

@@ -18,16 +18,16 @@ _BLEND = np.column_stack([(1 - _ALONG) ** 2 / 2, 0.5 + _ALONG * (1 - _ALONG), _A
 """Four points of the track at each waypoint, as shares of the waypoint before it, itself and the next."""
 _SOFT_RADII = 0.04  # over how wide a gap an edge goes from covered to open
 _LONGEST_MOVE_RADII = 0.06
-_LENGTH_PRICE = 0.75  # of what a metre gathers at the end of the sweep
+_LENGTH_PRICE = 0.9  # of what a metre gathers at the end of the sweep
 _STIFFNESS = 0.01
 _EARLY_SHARE = 0.25
 
 
-def polished(lattice: Lattice, prior: Prior, routes: Any, rounds: int) -> Floats:
+def polished(lattice: Lattice, prior: Prior, routes: Any, effort: int) -> Floats:
     """From rows of cells to rows of east and north. The early steps are done first, with no thought for the rest."""
     points, steps = np.stack([lattice.east_m[routes], lattice.north_m[routes]], -1), routes.shape[1]
     early = max(int(_EARLY_SHARE * steps), 3)
-    for first, end in ((1, early), (early - 2, steps)):
+    for first, end, rounds in ((1, early, 4 * effort), (early - 2, steps, effort)):
         gathered = lattice.mass[routes[:, (first + 2 * end) // 3 : end]].mean() / lattice.step_m
         for done in range(rounds if gathered else 0):
             pull = _gradient(points[:, :end], prior, lattice.radius_m, _LENGTH_PRICE * gathered)

@@ -65,7 +65,7 @@ def test_a_prior_with_no_coordinate_system_sets_the_world_round_the_ground_stati
 
 
 def test_a_resolved_search_needs_no_file_and_resolves_to_itself(tmp_path):
-    setup = setup_of(search__prior=grid_file(tmp_path, HEADER + "1 2 3\n4 5 5\n"))
+    setup = setup_of(search__prior=grid_file(tmp_path, (HEADER + "1 2 3\n4 5 5\n").replace("\n", "\n  ")))
     (tmp_path / "prior.asc").unlink()
     (stored := tmp_path / "stored.toml").write_text(setup.scenario.to_toml())
     again = swarmrig.prepare(swarmrig.load_scenario(stored))
@@ -82,6 +82,8 @@ def test_a_resolved_search_needs_no_file_and_resolves_to_itself(tmp_path):
         (HEADER + "0.1 lake 0\n0 0 0\n", "not a number"),
         (HEADER + "0.1 0 0\n0 0 0 0.3\n", "has 7 values"),
         (HEADER.replace("ncols 3", "ncols 3000") + "1 " * 6000, "up to 2,048 a side"),
+        (HEADER + "0.1 inf 0\n0 0 0\n", "not a number"),
+        ("\ufeff" + HEADER + "0.1 0 0\n0 0 0\n", "byte order mark"),
         ("", "cannot be read"),
     ],
     ids=lambda text: text[-12:],

@@ -21,10 +21,10 @@ LONGEST_WAIT_TICKS = 40
 OFF_DUTY = -1
 """In a sighting, in place of the count of waypoints that the vehicle has passed."""
 
-_UNITS_PER_RADIUS = 10
+_UNITS_PER_RADIUS = 16
 _ORDERS_S = 40.0
 _PERIOD_S, _PERIOD_TICKS = 3.0, 30
-_WAYPOINT_BYTES = 3.2  # with its share of a piece's header and of a frame's
+_WAYPOINT_BYTES = 3.5  # with its share of a piece's header and of a frame's
 _NAMES = {FINDS: "finds", KNOWN: "finds known to the ground", ROUTE: "route", CHAIN: "relay posts"}
 
 

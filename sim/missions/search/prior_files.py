@@ -1,6 +1,8 @@
 """A prior from a raster file, and the world that it asks for."""
 
+import codecs
 import math
+import re
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +22,7 @@ from swarmrig.sim.missions.search.priors import cells_over, checked
 from swarmrig.sim.missions.search.settings import MAX_SIDE_PIXELS
 
 _LEAST_PIXEL_M = 0.1
+_HEADER = re.compile(rb"ncols|nrows|cellsize|d[xy]|[xy]ll(corner|center)")
 
 
 class PriorFile(NamedTuple):
@@ -37,6 +40,10 @@ def read_prior(path: Path, origin: LatLon | None) -> PriorFile:
 
 @lru_cache(maxsize=8)  # a study reads the same file for every run
 def _read(path: Path, _stamp: object, origin: LatLon | None) -> PriorFile:
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(3).startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, b"\r", b"\n")):
+                raise BadInput(f"{path} begins with a byte order mark or an empty line; save it as plain ASCII")
     with open_raster(path) as raster:
         if max(raster.shape) > MAX_SIDE_PIXELS:
             raise BadInput(
@@ -44,9 +51,8 @@ def _read(path: Path, _stamp: object, origin: LatLon | None) -> PriorFile:
                 f"accepted: up to {MAX_SIDE_PIXELS:,} a side, so crop it or make it coarser"
             )
         placing, crs, shape, is_text = raster.transform, raster.crs, raster.shape, raster.driver == "AAIGrid"
-        values = raster.read(1, masked=True).astype(np.float64) * raster.scales[0] + raster.offsets[0]
-    if is_text:
-        _check_words(path, shape)
+        values = _typed_values(path, shape) if is_text else raster.read(1, masked=True).astype(np.float64)
+        values = values * raster.scales[0] + raster.offsets[0]
     chances = checked(np.ma.filled(values, 0)[::-1], str(path))
     if crs:
         return _on_the_site(path, np.ascontiguousarray(chances[::-1]), placing, crs, origin)
@@ -57,20 +63,21 @@ def _read(path: Path, _stamp: object, origin: LatLon | None) -> PriorFile:
     return PriorFile(Prior(chances if placing.e < 0 else chances[::-1], placing.a, (0.0, 0.0)), None)
 
 
-def _check_words(path: Path, shape: tuple[int, int]) -> None:
-    """GDAL reads whatever is no number in an ASCII grid as 0, and passes over values that are left at the end."""
-    lines = [words for line in path.read_bytes().splitlines() if (words := line.split())]
-    header = {b"ncols", b"nrows", b"cellsize", b"dx", b"dy", b"nodata_value"}
-    rows = [words for words in lines if words[0].lower() not in header and words[0][1:3].lower() != b"ll"]
-    for number, words in enumerate(rows, 1):
-        for word in words:
-            try:
-                float(word.replace(b",", b"."))
-            except ValueError:
-                text = word[:20].decode(errors="replace")
-                raise BadInput(f"{path} has a value that is not a number, {text!r}, in row {number}") from None
-    if (count := sum(map(len, rows))) != shape[0] * shape[1]:
-        raise BadInput(f"{path} has {count:,} values, but its header says {shape[1]} x {shape[0]}")
+def _typed_values(path: Path, shape: tuple[int, int]) -> NDArray[np.float64]:
+    """Those of an ASCII grid. GDAL would read whatever is no number as 0, and pass over values that are left over."""
+    values, no_data = list[float](), None
+    for number, line in enumerate(path.read_bytes().replace(b",", b".").lower().splitlines(), 1):
+        try:
+            if (words := line.split()) and words[0] == b"nodata_value":
+                no_data = float(words[-1])
+            elif words and not _HEADER.fullmatch(words[0]):
+                values += map(float, words)
+        except ValueError:
+            raise BadInput(f"{path} has a value that is not a number in line {number}") from None
+    if len(values) != shape[0] * shape[1]:
+        raise BadInput(f"{path} has {len(values):,} values, but its header says {shape[1]} x {shape[0]}")
+    grid = np.reshape(values, shape)
+    return grid if no_data is None else np.where(np.isclose(grid, no_data, 1e-6, 0, equal_nan=True), 0.0, grid)
 
 
 def _on_the_site(path: Path, chances: NDArray[np.float64], placing: Any, crs: Any, origin: LatLon | None) -> PriorFile:

@@ -11,20 +11,18 @@ _WIDTH = 64
 _TURNS = np.array([0, 1, -1, 2, -2, 3])
 _KEPT_IN_A_TURN = np.array([1, 0.93, 0.93, 0.6, 0.6, 0.1])  # the swath overlaps itself, and a sharp turn is slow
 _DISCOUNT = 0.98
-_HEMMED_IN = 0.45  # the most that is added to the value of a cell whose neighbours are all swept
+_HEMMED_IN = 0.4  # the most that is added to the value of a cell whose neighbours are all swept
 _SURE_OF_FAR = 0.5  # a rich spot may be small, so it has to promise twice as much
 
 
-def best_walk(
-    lattice: Lattice, values: Floats, start: int, heading: int, within: Mask | None = None, tidiness: float = 0.6
-) -> list[int]:
+def best_walk(lattice: Lattice, values: Floats, start: int, heading: int, within: Mask | None = None) -> list[int]:
     """The cells after `start` that gather the most, or the way towards far ones if those are worth the flight.
 
-    With a `tidiness` near 1 it keeps close to swept ground, and so leaves fewer slivers.
+    It keeps close to swept ground, and so leaves fewer slivers.
     """
     allowed = lattice.inside if within is None else within
     open_share = _round_each(lattice, values) / (_round_each(lattice, lattice.mass) + 1e-300)
-    walk = _beam(lattice, values * (1 + _HEMMED_IN * tidiness * (1 - open_share)), start, heading, allowed)
+    walk = _beam(lattice, values * (1 + _HEMMED_IN * (1 - open_share)), start, heading, allowed)
     values = values * allowed
     around = (values + _round_each(lattice, values)) / 7
     steps = lattice.metres_from(lattice.place(start)) / lattice.step_m
