@@ -17,6 +17,7 @@ from swarmrig.study.findings import cautions, headline
 from swarmrig.study.paired import holm, paired_tests, seeds_to_settle, sign_test
 from swarmrig.study.report.figures import mean_in_words
 from swarmrig.study.results import Results
+from swarmrig.study.sweep import plan_study
 
 RIVALS = ["hybrid", "cbba", "greedy"]
 
@@ -130,3 +131,28 @@ def test_a_parameter_that_no_agent_reads_is_refused_and_one_with_no_effect_is_to
         sweep(small("Breaking", how="not"), {"params.hwo": [1, 2]}, seeds=1, workers=1)
     sweep(small("Breaking"), {"params.how": ["not", "never"]}, seeds=1, workers=1)
     assert "params.how changes no digest" in caplog.text
+
+
+def test_a_winner_is_not_named_without_its_collisions():
+    text = told(results_of([{"ticks": 1, "collisions": 2}] * 8, [{"ticks": 2, "collisions": 0}] * 8))
+    assert "But hybrid has more collisions than cbba: 16 against 0" in text
+
+
+def test_two_equal_leaders_are_still_said_to_beat_the_third():
+    assert "hybrid does beat greedy" in told(results_of([1] * 9, [1] * 9, [2] * 9))
+
+
+def test_a_study_says_how_many_runs_had_ended_before_their_fault():
+    plan = design(load_scenario(faults=["kill:uav1@10"]), {"faults.1.at": [5, 20]}, range(3))
+    runs = [(n, seed, {"outcome": "complete", "ticks": 19 + seed}) for n in range(2) for seed in range(3)]
+    assert cautions(Results(plan, runs)) == [
+        "Fault 1 (kill) never struck in 1 of its 6 runs, as they had ended before it."
+    ]
+
+
+def test_naming_the_missions_own_figure_keeps_its_direction(tmp_path):
+    code = "from swarmrig import MissionRules\nclass Own(MissionRules):\n    rank_by = '-found'\n"
+    (tmp_path / "own.py").write_text(code)
+    scenario = {"mission": f"{tmp_path / 'own.py'}:Own", "strategy": "greedy"}
+    ranked = [plan_study(scenario, {"seeds": 1, "rank_by": name}).rank_by for name in (None, "found", "ticks")]
+    assert ranked == ["-found", "-found", "ticks"]

@@ -176,3 +176,41 @@ def test_a_lasting_fault_of_the_scenarios_own_does_not_stop_more_being_added(sma
 def test_a_hunt_that_could_add_no_fault_does_not_pass(small):
     with pytest.raises(BadInput, match="nothing was tried"):
         hunt(small(), kinds=["new_area"], workers=1)
+
+
+def own_mission(tmp_path, outcome, **keys):
+    code = f"""
+from swarmrig import Agent, Decision, MissionRules
+
+class Own(MissionRules):
+    areas = no_fly = work = 0
+
+    def update(self):
+        self.work += len(self.world.flying)
+
+    def outcome(self):
+        return "complete" if {outcome} else None
+
+class Idle(Agent):
+    def step(self, observation, inbox):
+        return Decision()
+"""
+    (file := tmp_path / "own.py").write_text(code)
+    return {"mission": f"{file}:Own", "strategy": f"{file}:Idle", "fleet": {"vehicles": 2}} | keys
+
+
+def test_a_users_mission_that_ends_when_its_work_is_done_gets_time_for_its_faults(tmp_path):
+    found = hunt(own_mission(tmp_path, "self.work >= 20", max_ticks=10), cases=8, kinds=["kill"], workers=1)
+    assert found.failure is None and found.faults_drawn["kill"]
+
+
+def test_a_fault_that_is_due_after_its_run_has_ended_is_not_counted_as_tried(tmp_path):
+    scenario = own_mission(tmp_path, "self.world.tick == 1")
+    setups = [prepare(load_scenario(scenario, {"seed": seed})) for seed in range(1, 9)]
+    due = [fault.at for each in setups for fault in draw_schedule(Fairness(each, Baseline(1, True)), ["mute"], 6)]
+    assert 0 < hunt(scenario, cases=8, kinds=["mute"], workers=1).faults_drawn["mute"] == due.count(1) < len(due)
+
+
+def test_a_hunt_refuses_a_percentage_of_what_is_no_share(small):
+    with pytest.raises(BadInput, match="ticks is no share"):
+        hunt(small(), cases=1, require="ticks >= 50%", workers=1)

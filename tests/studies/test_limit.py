@@ -104,3 +104,15 @@ def test_bad_input_is_named_and_leaves_no_folder(small, tmp_path, keys, message)
 def test_a_misspelt_requirement_is_refused_before_the_search(small):
     with pytest.raises(BadInput, match="no run has a figure latency"):
         search(small(), "latency < 3", progress=lambda *_: pytest.fail("the search began"))
+
+
+@pytest.mark.parametrize("require", ["areas_visited >= 95%", "vehicles_lost <= 20%", "distance >= 50%"])
+def test_a_percentage_of_what_is_no_share_is_refused(small, require):
+    with pytest.raises(BadInput, match="is no share"):
+        search(small("Threshold", works=[[0, 1]]), require, seeds=1, workers=1)
+
+
+def test_a_requirement_that_is_met_by_giving_up_says_so(small):
+    answer = search(small("Threshold", works=[[0, 0.9]]), "vehicles_lost == 0", seeds=2, workers=1)
+    assert answer.finding == "always holds"
+    assert "At 1 it holds although 2 runs did not complete" in str(answer)

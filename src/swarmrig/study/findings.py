@@ -60,19 +60,19 @@ def _leaders_record(tests: Sequence[PairTest]) -> list[PairTest]:
 def _standing(results: Results, record: Sequence[PairTest], pairs: int) -> str:
     test, name = record[0], results.main_figure
     one, other = (_name(results, number) for number in test[:2])
+    beaten = [_name(results, each.second) for each in record if each.is_clear and each.wins > each.losses]
     if not test.wins + test.losses + test.ties:
         return f"no seed gives both {one} and {other} a value of {name}."
     if not test.wins + test.losses:
         finished = results.complete[test.first].any() or results.counts_every_run(name)
         why = "tie on every seed; --rank-by chooses another figure" if finished else "finish no run"
-        return f"{one} and {other} {why}."
+        return f"{one} and {other} {why}." + (f" {one} does beat {some(beaten)}." if beaten else "")
     p = "corrected " * (pairs > 1) + "p " + p_value(test.p_holm, "= ")
     score = f"against {other}, {one} wins {test.wins} and loses {test.losses} ({p})"
     if test.is_clear:
         value, low, high = test.difference
         size = f", and its mean {name} differs by {figure(value)} ({figure(low)} to {figure(high)})"
         return score + ("" if math.isnan(low) else size) + "."
-    beaten = [_name(results, each.second) for each in record if each.is_clear and each.wins > each.losses]
     text = f"{score}, which could be chance."
     if results.repeats_one_run[list(test[:2])].all():
         text += " More seeds would fly the same two runs."
@@ -91,9 +91,10 @@ def _caveats(results: Results, test: PairTest) -> Iterator[str]:
         yield f"But {one} completes fewer runs than {other}: {finished[0]} against {finished[1]}."
     if test.difference.value * (-1 if results.more_is_better else 1) > 0:
         yield f"But the mean {results.main_figure} of {one} is worse than that of {other}."
-    lost = np.nansum(results.values("vehicles_lost")[numbers], axis=1)
-    if lost[0] > lost[1]:
-        yield f"But {one} loses more vehicles than {other}: {lost[0]:.0f} against {lost[1]:.0f}."
+    for name, words in (("vehicles_lost", "loses more vehicles"), ("collisions", "has more collisions")):
+        own, others = np.nansum(results.values(name)[numbers], axis=1)
+        if own > others:
+            yield f"But {one} {words} than {other}: {own:.0f} against {others:.0f}."
 
 
 def _label(results: Results, number: int) -> str:
@@ -122,6 +123,7 @@ def cautions(results: Results) -> list[str]:
         if groups and all(digests.any() and (digests == digests[0]).all() for digests in groups):
             lines.append(f"{key} changes no digest: with each of its values, every move and frame was the same.")
     lines += (f"No agent read params.{name}." for name in results.unread_parameters)
+    lines += _late_faults(results)
     if same := int(results.repeats_one_run.sum()):
         where = "" if same == len(design.settings) else f" in {same} of the {len(design.settings)} settings"
         lines.append(
@@ -135,6 +137,18 @@ def cautions(results: Results) -> list[str]:
     if (station := design.base.ground.agent) and "strategy" in design.keys:
         lines.append(f"ground.agent gives every strategy the station {class_name(station)} in place of its own.")
     return lines
+
+
+def _late_faults(results: Results) -> Iterator[str]:
+    """A run that is over before a fault begins says nothing of that fault."""
+    missed, planned = Counter[str](), Counter[str]()
+    for setting, ticks in zip(results.design.settings, results.figures.get("ticks", ()), strict=False):
+        for place, fault in enumerate(setting.trial.scenario.faults, 1):
+            name = f"Fault {place} ({fault.kind})"
+            missed[name] += int((ticks < np.min(fault.at)).sum())
+            planned[name] += len(ticks)
+    for name, count in list((+missed).items())[:_MOST_TOLD]:
+        yield f"{name} never struck in {count:,} of its {planned[name]:,} runs, as they had ended before it."
 
 
 def _limits_of_tests(results: Results) -> list[str]:

@@ -47,6 +47,7 @@ class Hunt:
 
     cases: int = 0
     faults_drawn: Counter[str] = field(default_factory=Counter)
+    """By kind, the added faults that began before their run had ended."""
     failure: str | None = None
     seed: int | None = None
     """Of the case that failed."""
@@ -203,15 +204,14 @@ class _Hunter:
             time.monotonic() + seconds,
             self.result,
         )
-        own_kinds = Counter[str](fault.kind for fault in self._trial.scenario.faults)
         cases = ((self._trial.changed(seed=seed), options) for seed in seeds)
         for (trial, _), job in in_order(self._workers, fly_case, cases, 4 * self._workers.width):
             try:
-                faults, row = job.result()
+                added, row = job.result()
             except AgentFailure as error:
-                faults, row = (), error_row(error)
-            result.cases += 1
-            result.faults_drawn += Counter[str](fault.kind for fault in faults if fault.probability != 0) - own_kinds
+                added, row = (), error_row(error)
+            result.cases, ended = result.cases + 1, row.get("ticks", 0)
+            result.faults_drawn.update(each.kind for each in added if each.probability != 0 and each.at <= ended)
             self._note(row)
             self._lacking.update(name for name in self._requirement.figures if row.get(name) is None)
             self._progress("cases", result.cases, len(seeds))
@@ -221,7 +221,10 @@ class _Hunter:
                 break
         self._requirement.check_names(sorted(self._figures))
         if not result.faults_drawn:
-            raise BadInput("no fault of these kinds leaves this mission sure to be possible, so nothing was tried")
+            raise BadInput(
+                "no fault of these kinds struck during a run and left this mission sure to be possible, "
+                "so nothing was tried"
+            )
         result.cautions = list(self._untried(kinds, len(seeds)))
         return None
 
@@ -251,6 +254,7 @@ class _Hunter:
 
     def _note(self, row: Row) -> None:
         self._figures.update(figure_names(row))
+        self._requirement.check_shares(row)
         for name, is_read in row.get(PARAMS, {}).items():
             self._parameters[name] = is_read or self._parameters.get(name, False)
 
@@ -259,7 +263,7 @@ class _Hunter:
         if result.cases < cases:
             yield f"The time ran out after {result.cases} of the {cases} cases."
         if never := [kind for kind in kinds if not result.faults_drawn[kind]]:
-            yield f"Never drawn, by chance or as the mission would not be possible: {', '.join(never)}."
+            yield f"Never tried, by chance or as the mission would not be possible: {', '.join(never)}."
         for name, count in self._lacking.items():
             yield f"{count} of the {result.cases} cases had no {name}, so its condition was not tried on them."
         yield from (f"No agent read params.{name}." for name, is_read in self._parameters.items() if not is_read)

@@ -168,6 +168,7 @@ class _LimitSearch:
             if results.count("error") == journal.design.runs:
                 raise RigFailure(f"every run ended in an error: {next(iter(results.errors.values()))[2]}")
             self._requirement.check_names(results.figures)
+            self._requirement.check_shares(results.figures)
             refuse_unread(results)
             answer, wanted = self._judge(results)
             if not wanted:
@@ -200,6 +201,12 @@ class _LimitSearch:
                 yield f"{lacking:,} complete runs have no {clause.name}, and are left out of it."
             if clause.name == "cost":
                 yield f"The cost is {COST_MEANING}, and counts no time."
+        unfinished = [point["value"] for point in answer.points if point["holds"] and point[COMPLETION] < 1]
+        if unfinished and all(clause.name != COMPLETION for clause in self._requirement.clauses):
+            yield (
+                f"At {_listed(unfinished)} it holds although {int((~results.complete[holding]).sum()):,} runs did not "
+                'complete; to count that as failing, add "and completion >= 100%".'
+            )
         if seeds < _FEWEST_TO_RESAMPLE:
             yield f"With fewer than {_FEWEST_TO_RESAMPLE} seeds, the noise is larger than resampling them shows."
 

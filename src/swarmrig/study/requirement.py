@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ _RELATIONS: dict[str, Callable[[Any, float], Any]] = {
     ">": operator.gt,
 }
 _NAMED_PERCENTILES = {"min": 0, "median": 50, "max": 100}
+_COUNTS = re.compile(r"areas_(visited|reported)|vehicles_lost.*|frames_.*|dropped_.*|collisions|duplicate_visits")
 _CLAUSE = re.compile(
     r"(?:(?P<summary>mean|median|min|max|p\d\d?)\s*\((?P<inner>[^()]+)\)|(?P<bare>[^<>=!()]+))\s*"
     r"(?P<relation>[<>=!]=|[<>=])\s*(?P<number>[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)\s*(?P<percent>%?)"
@@ -53,6 +54,14 @@ class Clause(NamedTuple):
     def percentile(self) -> int | None:
         return None if self.summary == "mean" else int(_NAMED_PERCENTILES.get(self.summary, self.summary[1:]))
 
+    def check_is_share(self, most: float) -> None:
+        """`areas_visited >= 95%` would ask for 0.95 areas, and always hold."""
+        if self.text.endswith("%") and most > 1:
+            raise BadInput(
+                f'--require "{self.text}": {self.name} is no share from 0 to 1, so write a number of its own kind, '
+                "without %"
+            )
+
     def is_broken_by(self, row: Row) -> bool:
         """For a single run. One that lacks the figure breaks nothing."""
         return isinstance(value := row.get(self.name), int | float) and not self.holds(value)
@@ -78,6 +87,12 @@ class Requirement:
                 raise BadInput(
                     f"--require: no run has a figure {name}; {suggest(name, dict.fromkeys([COMPLETION, *known]))}"
                 )
+
+    def check_shares(self, figures: Mapping[str, Any]) -> None:
+        """Given one run's figures, or arrays of many."""
+        for clause in self.clauses:
+            if isinstance(values := figures.get(clause.name), int | float | np.ndarray):
+                clause.check_is_share(np.nanmax(values, initial=0))
 
     def check_early(self, known: Collection[str], trial: Trial) -> None:
         """After a first run. The user's code may give a figure only later, so a name that is found in it passes."""
@@ -118,4 +133,8 @@ def _clause(text: str) -> Clause:
         raise BadInput(f'--require "{text}": completion is one share of all runs, and has no {match["summary"]}')
     if name == COMPLETION and not 0 <= bound <= 1:
         raise BadInput(f'--require "{text}": completion is a share from 0 to 1; write 0.95 or 95%')
-    return Clause(text, match["summary"] or "mean", name, {"=": "=="}.get(match["relation"], match["relation"]), bound)
+    relation = {"=": "=="}.get(match["relation"], match["relation"])
+    clause = Clause(text, match["summary"] or "mean", name, relation, bound)
+    if _COUNTS.fullmatch(name):
+        clause.check_is_share(np.inf)
+    return clause

@@ -88,7 +88,9 @@ def plan_study(
         raise BadInput(f"--compare {compare}: that is no varied key; {suggest(compare, plan.keys)}")
     if compare and len(plan.values(compare)) < 2:
         raise BadInput(f"--compare {compare}: that key has one value, so there is nothing to compare")
-    return replace(plan, compare=compare, rank_by=keys["rank_by"] or plan.rank_by, shown=keys["show"])
+    is_missions_own = not keys["rank_by"] or plan.rank_by == f"-{keys['rank_by']}"  # it has said that more is better
+    rank_by = plan.rank_by if is_missions_own else keys["rank_by"]
+    return replace(plan, compare=compare, rank_by=rank_by, shown=keys["show"])
 
 
 def publish(journal: Journal, finding: Sequence[str] = ()) -> Results:

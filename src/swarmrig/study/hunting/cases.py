@@ -76,7 +76,7 @@ class Drawn(NamedTuple):
 
 def draw_case(trial: Trial, options: DrawOptions | None) -> Drawn:
     """Without `options`, it has only the scenario's own faults."""
-    setup = _drawn(trial, options)
+    setup = _drawn(prepare_afresh(trial), options)
     scenario, world = setup.scenario, setup.scenario.world
     return Drawn(world.areas, world.no_fly, list(setup.starts.values()), scenario.faults, scenario.max_ticks)
 
@@ -86,9 +86,11 @@ def own_faults(trial: Trial) -> Sequence[Fault]:
 
 
 def fly_case(case: tuple[Trial, DrawOptions]) -> tuple[Sequence[Fault], Row]:
+    """The faults that were added to the scenario's own, and how the run went."""
     trial, options = case
-    setup = _drawn(trial, options)
-    return setup.faults, fly_setup(setup, trial.agent)
+    calm = prepare_afresh(trial)
+    setup = _drawn(calm, options)
+    return [fault for fault in setup.faults if fault not in calm.faults], fly_setup(setup, trial.agent)
 
 
 def fly_if_fair(candidate: tuple[Trial, Baseline]) -> Row | None:
@@ -109,8 +111,7 @@ def _lacks_herald(fairness: Fairness) -> bool:
     return any(fault.cell for fault in added) and not fairness.can_announce
 
 
-def _drawn(trial: Trial, options: DrawOptions | None) -> Setup:
-    setup = prepare_afresh(trial)
+def _drawn(setup: Setup, options: DrawOptions | None) -> Setup:
     if options is None:
         return setup
     fairness = Fairness(setup, options.baseline._replace(own_faults=setup.faults))

@@ -97,7 +97,8 @@ class Fairness:
     def deadline(self, faults: Sequence[Fault]) -> int:
         """The scenario's `max_ticks`, or more where the faults would leave too little of it."""
         max_ticks = self.setup.scenario.max_ticks
-        if not faults or not self.needs.extra_time:
+        ends_when_done = self.needs.extra_time or self.baseline.ticks < max_ticks
+        if not faults or not ends_when_done:
             return max_ticks
         return max(max_ticks, last_tick(faults) + _LEEWAY * self._work(self._spared(_lasting(faults))))
 
