@@ -156,3 +156,19 @@ def test_naming_the_missions_own_figure_keeps_its_direction(tmp_path):
     scenario = {"mission": f"{tmp_path / 'own.py'}:Own", "strategy": "greedy"}
     ranked = [plan_study(scenario, {"seeds": 1, "rank_by": name}).rank_by for name in (None, "found", "ticks")]
     assert ranked == ["-found", "-found", "ticks"]
+
+
+@pytest.mark.parametrize("table", ["", "Seeker."])
+def test_a_watcher_may_read_a_parameter_and_hides_no_misspelt_one(small, tmp_path, table):
+    (tmp_path / "w.py").write_text(
+        "from swarmrig import Watcher\n"
+        "class Own(Watcher):\n"
+        "    def start(self, setup):\n"
+        "        self.near = setup.scenario.params.get('Seeker', setup.scenario.params).get('near_m', 0)\n"
+        "    def figures(self):\n"
+        "        return {'near': self.near}\n"
+    )
+    scenario = small() | {"watchers": [f"{tmp_path / 'w.py'}:Own"]}
+    assert [row["near"] for row in sweep(scenario, {f"params.{table}near_m": [1, 2]}, seeds=1, workers=1)] == [1, 2]
+    with pytest.raises(BadInput, match="did you mean near_m"):
+        sweep(scenario, {f"params.{table}neer_m": [1, 2]}, seeds=1, workers=1)

@@ -1,11 +1,12 @@
-"""Notes which of their `params` a run's agents read, so that a study can tell which are misspelt."""
+"""Notes which of their `params` a run's agents and watchers read, so that a study can tell which are misspelt."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Self
 
 from swarmrig.api.briefing import Briefing
+from swarmrig.api.mission import GROUND
 from swarmrig.scenario.setup import Setup
 
 
@@ -44,6 +45,18 @@ class WatchedSetup(Setup):
 
     given: set[str] = field(default_factory=set)
     read: set[str] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, setup: Setup) -> Self:
+        """A watcher reads the parameters from the scenario itself, so that is watched too."""
+        read, scenario = set[str](), setup.scenario
+        params = {key: _Watched(each, read) if type(each) is dict else each for key, each in scenario.params.items()}
+        if scenario.watchers:
+            scenario = scenario.model_copy(update={"params": _Watched(params, read)})
+        watched = cls(scenario, setup.profile, read=read)
+        watched.briefing(GROUND)  # the first briefing copies them for all, which is no reading
+        read.clear()
+        return watched
 
     def briefing(self, node: str, born: int = 0) -> Briefing:
         briefing = super().briefing(node, born)

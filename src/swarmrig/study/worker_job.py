@@ -40,9 +40,9 @@ def fly_setup(setup: Setup, pickled_agent: bytes | None) -> Row:
     with _forgetting_users_modules():
         scenario = setup.scenario
         options = RunOptions("inproc", vehicle=_unpickled(pickled_agent, scenario))
-        if not scenario.params or scenario.watchers:  # a watcher reads them from the scenario itself
+        if not scenario.params:
             return row_of(launch(setup, options))
-        watched = WatchedSetup(scenario, setup.profile)
+        watched = WatchedSetup.of(setup)
         row = row_of(launch(watched, options))
         names = sorted(name for name in watched.given | watched.read if isinstance(name, str))
         return row | {PARAMS: {name: name in watched.read for name in names}}
