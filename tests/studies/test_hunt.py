@@ -122,7 +122,7 @@ def test_every_kind_is_drawn_and_a_vehicle_is_always_left():
             if not any(f.kind == "restart" and f.node == kill.node and f.at > kill.at for f in faults):
                 stopped.add(kill.node)
         assert not {"uav1", "uav2"} <= stopped
-    assert drawn.keys() == KINDS.keys() - {"jam"}  # which needs a radio with power
+    assert drawn.keys() == KINDS.keys() - {"jam", "wind"}  # which need a radio with power, and real airframes
 
 
 NEW_AREA = Fault("new_area", 5, cell=(-1, -1))
