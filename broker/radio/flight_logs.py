@@ -16,8 +16,11 @@ from swarmrig.navigation.earth import EarthGrid
 Floats = NDArray[np.float64]
 
 MAX_LOG_BYTES = 256 << 20
-_SIGNAL = {"rssi_dbm": ("rssi", "signal_dbm", "rx_dbm", "signal", "dbm")}
-_BESIDE_SIGNAL: dict[str, tuple[str, ...]] = dict.fromkeys(("tx_dbm", "tx_mw", "sent", "received", "delivery"), ())
+_COLUMNS: dict[str, tuple[str, ...]] = {
+    **{name: others for layout in measured.DELIVERY_LAYOUTS for name, others in layout.items()},
+    **{"rssi_dbm": ("rssi", "signal_dbm", "rx_dbm", "signal", "dbm"), "tx_dbm": (), "tx_mw": ()},
+}
+_OF_DELIVERY = {"received", "delivery", "loss"}
 _FRAMES_BEHIND_A_SHARE = 100  # a table that gives no counts
 _STAMP_BYTES, _MAVLINK_1, _MAVLINK_2 = 8, 0xFE, 0xFD
 _GLOBAL_POSITION_INT, _RADIO_STATUS = 33, 109
@@ -44,11 +47,10 @@ def link_log(signals: Any = (), deliveries: Any = (), tx_dbm: float | None = Non
 
 
 def read_csv(path: Path) -> LinkLog:
-    with_signal = measured.DISTANCE | _SIGNAL | _BESIDE_SIGNAL
-    flagged = measured.DISTANCE | {"received": ()}
-    rows = read_rows(path, with_signal, *measured.DELIVERY_LAYOUTS, flagged, optional=_BESIDE_SIGNAL)
-    columns = rows[0].cells.keys()
-    deliveries = list(map(_delivery, rows)) if columns & {"received", "delivery", "loss"} else []
+    rows = read_rows(path, _COLUMNS, optional=_COLUMNS.keys() - {"distance_m"})
+    if not (columns := rows[0].cells.keys()) & {"rssi_dbm", *_OF_DELIVERY}:
+        raise BadInput(f"{path}: found no column rssi_dbm, delivery, loss or received beside distance_m")
+    deliveries = list(map(_delivery, rows)) if columns & _OF_DELIVERY else []
     heard = [row for row in rows if row.cells.get("rssi_dbm")]  # a lost frame has no strength
     signals = np.reshape([(measured.distance_m(row), _signal_dbm(row)) for row in heard], (-1, 2))
     if not heard or not columns & {"tx_dbm", "tx_mw"}:

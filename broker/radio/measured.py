@@ -63,7 +63,7 @@ def delivery(row: Row) -> tuple[float, float]:
         if received > sent or not sent:
             raise row.error(f"{received} received of {sent} sent; accepted: at least 1 sent, and no more received")
         return metres, received / sent
-    column = "loss" if "loss" in row.cells else "delivery"
+    column = "delivery" if "delivery" in row.cells else "loss"
     if not 0 <= (share := row.number(column)) <= 1:
         raise row.error(f"{column} is {share:g}; accepted: a share from 0 to 1, such as 0.2 or 20%")
     return metres, 1 - share if column == "loss" else share

@@ -114,7 +114,8 @@ def test_a_telemetry_log_is_read_past_damage_and_fixes_without_a_position(tmp_pa
         ("distance_m,rssi_dbm", [(100, 180)], "line 2: rssi_dbm is 180; accepted: dBm"),
         ("distance_m,rssi_dbm", [(100, "")], "3 distances or more"),
         ("distance_m,delivery", [(m, 1) for m in (10, 100, 300)], "100% of the frames arrived"),
-        ("time,volts", [(1, 2)], "no header row with the columns distance_m and rssi_dbm"),
+        ("time,volts", [(1, 2)], "no header row with the columns distance_m"),
+        ("distance_m,volts", [(1, 2)], "no column rssi_dbm, delivery"),
     ],
 )
 def test_a_log_that_cannot_carry_a_fit_is_refused_with_the_cause(header, rows, message, tmp_path):
