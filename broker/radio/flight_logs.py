@@ -18,7 +18,9 @@ Floats = NDArray[np.float64]
 MAX_LOG_BYTES = 256 << 20
 _COLUMNS: dict[str, tuple[str, ...]] = {
     **{name: others for layout in measured.DELIVERY_LAYOUTS for name, others in layout.items()},
-    **{"rssi_dbm": ("rssi", "signal_dbm", "rx_dbm", "signal", "dbm"), "tx_dbm": (), "tx_mw": ()},
+    "rssi_dbm": ("rssi", "signal_dbm", "rx_dbm", "signal", "dbm"),
+    "tx_dbm": (),
+    "tx_mw": (),
 }
 _OF_DELIVERY = {"received", "delivery", "loss"}
 _FRAMES_BEHIND_A_SHARE = 100  # a table that gives no counts
