@@ -123,3 +123,10 @@ def test_a_bundle_on_an_emulated_arm64_python_gives_the_digest_of_a_native_run(t
     assert asked.stdout == "aarch64\n", asked.stderr
     scenario = {"fleet": {"vehicles": 6}, "faults": [{"kind": "kill", "node": "uav1", "at": 5}]}
     assert flies_as_a_native(scenario, bundle, python, tmp_path, PYTHONPATH=site)
+    fleet = {"vehicles": 3, "airframe": "quadcopter", "battery_wh": 9, "return_home": True, "gps_noise_m": 1}
+    windy = {
+        "tick_s": 2,
+        "world": {"size": [14, 14], "areas": 8, "no_fly": 14},
+        "wind": {"speed_mps": 6, "gust_mps": 3},
+    }
+    assert flies_as_a_native(windy | {"fleet": fleet}, bundle, python, tmp_path, PYTHONPATH=site)
