@@ -8,12 +8,14 @@ from swarmrig.groundstation.budgets import budgets
 from swarmrig.groundstation.forecast import Forecast, forecast_of
 from swarmrig.groundstation.planner import Plan, plan, warm_up
 from swarmrig.groundstation.station import ListeningStation
-from swarmrig.navigation.grid import Cell, Heading, State
+from swarmrig.navigation.grid import HEADINGS, Cell, Heading, State
+from swarmrig.navigation.open_sky import bearing
 from swarmrig.vehicle.survey.crew import Crew
 from swarmrig.vehicle.survey.routes import home_of
 from swarmrig.vehicle.survey.shares import Shares
 
 _LARGEST_CREW = 24
+_REPLAN_SPACINGS = 2  # a vehicle that comes back sooner than this with its route is no newcomer
 _FEW_AREAS = 6  # one vehicle orders this many as well by itself
 _AREAS_AT_ONCE = 400
 """The ends of longer shares stay as they are, which bounds the time and the airtime that a plan takes."""
@@ -54,21 +56,30 @@ class HybridStation(ListeningStation):
         return super().belief() | {"note": f"its last plan was for {len(self._planned_for)} of {fleet} vehicles"}
 
     def _review(self, tick: int) -> None:
-        """A plan is due when the crew has a newcomer, an area has no owner, or the airspace has changed."""
+        """A plan is due for a newcomer, a long share that is partly flown, new no-fly cells or an unowned area."""
         fleet, peers = self.briefing.mission.fleet, self.peers
         crew = sorted(node for node in self._crew.members if not self._groups or fleet[node].group in self._groups)
         if not crew:
             return
         stops = {node: self.shares.stops(node) for node in crew}
         unowned = self._crew.unowned((peers.latest[node].cell, len(stops[node])) for node in crew)
-        is_news = not self._planned_for.issuperset(crew) or self._navigator is not self.chart.navigator
-        if is_news or set(unowned).difference(self._plan.left if self._plan else ()):
-            unowned, window = unowned[:_AREAS_AT_ONCE], _AREAS_AT_ONCE // len(crew)
+        window = _AREAS_AT_ONCE // len(crew)
+        is_news = any(self._needs_route(tick, node, len(stops[node]), window) for node in crew)
+        has_new_work = not set(unowned).issubset(self._plan.left if self._plan else ())
+        if is_news or has_new_work or self._navigator is not self.chart.navigator:
+            unowned = unowned[:_AREAS_AT_ONCE]
             count = len(unowned) + sum(min(len(each), window) for each in stops.values())
             self._next_plan_at = tick + self._plan_ticks + self._crew.lag_ticks + count / _AREAS_PER_TICK
             self._planned_for, self._navigator = set(crew), self.chart.navigator
             if unowned or count > (1 if len(crew) > 1 else _FEW_AREAS):
                 self._make_plan(tick, stops, unowned, window)
+
+    def _needs_route(self, tick: int, node: int, stops_left: int, window: int) -> bool:
+        share = self.shares.of(node)
+        if len(share.stops) > window and len(share.stops) - stops_left > window / 2:
+            return True
+        recent = tick - _REPLAN_SPACINGS * self.chart.spacing * self.briefing.ticks_per_cell
+        return node not in self._planned_for and (share.author != self.peers.ground or share.tick < recent)
 
     def _make_plan(self, tick: int, stops: dict[int, list[Cell]], unowned: list[Cell], window: int) -> None:
         mission, names = self.briefing.mission, self.briefing.mission.nodes
@@ -90,7 +101,11 @@ class HybridStation(ListeningStation):
         )
         routes = {node: self._plan.routes[names[node]] for node in stops}
         tours = {node: [*made[node], *(stop.cell for stop in routes[node]), *ahead[node][window:]] for node in stops}
-        headings: dict[Cell, Heading] = {area: "N" for tour in tours.values() for area in tour}
+        headings = {  # past the window, a vehicle crosses each area along its way
+            area: HEADINGS[bearing(tour[max(place - 1, 0)], tour[min(place + 1, len(tour) - 1)])]
+            for tour in tours.values()
+            for place, area in enumerate(tour)
+        }
         headings |= {stop.cell: stop.heading for node in stops for stop in (*forecasts[node].made, *routes[node])}
         self._pending = tick + self._plan_ticks, tours, headings
 

@@ -21,7 +21,7 @@ from swarmrig.vehicle.survey.consensus import NO_BID, Bid, Consensus
 from swarmrig.vehicle.survey.insertion import BundlePath
 from swarmrig.vehicle.survey.surveyor import Surveyor
 
-_DEFAULTS = {"makespan": (8, 0), "distance": (14, 6)}
+_DEFAULTS = {"makespan": (3, 0), "distance": (14, 6)}
 """The bundle size and the settling ticks that `benchmarks/survey_cbba.py` found best."""
 _DISCOUNT = 0.95
 _AREAS_SEEN = 40

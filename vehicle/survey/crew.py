@@ -6,6 +6,7 @@ without an owner, and a plan that is never heard costs little.
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 from itertools import islice
 
 from swarmrig.api.briefing import Briefing
@@ -19,7 +20,19 @@ _LAGS_TO_TRADE = 8
 _FEW_RELAYS = 3  # more teammates than this repeat a plan often enough
 _CLAIM_SPACINGS, _CLAIM_SHARE = 3, 0.75  # how far, and how much of a fair share, a vehicle without a sector claims
 _AREAS_SEEN = 40
+_WATCH_TICKS = 3
+_FOR_EVER = 1 << 24
 _USUAL_PLAN_BYTES = 210  # thrice its length, as its pieces take turns with other news
+
+
+@dataclass(slots=True)
+class _Watch:
+    """A silent teammate: when it was last heard, its course then, and until when that tells where it is."""
+
+    heard_at: int
+    course: list[Cell]
+    until: float
+    is_lost: bool = False
 
 
 class Crew:
@@ -31,8 +44,7 @@ class Crew:
         self.members: list[int] = []
         """Nearest first, and without this node."""
         self._unowned: tuple[object, list[Cell]] = None, []
-        self._judged: dict[int, tuple[int, list[Cell], bool]] = {}
-        """For each silent teammate, the tick of its last news, its course then, and whether it is taken for lost."""
+        self._watches: dict[int, _Watch] = {}
         self.can_trade = True
         """Whether the shares will last long enough for a trade to be heard, answered and of use."""
         self._met_at = 1
@@ -55,11 +67,10 @@ class Crew:
         for node, seen in peers.latest.items():
             if node in self._passed_over:
                 continue
-            planned = shares.of(node).tick
             if now - seen.tick > timeout:
                 if self._is_lost(node):
                     void.append(node)
-            elif seen.orders < planned and seen.tick > planned + 2 * timeout:
+            elif seen.orders < (planned := shares.of(node).tick) and seen.tick > planned + 2 * timeout:
                 void.append(node)
             elif now - seen.tick <= fresh and seen.orders <= planned:
                 members.append((math.dist(seen[2:4], peers.here), node))
@@ -82,17 +93,17 @@ class Crew:
         return URGENT_COPIES if is_urgent and len(self.members) <= _FEW_RELAYS else 1
 
     def _is_lost(self, node: int) -> bool:
-        """Where a teammate is can be foretold only while it flies a share that it is known to have."""
-        peers, seen = self._peers, self._peers.latest[node]
-        if self._judged.get(node, (None,))[0] != seen.tick:
-            self._judged[node] = seen.tick, self.course(node), False
-        _, course, is_lost = self._judged[node]
-        if not is_lost and course:
-            if peers.predict(node, course).spare_ticks > _FRESH_TIMEOUTS * peers.timeout:
-                course.clear()
-            elif is_lost := peers.is_lost(node, course):
-                self._judged[node] = seen.tick, course, True
-        return is_lost
+        """Where a teammate is can be foretold only until it ends its course, so that is as long as it is watched."""
+        peers, seen, watch = self._peers, self._peers.latest[node], self._watches.get(node)
+        if watch is None or watch.heard_at != seen.tick:
+            course = self.course(node)
+            spare = peers.predict(node, course, seen.tick + _FOR_EVER).spare_ticks if course else _FOR_EVER
+            until = seen.tick + _FOR_EVER - spare + _FRESH_TIMEOUTS * peers.timeout
+            watch = self._watches[node] = _Watch(seen.tick, course, until)
+        elif watch.is_lost or peers.now > watch.until or (peers.now - seen.tick) % _WATCH_TICKS:
+            return watch.is_lost
+        watch.is_lost = peers.now <= watch.until and peers.is_lost(node, watch.course)
+        return watch.is_lost
 
     def course(self, node: int) -> list[Cell]:
         """The areas that a teammate meant to fly to when it was last heard, some of which may be visited by now."""
@@ -111,7 +122,7 @@ class Crew:
                 self._unowned = version, [area for area in chart.open_areas() if area not in shares.owners]
             return [area for area in self._unowned[1] if chart.is_open(area)]
         found: dict[Cell, None] = {}
-        reach, fair = _CLAIM_SPACINGS * chart.spacing, math.ceil(shares.fair_count * _CLAIM_SHARE)
+        reach, fair = _CLAIM_SPACINGS * chart.spacing, max(1, math.ceil(shares.fair_count * _CLAIM_SHARE))
         for cell, held in cells:
             if held < fair:
                 near = (area for area in islice(chart.by_distance(cell), _AREAS_SEEN) if math.dist(cell, area) <= reach)

@@ -16,23 +16,44 @@ from swarmrig.navigation.grid import Cell
 
 _STRIP_CELLS = 32  # areas are numbered strip by strip, so that a block of them lies close together
 _LEAST_SPACING = 4.0  # about the width of a fixed-wing's tightest circle
+_FEW_AREAS, _NEAR_SPACINGS = 512, 7
 _UNKNOWN: Cell = (1 << 20, 1 << 20)
 """Stands for a new area whose number has been passed by a later one's."""
 
 
 class _AreaIndex(NamedTuple):
-    """The areas by number. It never changes, so nodes in one process can hold the same one."""
+    """The areas by number. What it says never changes, so nodes in one process can hold the same one."""
 
     cells: tuple[Cell, ...]
     numbers: dict[Cell, int]
     xs: NDArray[np.int64]
     ys: NDArray[np.int64]
+    blocks: dict[tuple[int, int, int], NDArray[np.int64]]
+    """The numbers of the areas in and round each square of the map, filled in as they are asked for."""
+
+    def ranked(self, cell: Cell, numbers: NDArray[np.int64], least: int = 0, most: int = 0) -> Iterator[Cell]:
+        """These areas by their distance from the cell, from the distance `least` on and short of any `most`."""
+        dx, dy, count = self.xs[numbers] - cell[0], self.ys[numbers] - cell[1], len(self.cells)
+        ranks = (dx * dx + dy * dy) * count + numbers
+        ranks.sort()
+        if least or most:
+            ranks = ranks[ranks.searchsorted(least**2 * count) : ranks.searchsorted(most**2 * count) if most else None]
+        return map(self.cells.__getitem__, (ranks % count).data)
+
+    def ranked_lazily(self, cell: Cell, is_open: NDArray[np.bool_], side: int) -> Iterator[Cell]:
+        """Most callers want only the first few, so areas further than `side` are not looked at until then."""
+        x, y, _ = square = cell[0] // side, cell[1] // side, side
+        if (near := self.blocks.get(square)) is None:
+            is_near = (abs(self.xs // side - x) <= 1) & (abs(self.ys // side - y) <= 1)
+            near = self.blocks[square] = is_near.nonzero()[0]
+        yield from self.ranked(cell, near[is_open[near]], most=side)
+        yield from self.ranked(cell, is_open.nonzero()[0], least=side)
 
 
 @lru_cache(maxsize=8)
 def _index(cells: tuple[Cell, ...]) -> _AreaIndex:
     xs, ys = np.array(cells, np.int64).reshape(-1, 2).T.copy()
-    return _AreaIndex(cells, {cell: number for number, cell in enumerate(cells) if cell != _UNKNOWN}, xs, ys)
+    return _AreaIndex(cells, {cell: number for number, cell in enumerate(cells) if cell != _UNKNOWN}, xs, ys, {})
 
 
 @lru_cache(maxsize=8)
@@ -84,12 +105,10 @@ class Chart:
 
     def by_distance(self, cell: Cell) -> Iterator[Cell]:
         """The open areas, nearest first as the crow flies."""
-        cells, _, xs, ys = self._index
-        numbers = np.frombuffer(bytes(self._open), np.bool_).nonzero()[0]
-        dx, dy = xs[numbers] - cell[0], ys[numbers] - cell[1]
-        ranks = (dx * dx + dy * dy) * len(cells) + numbers
-        ranks.sort()
-        return map(cells.__getitem__, (ranks % len(cells)).data)
+        index, is_open = self._index, np.frombuffer(bytes(self._open), np.bool_)
+        if len(is_open) <= _FEW_AREAS:
+            return index.ranked(cell, is_open.nonzero()[0])
+        return index.ranked_lazily(cell, is_open, int(_NEAR_SPACINGS * self.spacing))
 
     def visit(self, cell: Cell) -> None:
         """Note that a vehicle was on an area at this cell, even one that this node has yet to hear of."""

@@ -23,7 +23,8 @@ _NO_WAY = 1e4
 
 
 def _in_python(*arguments: Any) -> tuple[float, float]:
-    return tour_search.improve(*(each.data if isinstance(each, np.ndarray) else each for each in arguments))
+    plain: list[Any] = [each.data if isinstance(each, np.ndarray) else each for each in arguments]
+    return tour_search.improve(*plain)
 
 
 @dataclass
