@@ -111,6 +111,8 @@ class Belief(TypedDict, total=False):
     slot: Cell
     following: str
     """Whose plan it follows, in words."""
+    doing: str
+    """A word or two to show beside the vehicle."""
     note: str
 
 
