@@ -136,8 +136,8 @@ class Field(ExitStack):
         until(lambda: "--resume" in self.said("ground") or process.poll(), 300)
         return process
 
-    def board(self, number, address):
-        options = "--autopilot", address, "--out", self.flight
+    def board(self, number, address, *more):
+        options = "--autopilot", address, "--out", self.flight, *more
         return self.start(f"uav{number}", "swarmrig.vehicle.join", f"flight/keys/uav{number}.join.json", *options)
 
     def aircraft(self, number, firmware, take_off_s=0):
@@ -314,3 +314,22 @@ def test_a_rehearsal_ends_with_the_traceback_once_every_agent_has_failed(tmp_pat
     options = "--set", "strategy=idle.py:Idle", "--set", "fleet.vehicles=1", "--speed", 10
     ran = swarmrig_cli("rehearse", *options, cwd=tmp_path)
     assert ran.returncode == 3 and "every vehicle's agent has failed\nuav1 failed in tick" in ran.stderr
+
+
+def test_a_vehicle_holds_for_want_of_a_detector_and_its_agent_reads_one_that_it_is_given(field):
+    (field.folder / "smoke.py").write_text(
+        "from swarmrig import Agent, Decision, Detector, MissionRules\n"
+        "class Smoke(MissionRules):\n    level = None\n    def sense(self):\n        return {'uav1': 1}\n"
+        "    def hear(self, node, decision):\n        self.level = decision.report\n"
+        "    def outcome(self):\n        return 'complete' if self.level else None\n"
+        "    def figures(self):\n        return {'level': self.level}\n"
+        "class Nose(Detector):\n    def sense(self, observation):\n        return 42\n"
+        "class Teller(Agent):\n    def step(self, seen, inbox):\n        return Decision(report=seen.sensed)\n"
+    )
+    ground = field.ground("--set", "mission=smoke.py:Smoke", "--set", "strategy=smoke.py:Teller")
+    aircraft = field.aircraft(1, "ardupilot")
+    field.hears("ground", "uav1: holding: the mission senses something, so start its board with --detector")
+    aircraft.board.kill()
+    aircraft.board.wait()
+    field.board(1, aircraft.address, "--detector", "smoke.py:Nose")
+    assert ground.wait(120) == 0 and load_run(field.flight).summary.level == 42
