@@ -137,3 +137,14 @@ def test_a_damaged_log_opens_up_to_the_damage_or_is_refused(tmp_path):
             assert cells == [(tick, 0) for tick in range(1, len(cells) + 1)]
             lengths.add(len(cells))
     assert len(lengths) > 10
+
+
+def test_a_searchs_planner_is_compiled_before_the_flight_and_not_while_the_fleet_needs_the_ground(
+    tmp_path, monkeypatch
+):
+    calls = []
+    monkeypatch.setattr("swarmrig.groundstation.search.planner.warm_up", lambda: calls.append("warm_up"))
+    monkeypatch.setattr("swarmrig.groundstation.planner.warm_up", lambda: None)
+    scenario = load_scenario({"mission": "search", "world": {"origin": [47, 8], "size": [8, 8]}})
+    flight = FieldFlight.begin(scenario, FieldOptions(), free_listen(), tmp_path)
+    assert calls and flight.field_config("uav1").aircraft.needs_detector
