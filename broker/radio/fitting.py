@@ -22,6 +22,7 @@ NEAR_M = 40.0
 """Nearer than this, receivers saturate and the error of a fix tells, so a long flight is fitted from here on."""
 _LEAST_SPAN, _LEAST_DISTANCES = 1.5, 3
 _MOST_SAMPLES, _STRETCHES = 4000, 10
+_STRAY_DB, _STRAY_DEVIATIONS, _LEAST_FOR_A_TREND = 30.0, 6.0, 20
 _TELLING = 8.0  # the gain in log-likelihood for which a further effect is believed
 _NEPERS_PER_DB = math.log(10) / 10
 _SHADOWS, _WEIGHTS = np.polynomial.hermite_e.hermegauss(15)
@@ -80,6 +81,10 @@ def fit(log: LinkLog, base: Radio, source: str) -> Fit:
     keys |= {"tx_dbm": plain.tx_dbm if log.tx_dbm is None else log.tx_dbm, "sensitivity_dbm": plain.sensitivity_dbm}
     assumed, has_signal = [log.remark] * bool(log.remark), len(log.signals) > 0
     rows = _usable(log.signals if has_signal else log.deliveries, source)
+    if has_signal and (strays := _strays(rows)).any():
+        example = "{1:g} dBm at {0:.0f} m".format(*rows[strays][0])
+        assumed.append(f"Strengths far from the trend of the rest, such as {example}, are left out as misreadings.")
+        rows = _usable(rows[~strays], source)
     decades = np.log10(np.maximum(rows[:, 0], 1))
     if has_signal:
         at_1m_dbm, exponent, spread = _fit_signal(decades, rows[:, 1])
@@ -116,17 +121,31 @@ def fit(log: LinkLog, base: Radio, source: str) -> Fit:
 
 def _usable(rows: Floats, source: str) -> Floats:
     is_signal = rows.shape[1] == 2
-    if is_signal and len(far := rows[rows[:, 0] >= max(1, min(NEAR_M, rows[:, 0].max(initial=0) / 10))]):
-        rows = far[:: math.ceil(len(far) / _MOST_SAMPLES)]
-    elif not is_signal:
-        rows = _pooled(rows)
-    distances = np.unique(np.maximum(rows[:, 0], 1))
-    if len(distances) < _LEAST_DISTANCES or distances[-1] < _LEAST_SPAN * distances[0]:
+    if not _has_span(rows):
         raise BadInput(
             f"{source}: a fit needs measurements at {_LEAST_DISTANCES} distances or more, "
             f"the farthest at least {_LEAST_SPAN:g} times the nearest"
         )
-    return rows
+    if not is_signal:
+        return _pooled(rows)
+    far = rows[rows[:, 0] >= max(1, min(NEAR_M, rows[:, 0].max() / 10))]
+    rows = far if _has_span(far) else rows
+    return rows[:: math.ceil(len(rows) / _MOST_SAMPLES)]
+
+
+def _has_span(rows: Floats) -> bool:
+    distances = np.unique(np.maximum(rows[:, 0], 1))
+    return len(distances) >= _LEAST_DISTANCES and bool(distances[-1] >= _LEAST_SPAN * distances[0])
+
+
+def _strays(signals: Floats) -> Any:
+    """Which strengths no fade explains. A few of them would pass for a wide spread, and so for many missing frames."""
+    if len(signals) < _LEAST_FOR_A_TREND:
+        return np.zeros(len(signals), bool)
+    decades, dbm = np.log10(np.maximum(signals[:, 0], 1)), signals[:, 1]
+    levels = dbm - decades * np.polyfit(decades, dbm, 1)[0]
+    offsets = np.abs(levels - np.median(levels))
+    return offsets > max(_STRAY_DB, _STRAY_DEVIATIONS * 1.48 * float(np.median(offsets)))
 
 
 def _pooled(deliveries: Floats) -> Floats:

@@ -53,7 +53,9 @@ def read_csv(path: Path) -> LinkLog:
     if not (columns := rows[0].cells.keys()) & {"rssi_dbm", *_OF_DELIVERY}:
         raise BadInput(f"{path}: found no column rssi_dbm, delivery, loss or received beside distance_m")
     deliveries = list(map(_delivery, rows)) if columns & _OF_DELIVERY else []
-    heard = [row for row in rows if row.cells.get("rssi_dbm")]  # a lost frame has no strength
+    # A lost frame has no strength, whatever its logger wrote in place of one.
+    arrived = [row for row, (*_, received) in zip(rows, deliveries, strict=True) if received] if deliveries else rows
+    heard = [row for row in arrived if row.cells.get("rssi_dbm", "").lower() not in ("", "nan")]
     signals = np.reshape([(measured.distance_m(row), _signal_dbm(row)) for row in heard], (-1, 2))
     if not heard or not columns & {"tx_dbm", "tx_mw"}:
         return link_log(signals, deliveries)

@@ -54,13 +54,32 @@ def test_known_figures_are_recovered_though_the_weak_frames_are_missing(rayleigh
     assert keys["fading"] == ("rayleigh" if rayleigh else "none")
 
 
-def test_a_log_of_every_packet_gives_the_sensitivity_too(tmp_path):
+@pytest.mark.parametrize("when_lost", ["", 0, -128, "NaN"])
+def test_a_log_of_every_packet_gives_the_sensitivity_too(when_lost, tmp_path):
     rng = np.random.default_rng(1)
     metres = rng.uniform(40, 900, 5000).round()
     dbm = (-25 - 25 * np.log10(metres) + rng.normal(0, 3, 5000)).round(1)
-    rows = [(m, level if level >= -92 else "", int(level >= -92)) for m, level in zip(metres, dbm, strict=True)]
+    rows = [(m, level if level >= -92 else when_lost, int(level >= -92)) for m, level in zip(metres, dbm, strict=True)]
     found = fitted(tmp_path, "distance_m,rssi_dbm,received", rows)
     assert found.keys["sensitivity_dbm"] == pytest.approx(-92, abs=0.4) and not found.assumed
+
+
+@pytest.mark.parametrize("misread_dbm", [0, -200])
+def test_a_few_misreadings_do_not_move_the_fit(misread_dbm, tmp_path):
+    metres = np.linspace(40, 3000, 1000).round()
+    dbm = (-30 - 26 * np.log10(metres) + np.random.default_rng(4).normal(0, 5, 1000)).round()
+    rows = np.column_stack([metres, dbm])[dbm > -115]
+    clean = fitted(tmp_path, "distance_m,rssi_dbm", rows).keys
+    rows[300:303, 1] = misread_dbm
+    found = fitted(tmp_path, "distance_m,rssi_dbm", rows)
+    for key in ("exponent", "shadowing_db", "sensitivity_dbm"):
+        assert found.keys[key] == pytest.approx(clean[key], rel=0.03)
+    assert f"such as {misread_dbm} dBm" in found.assumed[0]
+
+
+def test_near_strengths_count_where_the_far_ones_are_too_few(tmp_path):
+    found = fitted(tmp_path, "distance_m,rssi_dbm", [(10, -50), (100, -70), (1000, -90)])
+    assert (found.keys["exponent"], found.near_m) == pytest.approx((2, 10), abs=0.02)
 
 
 def test_delivery_alone_gives_the_exponent_and_the_steady_loss(tmp_path):
