@@ -27,7 +27,7 @@ def step_times(strategy):
 
 
 def standard_runs():
-    for strategy in ("greedy", "feature-q", "macs", "hybrid", "team-q", "cbba"):
+    for strategy in ("greedy", "feature-q", "sectors", "macs", "hybrid", "team-q", "cbba"):
         times, began = step_times(strategy), time.process_time()
         for seed in range(11, 41):
             swarmrig.run("standard", {"strategy": strategy, "seed": seed})

@@ -22,7 +22,7 @@ from swarmrig.vehicle.survey.insertion import BundlePath
 from swarmrig.vehicle.survey.surveyor import Surveyor
 
 _DEFAULTS = {"makespan": (3, 0), "distance": (14, 6)}
-"""The bundle size and the settling ticks that `benchmarks/survey_cbba.py` found best."""
+"""The bundle size and the settling ticks. Those for the earliest end are from `benchmarks/survey_cbba.py`."""
 _DISCOUNT = 0.95
 _AREAS_SEEN = 40
 _PRICE_STEPS = 4  # to a cell, which keeps most bids within one byte
