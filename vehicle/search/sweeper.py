@@ -88,7 +88,7 @@ class Sweeper(Searcher):
                 self._plan(observation)
         elif pilot.left <= 1:
             self._plan(observation)
-        elif self._team.lost():
+        elif self._team.can_share_out_a_loss():
             ahead, values = pilot.waypoints[pilot.passed :], self._values()
             ordered = worth(values, self.lattice.nearest(*np.array(ahead[:DEPTH]).T).tolist())
             self._team.claim(values, ahead[DEPTH:])

@@ -16,6 +16,7 @@ _TRUST = 0.85  # that a teammate sweeps what it means to
 _IN_ITS_SECTOR = 0.7
 _SURE_SHARE = 0.8  # of the longest link seen; the rest allows for error in a predicted place
 _TIMEOUTS_OF_SILENCE = 3
+_TIMEOUTS_OF_NEWS = 16  # one that was last heard of longer ago may have swept much of its share since
 
 
 class Team:
@@ -28,6 +29,7 @@ class Team:
         self._steps_per_tick = metres_per_tick / lattice.step_m
         self._left_by_a_claim = 1 - _TRUST * (1 - left_by_a_pass(mission.task["miss"]))
         self._given_up: dict[int, int] = {}
+        self._is_sure = False
 
     def lost(self) -> list[int]:
         """Those that are off duty, or that stay silent where they should be heard. Newer news of one undoes that."""
@@ -39,6 +41,15 @@ class Team:
             ):
                 self._given_up[node] = seen.tick
         return [node for node, tick in self._given_up.items() if peers.latest[node].tick == tick]
+
+    def can_share_out_a_loss(self) -> bool:
+        """Whether some are lost and the rest are in touch. Apart, several would leave their routes for the same one."""
+        peers, lost = self._peers, self.lost()
+        others = [node for node in self._flying if node != peers.me and node not in lost]
+        is_fresh = any(peers.age(node) < _TIMEOUTS_OF_NEWS * peers.timeout for node in lost)
+        is_together = all(peers.age(node) <= _TIMEOUTS_OF_SILENCE * peers.timeout for node in others)
+        self._is_sure |= is_fresh and is_together
+        return bool(lost) and self._is_sure and is_together
 
     def discount(self, values: Floats, by_sector: bool) -> None:
         """Lower what the others are likely to sweep, or to have swept unheard."""
