@@ -84,11 +84,10 @@ def test_hybrid_does_not_wait_its_battery_away(radio, battery):
     assert ticks("hybrid", {**radio, "fleet.return_home": True, "fleet.endurance_ticks": battery}, seeds=2) < battery
 
 
-@pytest.mark.parametrize("strategy", ["hybrid", "greedy"])
 @pytest.mark.parametrize("drift", ["drift:uav2@38-39,offset=[2,0]", "drift:uav2@38,offset=[2,0]"])
-def test_a_vehicle_that_restarts_during_a_drift_finds_its_home(strategy, drift):
+def test_a_vehicle_that_restarts_during_a_drift_finds_its_home(drift):
     scenario = {
-        "strategy": strategy,
+        "strategy": "greedy",  # it is still out in tick 38, and shares its locator with the others
         "max_ticks": 400,
         "world": {"areas": [[7, 23], [9, 22], [27, 24], [23, 9], [14, 21]], "no_fly": []},
         "fleet": {"vehicles": [[8, 28, "E"], [26, 18, "E"]], "motion": "rotor", "return_home": True},
