@@ -118,3 +118,42 @@ def test_a_recording_and_a_briefing_hold_the_terrain_without_its_file(tmp_path):
 def test_a_mistake_in_the_table_is_refused(keys, cause):
     with pytest.raises(BadInput, match=cause):
         swarmrig.prepare(swarmrig.load_scenario("hills", keys))
+
+
+@pytest.mark.parametrize("void", [0, -9999])
+def test_a_void_that_the_file_does_not_declare_is_refused_or_filled_from_the_next(void, tmp_path):
+    holed = tiff(tmp_path / "a.tif", spoil=void)
+    with pytest.raises(BadInput, match="has a void"):
+        terrain(holed)
+    whole = tiff(tmp_path / "b.tif")
+    assert terrain([holed, whole]).heights_m == pytest.approx(terrain(whole).heights_m, abs=0.02)
+
+
+def test_ground_at_the_level_of_the_sea_is_no_void(tmp_path):
+    ground = terrain(tiff(tmp_path / "a.tif", scale=0.02, spoil=0))
+    assert ground.elevation_m == pytest.approx(10, abs=0.05)
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"), [("500", None), ("NA", "line 8: 'NA' is not"), ("", "has 15 values"), ("5 00", "has 17 values")]
+)
+def test_an_ascii_grid_has_one_number_for_each_pixel(value, cause, tmp_path):
+    header = "ncols 4\nnrows 4\nxllcorner -71.42\nyllcorner 44.28\ncellsize 0.01\nNODATA_value -9999\n"
+    (path := tmp_path / "a.asc").write_text(header + f"500 500 500 500\n500 {value} 500 500\n" + "5e2 " * 8)
+    (tmp_path / "a.prj").write_text(pyproj.CRS(4326).to_wkt("WKT1_ESRI"))
+    if cause is None:
+        assert terrain(str(path)).elevation_m == 500
+    else:
+        with pytest.raises(BadInput, match=cause):
+            terrain(str(path))
+
+
+@pytest.mark.parametrize(
+    ("crs", "kind", "cause"),
+    [("EPSG:32619", "uint8", "hillshade"), ('LOCAL_CS["site",UNIT["metre",1]]', "float32", "no coordinate system")],
+)
+def test_a_hillshade_and_a_local_grid_are_refused(crs, kind, cause, tmp_path):
+    with rasterio.open(tmp_path / "a.tif", "w", "GTiff", 2, 2, 1, crs, Affine(10, 0, 5, 0, -10, 5), kind) as file:
+        file.write(np.ones((2, 2), kind), 1)
+    with pytest.raises(BadInput, match=cause):
+        terrain(str(tmp_path / "a.tif"))

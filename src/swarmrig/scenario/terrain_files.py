@@ -11,6 +11,7 @@ import rasterio
 from numpy.typing import NDArray
 from rasterio.transform import Affine
 from rasterio.warp import Resampling, reproject
+from scipy.ndimage import maximum_filter
 
 from swarmrig.errors import BadInput
 from swarmrig.navigation.earth import EarthGrid, LatLon
@@ -18,6 +19,8 @@ from swarmrig.scenario.rasters import open_raster, site_crs
 from swarmrig.scenario.terrain_table import HIGHEST_M, LOWEST_M, MAX_SIDE_SAMPLES, Bounds, TerrainTable
 
 _FOOT_M = 0.3048
+_SHORE_M = 50  # where 0 is the sea, some of the land is lower than this
+_MOST_REACH = 64
 
 
 def read_terrain(paths: list[Path], origin: LatLon, bounds: Bounds, unit: str | None) -> TerrainTable:
@@ -37,8 +40,8 @@ def _read(paths: tuple[Path, ...], _stamps: object, origin: LatLon, bounds: Boun
     placing = Affine(spacing_m, 0, west - spacing_m / 2, 0, -spacing_m, south + (rows - 0.5) * spacing_m)
     heights = np.full((rows, columns), np.nan)
     for path, pixel_m in zip(paths, pixels_m, strict=True):
-        how = Resampling.max if spacing_m > pixel_m else Resampling.bilinear
-        heights = np.where(np.isnan(heights), _sampled(path, origin, placing, heights.shape, how, unit)[::-1], heights)
+        own = _sampled(path, origin, placing, heights.shape, pixel_m, unit)
+        heights = np.where(np.isnan(heights), own[::-1], heights)
     if len(gaps := np.argwhere(np.isnan(heights))):
         row, column = gaps[len(gaps) // 2].tolist()
         raise _gap(
@@ -50,9 +53,12 @@ def _read(paths: tuple[Path, ...], _stamps: object, origin: LatLon, bounds: Boun
 def _pixel_m(path: Path, origin: LatLon) -> float:
     """The shorter side of a pixel at the site."""
     with open_raster(path) as raster:
+        if raster.dtypes[0] == "uint8":
+            raise BadInput(f"{path} holds shades from 0 to 255, as a hillshade does; save the heights themselves")
         if not raster.crs:
             raise BadInput(
-                f"{path} has no coordinate system, so it has no place on the Earth; save it as a GeoTIFF with one"
+                f"{path} has no coordinate system that places it on the Earth; save it as a GeoTIFF with one, or put "
+                "an ASCII grid's .prj file beside it"
             )
         to_site = pyproj.Transformer.from_crs(raster.crs.to_wkt(), site_crs(origin), always_xy=True)
         x, y = to_site.transform(0, 0, direction="INVERSE")
@@ -63,20 +69,29 @@ def _pixel_m(path: Path, origin: LatLon) -> float:
 
 
 def _sampled(
-    path: Path, origin: LatLon, placing: Affine, shape: tuple[int, ...], how: Resampling, unit: str | None
+    path: Path, origin: LatLon, placing: Affine, shape: tuple[int, ...], pixel_m: float, unit: str | None
 ) -> NDArray[np.float64]:
     """In metres, with NaN where the file has nothing."""
-    heights, lowest = np.full(shape, np.nan), np.full(shape, np.nan)
+    how = Resampling.max if placing.a > pixel_m else Resampling.bilinear
+    # Interpolation spreads a void that the file does not declare by this many samples, also from beyond the site.
+    reach = min(math.ceil(1.5 * pixel_m / placing.a), _MOST_REACH)
+    placing = Affine(placing.a, 0, placing.c - reach * placing.a, 0, placing.e, placing.f - reach * placing.e)
+    heights, lowest = np.full((2, shape[0] + 2 * reach, shape[1] + 2 * reach), np.nan)
     with open_raster(path) as raster:
         target = {"dst_transform": placing, "dst_crs": site_crs(origin), "dst_nodata": np.nan}
         reproject(rasterio.band(raster, 1), heights, resampling=how, **target)
         reproject(rasterio.band(raster, 1), lowest, resampling=Resampling.min, **target)
         metres = _metres_per_unit(raster, path, unit)
         heights, lowest = ((each * raster.scales[0] + raster.offsets[0]) * metres for each in (heights, lowest))
-    heights[lowest < LOWEST_M] = np.nan  # a void that the file does not declare, such as -9999
+    void, land = lowest < LOWEST_M, lowest[(lowest >= LOWEST_M) & (lowest != 0)]  # such as -9999
+    if len(land) and land.min() > _SHORE_M:  # a GIS fills the outside of a clipped layer with 0
+        void |= lowest == 0
+    heights[maximum_filter(void, 2 * reach + 1)] = np.nan
+    heights = heights[reach:-reach, reach:-reach]
     if (highest := np.nanmax(heights, initial=0)) > HIGHEST_M:
         raise BadInput(
-            f'{path} rises to {highest:,.0f} m, above any mountain; if that is feet, set world.terrain_unit = "ft"'
+            f'{path} rises to {highest:,.0f} m, above any mountain; if that is feet, set world.terrain_unit = "ft", '
+            "and if it marks a void, make it the file's no-data value"
         )
     return heights
 
