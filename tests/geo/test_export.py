@@ -249,3 +249,19 @@ def test_the_plan_command_exports_a_mission_file_in_one_step(tmp_path):
     for name in ("uav1.waypoints", "uav2.waypoints", "fence.txt"):
         _, *rows = (tmp_path / "out" / name).read_text().splitlines()
         assert {len(row.split("\t")) for row in rows} == {12}
+
+
+def test_the_standard_world_is_exported_with_a_fence_for_each_vehicle(tmp_path):
+    scenario, field = swarmrig.load_scenario("standard", {"world.origin": [47.4, 8.5]}), Field(47.4, 8.5)
+    closed = shapely.MultiPoint(20 * np.array(sorted(swarmrig.prepare(scenario).mission.no_fly)))
+    closed, endings = closed.buffer(9.9, cap_style="square"), set()
+    for path in exported(scenario, "qgc", tmp_path / "out"):
+        (allowed, points), items = fence_in(path, field), items_in(path)
+        flown = [shapely.LineString(field.metres([item[6:8] for item in items if item[6]]))]
+        if items[-1][0] == 17:  # no room to land
+            flown.append(shapely.Point(field.metres(items[-1][6:8])[0]).buffer(items[-1][4]))
+        endings.add(items[-1][0])
+        assert points <= 64
+        assert not allowed.intersects(closed)
+        assert all(map(allowed.contains, flown))
+    assert endings == {17, 21}

@@ -12,7 +12,9 @@ from swarmrig.navigation.pads import Place
 from swarmrig.navigation.terrain import Terrain
 
 _GLIDE = math.tan(math.radians(4.5))  # PX4 refuses more than its FW_LND_ANG, which is 5 degrees by default
-_ENTRY_HEIGHTS_M = (30.0, 20.0, 15.0)
+# Heights at the start of the glide, each with the degrees between the headings tried. Crowded sites need the fine ones.
+_TRIALS = ((30, 10), (20, 10), (15, 10), *((height_m, 2) for height_m in range(30, 14, -1)))
+_FARTHEST_HOLD_M = 600
 _CIRCLE_RADII = 1.25  # of the tightest turn
 
 
@@ -25,7 +27,8 @@ class Approach(NamedTuple):
     entry: Place
     height_m: float
     """Above the pad, at the entry."""
-    heading_deg: int
+    heading_deg: int | None
+    """None if it only circles, for its pilot to land."""
 
 
 def find_approach(
@@ -38,8 +41,8 @@ def find_approach(
     def forward(heading_deg: int) -> np.ndarray:
         return np.array([math.sin(math.radians(heading_deg)), math.cos(math.radians(heading_deg))])
 
-    for height_m in dict.fromkeys(min(each, level_m) for each in _ENTRY_HEIGHTS_M):
-        for heading_deg in sorted(range(0, 360, 10), key=lambda heading: forward(heading) @ against):
+    for height_m, step_deg in dict.fromkeys((min(float(each), level_m), step) for each, step in _TRIALS):
+        for heading_deg in sorted(range(0, 360, step_deg), key=lambda heading: forward(heading) @ against):
             ahead = forward(heading_deg)
             entry = home - ahead * height_m / _GLIDE
             for radius_m in (round(side * _CIRCLE_RADII * turn_radius_m) for side in (1, -1)):
@@ -50,6 +53,19 @@ def find_approach(
                     flown.append(shapely.Point(pad).buffer(turn_radius_m))
                 if all(map(sky.is_clear, flown)) and _clears(terrain, home, entry, circle, height_m):
                     return Approach((center[0], center[1]), radius_m, (entry[0], entry[1]), height_m, heading_deg)
+    return None
+
+
+def find_hold(start: Place, level_m: float, turn_radius_m: float, sky: Sky) -> Approach | None:
+    """The nearest clear circle that a straight leg from the start reaches."""
+    radius_m, bearings = round(_CIRCLE_RADII * turn_radius_m), np.radians(np.arange(0, 360, 3))
+    for distance_m in range(0, _FARTHEST_HOLD_M, 10):
+        for east, north in (start + distance_m * np.column_stack([np.sin(bearings), np.cos(bearings)])).tolist():
+            center = east, north
+            if sky.is_clear(shapely.linestrings([start, center])) and sky.is_clear(
+                shapely.Point(center).buffer(radius_m)
+            ):
+                return Approach(center, radius_m, center, level_m, None)
     return None
 
 

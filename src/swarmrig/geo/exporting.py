@@ -38,6 +38,7 @@ _USUAL_CEILING_M = 120  # the open category's limit in Europe, and about 400 fee
 _BEYOND_M = 1500  # an approach may lie this far outside the grid
 _FENCE_SLACK_M = 2.0  # of the clearance, which a simplified zone may take up
 _LEAST_APART_M = 4.0
+_OWN_FENCES = "No one fence for all the routes fits an autopilot, so each vehicle has its own. Do not swap them."
 _FOR_WPL = "These files are for Mission Planner and MAVProxy. QGroundControl drops their take-off: use --export qgc."
 
 
@@ -119,13 +120,16 @@ class _Export:
             footprint = shapely.GeometryCollection([flight.footprint_m for flight in flown])
             if not self._in_metres(self.zones).disjoint(footprint):
                 raise BadInput("a route would touch a zone; try a larger site.clearance_m")
-            fence = [] if kind == "geojson" else self._fence(footprint)
+            fences = {flight.name: [] for flight in flown} if kind == "geojson" else self._fences(flown, footprint)
         except BadInput as error:
             raise BadInput(f"{self.setup.scenario.source}: {error}; nothing was exported") from None
+        fence = max(fences.values(), key=points_in)
+        is_shared = all(own == fence for own in fences.values())
         last = caveat(bool(self.setup.mission.terrain))
         notes = [
             *notes,
             *self._zone_notes(footprint, fence),
+            *[_OWN_FENCES] * (not is_shared),
             *_flight_notes(flown),
             *[_FOR_WPL] * (kind == "wpl"),
             last,
@@ -136,11 +140,14 @@ class _Export:
                 home = Item(MavCommand.WAYPOINT, ABOVE_SEA, flight.home, flight.home_elevation_m, (0, 0, 0, 0))
                 name, text = f"{flight.name}.waypoints", wpl_text([home, *flight.items])
             elif kind == "qgc":
-                name, text = f"{flight.name}.plan", plan_text(flight, fence, last)
+                name, text = f"{flight.name}.plan", plan_text(flight, fences[flight.name], last)
             else:
                 name, text = f"{flight.name}.geojson", flight_geojson(flight, self.zones, last)
             files[name] = text, self._described(flight)
-        if kind == "wpl" and fence:
+            if kind == "wpl" and not is_shared:
+                own = wpl_text(list(fence_items(fences[flight.name])))
+                files[f"{flight.name}-{_FENCE_FILE}"] = own, f"the fence and the zones for {flight.name} alone"
+        if kind == "wpl" and fence and is_shared:
             files[_FENCE_FILE] = (
                 wpl_text(list(fence_items(fence))),
                 "the fence and the zones; load it into every vehicle",
@@ -154,6 +161,12 @@ class _Export:
         except OSError as error:
             raise RigFailure(f"cannot write to {folder}: {error.strerror}") from None
         return [*(f"{folder / name}: {words}" for name, (_, words) in files.items()), *notes]
+
+    def _fences(self, flown: Sequence[FlightPlan], footprint: Geometry) -> dict[str, list[ZoneTable]]:
+        """One for the fleet if it fits. A vehicle's own needs fewer points, as it may close the others' routes."""
+        with contextlib.suppress(BadInput):
+            return dict.fromkeys((flight.name for flight in flown), self._fence(footprint))
+        return {flight.name: self._fence(flight.footprint_m) for flight in flown}
 
     def _fence(self, footprint: Geometry) -> list[ZoneTable]:
         def leaving(room_m: float) -> list[ZoneTable]:
@@ -197,14 +210,21 @@ class _Export:
         if not flight.visits:
             return "nothing to visit, so this vehicle need not fly"
         kilometres = np.hypot(*np.diff(flight.track_m[:, :2], axis=0).T).sum() / 1000
+        landing = f", landing on a heading of {flight.approach and flight.approach.heading_deg}°"
         above = "the terrain" if self.setup.mission.terrain or self.site.follow_terrain else "home"
         return (
             f"{len(flight.waypoints)} waypoints at {flight.altitude_m:g} m above {above} and {flight.speed_mps:g} m/s, "
             f"{kilometres:.2f} km, {flight.seconds / 60:.1f} min"
-        ) + (f", landing on a heading of {flight.approach.heading_deg}°" if flight.approach else "")
+        ) + ("" if not flight.approach else ", then circling" if _holds(flight) else landing)
+
+
+def _holds(flight: FlightPlan) -> bool:
+    return flight.approach is not None and flight.approach.heading_deg is None
 
 
 def _flight_notes(flown: Sequence[FlightPlan]) -> Iterator[str]:
+    if holding := [flight.name for flight in flown if _holds(flight)]:
+        yield f"No room to land for {some(holding)}: the mission ends in a circle, for a pilot to land. PX4 refuses it."
     if max(flight.altitude_m for flight in flown) > _USUAL_CEILING_M:
         yield f"Many countries allow {_USUAL_CEILING_M} m at most: see site.altitude_m and site.altitude_step_m."
     if long := [flight.name for flight in flown if len(flight.items) >= USUAL_MISSION_ITEMS]:

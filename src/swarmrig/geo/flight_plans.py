@@ -12,7 +12,7 @@ import shapely
 
 from swarmrig.errors import BadInput
 from swarmrig.geo.aircraft import stand_in
-from swarmrig.geo.approach import Approach, find_approach
+from swarmrig.geo.approach import Approach, find_approach, find_hold
 from swarmrig.geo.legs import Sky, Stop, at_height
 from swarmrig.geo.mission_items import ABOVE_HOME, ABOVE_TERRAIN, AIRSPEED, GROUND_SPEED, NO_FRAME, Item, MavCommand
 from swarmrig.navigation.airframe import Airframe, ground_radius_m
@@ -60,7 +60,7 @@ class FlightPlan:
         track = shapely.linestrings(self.track_m[[0, *range(len(self.track_m))], :2])
         if not (approach := self.approach):
             return track
-        glide = shapely.linestrings([approach.center, self.track_m[0, :2], approach.entry])
+        glide = shapely.linestrings([approach.center, self.track_m[-1, :2], approach.entry])
         return shapely.GeometryCollection([track, glide, shapely.Point(approach.center).buffer(abs(approach.radius_m))])
 
 
@@ -138,6 +138,8 @@ def flights(
         if kind == "aeroplane":
             radius_m = ground_radius_m(frame, mission.wind.strongest_mps)
             approach = find_approach(pad, [pad, *route][-2], level_m, radius_m, sky, terrain, mission.wind)
+            if approach is None and not (vehicle.airframe or terrain):  # the grid's aeroplane never needed a runway
+                route, approach = _ending_in_a_hold(route, visits.get(vehicle.name, ()), level_m, radius_m, sky)
             if approach is None:
                 raise BadInput(
                     f"{vehicle.name} has no room to land: no straight glide of 190 m to its pad, with a circle at its "
@@ -165,6 +167,17 @@ def flights(
         )
 
 
+def _ending_in_a_hold(
+    route: list[Place], visits: Sequence[Place], level_m: float, radius_m: float, sky: Sky
+) -> tuple[list[Place], Approach | None]:
+    """Where the pad is hemmed in, the route stops short of it, but not before its last visit."""
+    for end in range(len(route), 0, -1):
+        hold = find_hold(route[end - 1], level_m, radius_m, sky)
+        if hold or not set(visits) <= set(route[: end - 1]):
+            return route[:end], hold
+    return route, None
+
+
 def _items(
     kind: Kind, track: Floats, approach: Approach | None, speed_mps: float, height_frame: int, metres: EarthGrid
 ) -> list[Item]:
@@ -189,9 +202,13 @@ def _items(
             landing._replace(command=MavCommand.VTOL_LAND),
         ]
     center = rounded(metres.to_degrees(approach.center), 8)
+    takeoff = takeoff._replace(parameters=(_CLIMB_PITCH_DEGREES, 0.0, 0.0, math.nan))
+    if approach.heading_deg is None:
+        hold = (0.0, 0.0, approach.radius_m, 0.0)
+        return [takeoff, *cruise, Item(MavCommand.LOITER_FOR_EVER, height_frame, center, approach.height_m, hold)]
     # It leaves the circle along a tangent, once it heads for the pad.
     circle = Item(
         MavCommand.LOITER_TO_ALTITUDE, ABOVE_HOME, center, approach.height_m, (1.0, approach.radius_m, 0.0, 1.0)
     )
     start = Item(MavCommand.LANDING_START, NO_FRAME, parameters=_NOTHING)
-    return [takeoff._replace(parameters=(_CLIMB_PITCH_DEGREES, 0.0, 0.0, math.nan)), *cruise, start, circle, landing]
+    return [takeoff, *cruise, start, circle, landing]
