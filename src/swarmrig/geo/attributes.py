@@ -40,14 +40,21 @@ _HEADINGS = re.compile(
     r"(?:(?P<radius>radius|rad|r|buffer(?: distance| radius)?|stand ?off|setback)|(?P<diameter>diameter|diam|dia))\b"
     r"|(?P<floor>lower(?: limit)?|floor|min alt(?:itude)?)\b"
     r"|(?P<ceiling>upper(?: limit)?|ceiling|max (?:alt(?:itude)?|height))\b"
-    r"|(?:flight )?(?:(?P<altitude>alt(?:itude)?|height)|(?P<speed>speed))\b"
+    r"|(?:flight )?(?:(?P<altitude>alt(?:itude)?|height)|(?P<speed>speed|velocity))\b"
 )
 _AMOUNT = re.compile(r"\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*([^\d]*)")
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _NAME_KEYS = ("name", "title", "label", "zonename", "identifier", "id")
 _MARK_KEYS = ("role", "kind", "type", "restriction", "zonetype", "fencetype")
 _UNIT_KEYS = ("uom", "uomdimensions", "unit", "units")
-_PERMITS = ("inclusion", "inclusive", "keepin", "fly", "flyable", "canfly", "allowed", "flightallowed", "permitted")
+_PERMITS = re.compile(
+    r"(is)?(inclusion|inclusive|keepin|fly|flyable|canfly|(drones?|ua[sv]|(over)?flights?|flying|fly)?(allowed|permitted))"
+)
+_MAY_BE_A_SIZE = re.compile(
+    r"(range|reach|clearance|separation|proximity|(safe|safety|min|minimum) distance|"
+    r"rayon|radio|raggio|raio|radie|straal|umkreis|abstand)( in)?( (m|km|ft|nm|mi|yd|met(er|re)s|feet))?"
+)
+_MAY_BE_A_LIMIT = re.compile(r"(upper|lower)(val|lim|alt)")  # as the FAA and openAIP give them, with coded units
 _YES, _NO = ("true", "yes", "y", "1", "10", "x"), ("false", "no", "n", "0", "00", "none", "na", "")
 _HOME_WORDS = ("home", "homepoint", "homeposition", "launch", "takeoff")
 _SURELY_NOT_ABOVE_SEA_M = 150  # a GPS receiver also calls its height above the sea "altitude"
@@ -75,6 +82,8 @@ class Attributes:
     """Its other short texts, and the names of the folders or the layer that it is in."""
     prose: tuple[str, ...] = ()
     forbids_nothing: bool = False
+    doubt: str = ""
+    """The heading of a property that is not understood, and may be a zone's size or limit."""
     radius_m: float | None = None
     floor: Height | None = None
     ceiling: Height | None = None
@@ -111,6 +120,7 @@ def read_attributes(
         (*(text for text in free if len(text.split()) <= _LABEL_WORDS), *bans, *containers),
         tuple(text for text in free if len(text.split()) > _LABEL_WORDS),
         is_free and role is None,
+        _doubt(properties),
         **_measures(given, texts, name, decimal_mark),
     )
 
@@ -118,6 +128,11 @@ def read_attributes(
 def measure_of(heading: str) -> str | None:
     """Which measure a column or a property holds: radius, diameter, floor, ceiling, altitude or speed."""
     return _heading(heading)[0]
+
+
+def is_limit(heading: str) -> bool:
+    """Whether it heads an airspace's floor or ceiling, even in a form that is not read."""
+    return bool(_MAY_BE_A_LIMIT.match(word(heading)))
 
 
 def read_height(text: str, extra_words: Sequence[str] = ()) -> Height | None:
@@ -146,8 +161,21 @@ def _flattened(properties: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
         if isinstance(value, str | int | float):
             yield key, value.strip() if isinstance(value, str) else value
     for value in properties.values():
-        if isinstance(value, dict):
-            yield from _flattened(value)
+        for member in value if isinstance(value, list) else [value]:
+            if isinstance(member, dict):
+                yield from _flattened(member)
+
+
+def _doubt(properties: Mapping[str, Any]) -> str:
+    for key, value in properties.items():
+        if _may_be_a_zones(key) and re.search("[1-9]", str(value)):
+            return tidy(key)
+    return ""
+
+
+@lru_cache(maxsize=1024)
+def _may_be_a_zones(heading: str) -> bool:
+    return bool(_MAY_BE_A_SIZE.fullmatch(words(heading)) or is_limit(heading))
 
 
 @lru_cache(maxsize=1024)
@@ -159,7 +187,7 @@ def _flagged(key: str, value: str) -> Role | None:
     """As in `no_fly = true`. MAVLink's tools write a keep-out zone as `inclusion = false`."""
     if word(value) in _YES:
         return _key_role(key)
-    return "no-fly" if word(key) in _PERMITS and word(value) in _NO else None
+    return "no-fly" if _PERMITS.fullmatch(word(key)) and word(value) in _NO else None
 
 
 @lru_cache(maxsize=1024)

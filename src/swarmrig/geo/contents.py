@@ -12,7 +12,7 @@ import numpy as np
 import shapely
 
 from swarmrig.errors import BadInput
-from swarmrig.geo.attributes import Attributes, Height
+from swarmrig.geo.attributes import Attributes, Height, is_limit, tidy
 from swarmrig.geo.roles import Role, suggested_role
 from swarmrig.navigation.earth import Floats, LatLon
 from swarmrig.navigation.grid import Motion
@@ -105,6 +105,7 @@ class Contents:
                 f"{about.name} has a radius, so it may be a zone; {ASK_FOR_A_ROLE}, or give it the role waypoint"
             )
         else:
+            self._check_is_to_visit(about)
             self.add_waypoint(about.name, place)
             self.has_bare_points |= not about.mark
             self._add_flight(about)
@@ -116,7 +117,9 @@ class Contents:
     def add_line(self, about: Attributes, line: Floats) -> None:
         """A line that ends where it began is an outline, if one is wanted. Any other is a route."""
         is_closed = len(line) > 3 and bool(shapes.distances_m(tuple(line[0]), line[-1])[0] < 0.5)
-        role = self.zone_role(about, is_area=is_closed)
+        # An outline that was traced by hand ends near where it began.
+        is_a_loop = len(line) > 3 and np.ptp(line[[0, -1]], axis=0).max() < np.ptp(line, axis=0).max() / 4
+        role = self.zone_role(about, is_area=is_closed or is_a_loop)
         if is_closed and (role or about.role or self.meaning):
             self.add_polygon(about, [line])
         elif role and len(line):
@@ -124,6 +127,7 @@ class Contents:
         elif self.meaning or not len(line):
             self.leave_out(about, "a line that encloses nothing")
         else:
+            self._check_is_to_visit(about)
             self.remarks.add("the corners of lines are taken as waypoints")
             for number, (latitude, longitude) in enumerate(line.tolist(), 1):
                 self.add_point(Attributes(f"{about.name} corner {number}"), (latitude, longitude))
@@ -135,6 +139,8 @@ class Contents:
         holes = [hole for hole in rings[1:] if _has_three_corners(hole)]
         if not _has_three_corners(outline):
             raise BadInput(f"{about.name} is incomplete: a polygon needs three corners or more")
+        if role == "no-fly" and about.radius_m:
+            self.remarks.add("a no-fly polygon is taken as it is drawn: its radius or buffer is not added")
         if role == "no-fly" and holes:  # some programs write a zone's further parts where its holes belong
             whole = shapes.polygon([outline])
             strays = [hole for hole in holes if shapes.within(shapes.polygon([hole]), whole).is_empty]
@@ -193,6 +199,22 @@ class Contents:
             return suggested
         return self.meaning
 
+    def _check_is_to_visit(self, about: Attributes) -> None:
+        """For a point or a line that nothing marks outright. One that is only named as a hazard is visited."""
+        if self.meaning or about.role or about.mark == "waypoint":
+            return
+        labels = (hint for hint in about.hints if tidy(hint) != about.name)
+        if about.doubt:
+            cause = f'"{about.doubt}" may be the size or the limit of a zone'
+        elif "no-fly" in (suggested_role(*labels), suggested_role(*about.prose, is_area=False)):
+            cause = "its description, type or folder suggests a no-fly zone"
+        else:
+            return
+        raise BadInput(
+            f"{about.name}: {cause}; if it is one, give it the role no-fly and a radius_m or an outline, and if it is "
+            "to be visited, give it the role waypoint or remove those words"
+        )
+
     def _role(self, about: Attributes) -> Role:
         if role := self.zone_role(about):
             if role not in (about.role, self.meaning):
@@ -201,7 +223,7 @@ class Contents:
         if not (about.role or self.meaning):
             if suggested := suggested_role(*about.prose):
                 raise BadInput(f"the description of {about.name} suggests a {ZONE_NOUNS[suggested]}; {ASK_FOR_A_ROLE}")
-            if about.floor or about.ceiling or about.mark in _AIRSPACE_KINDS:
+            if about.floor or about.ceiling or about.mark in _AIRSPACE_KINDS or is_limit(about.doubt):
                 raise BadInput(f"{about.name} has the limits or the type of an airspace; {ASK_FOR_A_ROLE}")
             self.has_bare_shapes = True
         self._add_flight(about)

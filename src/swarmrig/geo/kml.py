@@ -60,9 +60,12 @@ def _properties(element: Element) -> dict[str, str]:
         for each in element.iter()
         if each.tag in ("data", "simpledata")
     }
+    for each in element.iterfind("extendeddata//*"):  # a program's own tags
+        if each.tag not in ("data", "simpledata", "value", "displayname") and not len(each):
+            data.setdefault(each.tag, each.text or "")
     own = {
         tag: " ".join("".join(each.itertext()).split())
-        for tag in ("name", "description")
+        for tag in ("name", "description", "snippet")
         for each in element.findall(tag)
     }
     return data | {tag: text for tag, text in own.items() if text} | {"style": element.findtext("styleurl", "")}

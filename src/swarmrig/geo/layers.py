@@ -19,8 +19,7 @@ def read_layers(source: str, contents: Contents) -> None:
     """`source` is a path as GDAL takes it, to a file whose first bytes are known to be of one of these formats."""
     try:
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            warnings.simplefilter("error", RuntimeWarning)  # GDAL only warns of a feature that it cannot read
+            warnings.simplefilter("ignore")  # a feature that GDAL cannot read comes with no geometry, and is refused
             layers = [
                 (name, pyogrio.raw.read(source, layer=name, force_2d=True, datetime_as_string=True))
                 for name, kind in pyogrio.list_layers(source)
@@ -30,7 +29,7 @@ def read_layers(source: str, contents: Contents) -> None:
             _take_layer(name, meta, shapely.from_wkb(geometries), columns, contents)
     except BadInput:
         raise
-    except (RuntimeError, RuntimeWarning, ValueError, shapely.errors.ShapelyError) as error:
+    except (RuntimeError, ValueError, shapely.errors.ShapelyError) as error:
         raise BadInput(f"it cannot be read, or it is cut off: {error}") from None
 
 

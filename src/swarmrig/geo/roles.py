@@ -13,11 +13,16 @@ _MARKED_AS: dict[str, Role] = {
 }
 _BAN = (
     r"no fly|no flight|no go\b|no drone|no ua[sv]\b|(do not|don t|dont) (over)?fly|keep out|stay out|exclu[ds]|nfz|"
-    r"prohibi|restrict|forbid|flugverbot|sperr(gebiet|zone)|interdit|vietat|verbo[dt]"
+    r"prohibi|restrict|forbid|no over flight|not (allowed|permitted)|avoid\b|off limits|keep (clear|away)|"
+    r"flugverbot|flugbeschr|kein überflug|sperr(gebiet|zone)|interdi[tc]|vietat|divieto|verbo[dt]|restring|proibid|"
+    r"zakaz|запрет|(flyg|fly|flyve|drone)?f[oö]rbud|lentokielto|\w{0,20}(禁飞|禁飛|禁止)"
 )
-_FENCE = r"geo fenc|keep in\b|^fence \d*$"
+_FENCE = r"geo fenc|keep in\b(?! mind)|^fence \d*$"
 # A point or a line with one of these words may well be something to inspect. An area is not.
-_BAN_OF_AN_AREA = r"danger|hazard|avoid|obstacle|bann?(ed)?\b|no entry|off limits|keep (clear|away)|(tfr|frz|ctr|atz)\b"
+_BAN_OF_AN_AREA = (
+    r"danger|hazard|avoid|obstacle|bann?(ed)?\b|no entry|red zone|(tfr|frz|ctr|atz|notam)\b|ed [rdp] \d|"
+    r"airspace class|(class [a-e]|controlled) airspace"
+)
 _FENCE_OF_AN_AREA = (
     r"fences?\b|inclusi|stay in|geo cage|containment|flight (geography|boundary|limit)|"
     r"(permitted|allowed|authori[sz]ed|operating|operational) (area|zone|volume)"
