@@ -33,6 +33,7 @@ SCENARIO = {
     "radio": {"profile": "sik"},
     "wind": {"speed_mps": 3, "from_deg": 270},
 }
+FAULTS = ["wind@20,speed_mps=5", "degrade@10-12,range_m=200"]
 
 
 class Shaded(MissionRules):
@@ -56,7 +57,7 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def page(browser, folder):
     with visiting(browser) as open_page:
-        yield exported(open_page, folder, SCENARIO, agent=scripted(uav1="N"), faults=["wind@20,speed_mps=5"])
+        yield exported(open_page, folder, SCENARIO, agent=scripted(uav1="N"), faults=FAULTS)
 
 
 def test_the_pointer_reads_the_height_and_the_place(page):
@@ -86,6 +87,15 @@ def test_a_vehicle_shows_its_height_its_battery_and_the_ground_under_its_link(pa
     assert rises_m == pytest.approx(150 - up_m * (200 - 40) / (east_m - 40), abs=2)
     row(page, "uav2").click(modifiers=["Shift"])
     expect(panel).to_contain_text(re.compile("Link to uav2.*line of sight is clear"))
+
+
+def test_a_link_says_when_it_is_too_long(page):
+    page.keyboard.press("Escape")
+    row(page, "uav1").click()
+    seek(page, 10)
+    expect(page.locator("#panel")).to_contain_text(re.compile("Link to ground.*200 m, which the link exceeds"))
+    seek(page, 28)
+    expect(page.locator("#panel")).not_to_contain_text("exceeds")
 
 
 def test_a_raster_is_drawn_the_right_way_up(page, folder):

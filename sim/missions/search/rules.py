@@ -214,7 +214,7 @@ class SearchRules(MissionRules):
     def _markers(self) -> Iterator[Shape]:
         for target, knowers in self._knowers.items():
             names = ", ".join(knowers)
-            label = names if len(knowers) <= 3 else f"{len(knowers)} nodes"
+            label = f"known to {names if len(knowers) <= 3 else f'{len(knowers)} nodes'}"
             if GROUND in knowers:
                 yield Shape("check", [target.place], "done", "Target, reported", f"known to {names}", label)
             elif knowers:

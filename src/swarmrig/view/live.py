@@ -47,7 +47,8 @@ class LiveView(Watcher):
     def announce(self) -> None:
         print(f"Live view: {self.url}", flush=True)
         if self._paused:
-            print("The run waits until you press play there.", flush=True)
+            unpaced = " It is unpaced, so choose a speed first to watch it." * (self._paces and self._speed is None)
+            print(f"The run waits until you press play there.{unpaced}", flush=True)
         elif self._paces and self._speed is None:
             print("The run is unpaced and may be over in seconds. To watch it, add --speed 2 or --paused.", flush=True)
 

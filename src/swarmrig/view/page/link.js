@@ -21,6 +21,8 @@ export function link(view) {
   const rows = [["Heard it", crossing(view, peer, selected)], ["Was heard", crossing(view, selected, peer)]];
   const signal = [selected, peer].includes(run.ground) ? view.detail?.groundSignals?.[Math.min(selected, peer)] : undefined;
   rows.unshift(["Mean signal", signal === null ? "blocked" : signal !== undefined && dbm(signal)]);
+  const range = Math.max(...[selected, peer].map((node) => run.rangeOf(node, tick) ?? Infinity));
+  rows.unshift(["Range", length > range && element("span.warn", `${metres(range)}, which the link exceeds`)]);
   return section(`Link to ${run.names[peer]}`, `${metres(length)} on the map`, facts(rows), run.terrain && profile(run, ends));
 }
 
