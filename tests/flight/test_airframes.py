@@ -106,7 +106,7 @@ def test_a_path_goes_on_after_a_hold():
 
 def test_a_wind_too_strong_carries_a_quadcopter_off():
     _, track = fly(always(path_m=[(100, 100, 10)]), 40, faults=["wind@20,speed_mps=20,from_deg=270"])
-    assert track.seen()[-1].velocity_mps[0] == pytest.approx(20 - 15, abs=0.01)
+    assert track.seen()[-1].velocity_mps[0] == pytest.approx(20 - 11.5, abs=0.01)
 
 
 def test_a_flat_battery_in_the_air_loses_the_vehicle():

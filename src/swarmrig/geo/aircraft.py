@@ -8,7 +8,7 @@ from swarmrig.geo.contents import Contents
 from swarmrig.geo.report import ImportReport, some
 from swarmrig.navigation.airframe import Airframe, Wind, clamp
 from swarmrig.navigation.grid import Motion
-from swarmrig.scenario.airframes import GRID, airframe_named
+from swarmrig.scenario.airframes import GRID, airframe_named, top_speed_mps
 from swarmrig.scenario.fleet import FleetTable
 
 _BUILT_IN: dict[Motion, str] = {"rotor": "quadcopter", "fixed-wing": "aeroplane"}
@@ -64,7 +64,7 @@ def chosen_aircraft(
     speeds = sorted({round(speed, 2) for contents in read for speed in contents.speeds_mps})
     speed_mps = asked.speed_mps or wanted_mps or usual.speed_mps
     if speeds and not (asked.speed_mps or wanted_mps) and stated in (None, motion):
-        speed_mps = speeds[0] if given == GRID else clamp(speeds[0], usual.min_airspeed_mps, usual.max_airspeed_mps)
+        speed_mps = speeds[0] if given == GRID else clamp(speeds[0], usual.min_airspeed_mps, top_speed_mps(usual))
     if speeds and speeds != [speed_mps]:
         listed = some([f"{speed:g}" for speed in speeds])
         report.remark(f"the files fly at {listed} m/s, and this fleet at {speed_mps:g} m/s; see --speed-mps")

@@ -15,6 +15,7 @@ from swarmrig.navigation.airframe import Airframe, Wind
 from swarmrig.navigation.grid import Motion
 
 GRID = "grid"
+_STEEPER_LEAN = 4 / 3  # about what 45 degrees gain on 30
 _FOLDER = Path(configs.__file__).parent / "airframes"
 _USUAL = {"rotor": "quadcopter", "fixed-wing": "aeroplane"}
 
@@ -106,12 +107,18 @@ def airframe_named(
         keys["induced_mps"] *= math.sqrt(load)
     keys["speed_mps"] = speed_mps or keys["speed_mps"]
     frame = Airframe(has_wings, **{key: float(value) for key, value in keys.items()})
-    if not frame.min_airspeed_mps <= frame.speed_mps <= frame.max_airspeed_mps:
+    most = top_speed_mps(frame) if speed_mps else frame.max_airspeed_mps
+    if not frame.min_airspeed_mps <= frame.speed_mps <= most:
         raise BadInput(
             f"{'fleet.' if speed_mps else 'fleet.airframe: '}speed_mps is {frame.speed_mps:g}; accepted: the "
-            f"airframe's range of airspeeds, {frame.min_airspeed_mps:g} to {frame.max_airspeed_mps:g}"
+            f"airframe's range of airspeeds, {frame.min_airspeed_mps:g} to {most:g}"
         )
-    return frame
+    return frame._replace(max_airspeed_mps=max(frame.speed_mps, frame.max_airspeed_mps))
+
+
+def top_speed_mps(frame: Airframe) -> float:
+    """The most that a fleet may ask for. A multirotor can be tuned to lean further than its airframe's file has it."""
+    return frame.max_airspeed_mps if frame.has_wings else round(_STEEPER_LEAN * frame.max_airspeed_mps, 1)
 
 
 @cache
