@@ -68,3 +68,13 @@ def test_kml_marks_a_zone_in_a_snippet_or_a_tag_of_its_own(mark, tmp_path):
     ring = " ".join(f"{x},{y}" for x, y in RING)
     text = f"<kml><Placemark>{mark}<LinearRing><coordinates>{ring}</coordinates></LinearRing></Placemark></kml>"
     assert [shape.role for shape in read_file(saved(tmp_path, "a.kml", text)).shapes] == ["no-fly"]
+
+
+def test_a_garmin_waypoint_with_a_proximity_alarm_is_not_visited(tmp_path):
+    text = (
+        '<gpx version="1.1" xmlns:g="g"><wpt lat="47.4" lon="8.5"><extensions><g:WaypointExtension>'
+        "<g:Proximity>{}</g:Proximity></g:WaypointExtension></extensions></wpt></gpx>"
+    )
+    assert len(read_file(saved(tmp_path, "a.gpx", text.format("0.0"))).waypoints) == 1
+    with pytest.raises(BadInput, match="proximity alarm"):
+        read_file(saved(tmp_path, "b.gpx", text.format(150)))

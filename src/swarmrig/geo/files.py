@@ -41,6 +41,7 @@ _SHAPEFILE = b"\0\0\x27\x0a"
 _FOR_GDAL = re.compile(
     rb"\0\0\x27\x0a|SQLite format 3\0|fgb\x03|(\xef\xbb\xbf)?(\s|<\?[^>]*>|<!--(?:(?!-->).)*-->)*<gpx\b", re.DOTALL
 )
+_GPX_ALARM = re.compile(rb"[<:]Proximity>[\s0.]*[1-9]")  # Garmin's radius round a waypoint, which GDAL loses
 _GPX_TITLE = re.compile(rb"<metadata>(.*?)</metadata>", re.DOTALL)  # which GDAL does not give with a layer
 
 
@@ -71,6 +72,11 @@ def _decode(path: Path, contents: Contents) -> None:
         _check_size(path.stat().st_size)
         if head.startswith(_SHAPEFILE):
             _check_shapefile(path.name, [each.name for each in path.parent.iterdir()])
+        elif b"<gpx" in head and _GPX_ALARM.search(path.read_bytes()):
+            raise BadInput(
+                "a waypoint has a proximity alarm, so it may be a zone; give zones as CSV with a radius_m, and clear "
+                "the proximity of places to visit"
+            )
         _read_layers(str(path.absolute()), contents)
         contents.titles += [text.decode(errors="replace") for text in _GPX_TITLE.findall(head)]
     elif suffix in (".shp", ".gpkg", ".fgb"):
