@@ -171,6 +171,8 @@ def test_a_noisy_fix_wanders_and_neighbours_are_sensed_from_it():
         ({"fleet.airframe": "quadcopter", "fleet.speed_mps": 30}, "0 to 15"),
         ({"fleet.airframe": "quadcopter", "wind.speed_mps": 20}, "no headway"),
         ({"fleet.airframe": {"kind": "rotor", "turn_radius_m": 9}}, "no effect on a rotor"),
+        ({"fleet.airframe": "quadcopter", "fleet.payload_kg": 500}, "at most 4.08 kg"),
+        ({"fleet.airframe": "quadcopter", "fleet.level_m": 9000}, "above its ceiling"),
         ({"fleet.battery_wh": 50}, "no effect on the grid"),
         ({"wind.speed_mps": 5}, "no effect on the grid"),
     ],

@@ -178,7 +178,7 @@ def _rows(summary: Summary, setup: Setup) -> dict[str, str]:
     rows["dropped"] = ", ".join(f"{n} {reason}" for reason, n in summary.frames_dropped.items() if n) or "none"
     rows["ground contact"] = f"{summary.ground_contact:.0%} of the time"
     rows |= {
-        key.replace("_", " "): "none" if value is None else str(value)
+        key.replace("_", " "): _in_short(value)
         for key, value in summary.items()
         if key not in _TOLD_ABOVE and value != {} and not (has_areas and key in _OF_AREAS)
     }
@@ -204,3 +204,9 @@ _TOLD_ABOVE = {
     *("frames_sent", "frames_delivered", "frames_dropped", "bytes_sent", "bytes_per_node", "ground_contact"),
     *("loop_seconds", "ticks_aloft", "vehicles_lost", "vehicles_lost_by", "report_delay_count"),
 }
+
+
+def _in_short(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.4g}" if abs(value) < 1000 else f"{value:.0f}"
+    return "none" if value is None else str(value)

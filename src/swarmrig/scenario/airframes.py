@@ -15,6 +15,7 @@ from swarmrig.navigation.airframe import Airframe, Wind
 from swarmrig.navigation.grid import Motion
 
 GRID = "grid"
+_HEAVIEST_LOAD = 3  # times its own mass; beyond that, scaling its power curve means nothing
 _STEEPER_LEAN = 4 / 3  # about what 45 degrees gain on 30
 _FOLDER = Path(configs.__file__).parent / "airframes"
 _USUAL = {"rotor": "quadcopter", "fixed-wing": "aeroplane"}
@@ -98,6 +99,8 @@ def airframe_named(
     keys = airframe_table(given).model_dump(exclude_none=True)
     has_wings, own_payload_kg = keys.pop("kind") == "fixed-wing", keys.pop("payload_kg", 0.0)
     load = 1 + (own_payload_kg if payload_kg is None else payload_kg) / keys["mass_kg"]
+    if load > _HEAVIEST_LOAD:
+        raise BadInput(f"payload_kg: this airframe carries at most {(_HEAVIEST_LOAD - 1) * keys['mass_kg']:g} kg")
     keys["mass_kg"] *= load
     if has_wings:  # the bank that gives its turn radius stays the same at any speed
         keys["accel_mps2"] = keys["speed_mps"] ** 2 / keys.pop("turn_radius_m")

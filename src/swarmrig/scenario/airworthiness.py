@@ -31,6 +31,9 @@ def check_airworthy(scenario: Scenario, fleet: Sequence[Vehicle]) -> None:
         raise BadInput('wind would have no effect on the grid airframe; set fleet.airframe = "quadcopter"')
     if frames and world.rules == "thesis":
         raise BadInput('world.rules = "thesis" lets vehicles into no-fly cells, and is for the grid airframe alone')
+    for vehicle in fleet:
+        if vehicle.airframe and vehicle.level_m > (ceiling_m := vehicle.airframe.ceiling_m):
+            raise BadInput(f"{vehicle.name} would fly at {vehicle.level_m:g} m, above its ceiling of {ceiling_m:g} m")
     for frame in frames:
         if not frame.holds_against(winds[0]):
             raise BadInput(
