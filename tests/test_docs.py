@@ -6,6 +6,7 @@ A page's blocks share a folder. An `sh` block must exit 0 and a `python` block m
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -55,3 +56,8 @@ def test_the_links_on_a_page_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
     assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_reference_is_what_the_code_says():
+    pages = runpy.run_path(str(ROOT / "docs/reference.py"))["PAGES"]
+    assert [name for name, text in pages.items() if (ROOT / "docs" / name).read_text() != text()] == [], "run make docs"

@@ -96,7 +96,7 @@ def test_a_resolved_scenario_resolves_to_itself_by_way_of_its_file(tmp_path):
         (f"[params]\nbig = {10**23}", "params: only numbers"),
         ("[fleet]\nendurance_ticks = {uav9 = 3}", "endurance_ticks: uav9 is no vehicle"),
         ("[radio]\nloss = 0.9\nburst_ticks = 3", "burst_ticks of 9 or more, or a loss of 0.75 or less"),
-        ("[world]\nsize = [2000, 2000]\nareas = 5996", "5,996 areas and 5 vehicles .* 6,000 in all"),
+        ('strategy = "macs"\n[world]\nsize = [2000, 2000]\nareas = 5996', "5,996 areas and 5 vehicles .* 6,000 in all"),
         (
             'strategy = "macs"\n[world]\nsize = [99, 99]\nareas = 2000\n[ground]\nplanner = "macs-thesis"',
             "too many for macs-thesis",

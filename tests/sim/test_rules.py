@@ -100,7 +100,7 @@ def test_a_report_counts_only_after_the_visit_and_dies_with_the_ground_station(t
 
 def test_a_restart_loses_the_memory_and_a_freeze_keeps_it():
     class Counting(Agent):
-        steps = 0
+        steps, combine_metrics = 0, dict.fromkeys(["uav1", "uav2", "uav3"], "latest")
 
         def step(self, observation, inbox):
             self.steps += 1
