@@ -98,7 +98,7 @@ def _members(kind: type) -> Iterator[str]:
 def api_page() -> str:
     lines = ["# Python API", f"\n{_MADE} Import each name from `swarmrig`."]
     for name in sorted([*swarmrig.__all__, "SwarmEnv"], key=str.lower):
-        value = getattr(swarmrig, name)
+        value = inspect.unwrap(getattr(swarmrig, name))
         if inspect.isfunction(value):
             call = textwrap.fill(_signature(name, value), 110, subsequent_indent="    ")
             lines.append(f"\n## {name}\n\n```text\n{call}\n```\n\n{inspect.getdoc(value) or ''}".rstrip())
