@@ -190,7 +190,9 @@ class FieldStation:
             self.monitor.warn(f"no vehicle is flying the mission; it ends in {_GIVE_UP_S:g} s unless one comes back")
         if left and (tick - (self._all_out_since or tick)) * config.briefing.tick_s < _GIVE_UP_S:
             return None
-        self.monitor.warn("no vehicle is left to fly the mission")
+        spent = ", ".join(name for name in names if config.is_spent(name, tick))
+        why = f": the endurance_ticks of {spent} have passed, so take over and land" if spent else ""
+        self.monitor.warn(f"no vehicle is left to fly the mission{why}")
         return Ending("lost")
 
     def _note(self, name: str, tick: int | None, report: VehicleReport, age_s: float) -> None:

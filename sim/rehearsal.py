@@ -62,7 +62,8 @@ class Rehearsal(FieldHooks):
         if isinstance(self._firmware, Path):
             air = {"SIM_WIND_SPD": wind.speed_mps, "SIM_WIND_DIR": wind.from_deg, "SIM_WIND_T": 1}
             parameters = {"WPNAV_SPEED": 100 * airframe.speed_mps, **air, **parameters}
-            return SimulatorSettings(self._firmware, system, home, config.speed, parameters, hand_over_m)
+            required = frozenset(self._parameters)
+            return SimulatorSettings(self._firmware, system, home, config.speed, parameters, hand_over_m, required)
         if (firmware := self._firmware[number % len(self._firmware)]) == "px4":
             parameters = {"RTL_RETURN_ALT": level_m, **self._parameters}
         settings = StandInSettings(firmware, system, home, airframe, config.speed, parameters=parameters)

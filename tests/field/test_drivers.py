@@ -111,7 +111,7 @@ def test_a_vehicle_past_its_endurance_is_not_awaited_at_home(tmp_path, fly, endu
 def test_the_ground_ends_the_flight_when_every_endurance_has_run_out(tmp_path, fly, caplog):
     flight = begin(tmp_path, **{"fleet.endurance_ticks": [3, 5]})
     ending, _ = fly(flight, lambda n: [(name, n, report(home, is_flying=n < 3)) for name, home in HOMES.items()])
-    assert ending.outcome == "lost" and "no vehicle is left to fly the mission" in caplog.messages
+    assert ending.outcome == "lost" and "mission: the endurance_ticks of uav1, uav2 have passed" in caplog.text
 
 
 def test_a_fleet_that_has_all_dropped_out_is_named_at_once_and_given_up_later(tmp_path, fly, caplog, monkeypatch):

@@ -112,3 +112,10 @@ def test_a_fence_or_a_guided_option_that_stops_it_is_named(fleet):
     rig.reach(Phase.FLYING)
     craft.vehicle.set_parameter("GUID_OPTIONS", 64)
     assert "GUID_OPTIONS is 64" in rig.reach(Phase.STALLED).fleet[0].preflight.suspects[0]
+
+
+@needs_simulator
+def test_a_parameter_that_the_simulator_lacks_is_named_before_take_off(tmp_path):
+    options = "--set", "fleet.vehicles=1", "--set", "strategy=greedy", "--firmware", PROGRAM.absolute()
+    ran = swarmrig_cli("rehearse", *options, "--param", "BATT_CAPACTY=9", "--param", "SIM_WIND_SPD=1", cwd=tmp_path)
+    assert ran.returncode == 3 and ran.stderr.rstrip().endswith("has no BATT_CAPACTY")

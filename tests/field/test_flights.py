@@ -19,6 +19,7 @@ from flying import NEAREST, swarmrig_cli
 from swarming import until
 
 from swarmrig import load_run
+from swarmrig.cli import rehearse
 from swarmrig.errors import BadInput
 from swarmrig.navigation.earth import EarthGrid
 from swarmrig.recording.jsonl import jsonl_lines
@@ -307,6 +308,30 @@ def test_a_rehearsal_flies_the_default_strategy_and_a_cut_off_log_still_opens(tm
     cut.write_bytes(whole.replace(b"swarmlog\x02", b"swarmlog\x03", 1))
     with pytest.raises(BadInput, match="upgrade"):
         load_run(cut)
+
+
+def test_a_teammate_takes_over_the_areas_of_a_vehicle_that_its_fence_stalls(tmp_path):
+    site = "world.size=[8, 8]", "world.areas=[[0, 4], [7, 2]]", "world.no_fly=0", "strategy=cbba"
+    options = [part for key in (*site, 'fleet.vehicles=[[0, 0, "N"], [7, 0, "N"]]') for part in ("--set", key)]
+    fence = "--param", "FENCE_TYPE=2", "--param", "FENCE_RADIUS=30", "--waive", "fence"  # uav2's PX4 has neither
+    ran = swarmrig_cli("rehearse", *options, *fence, "--speed", 10, cwd=tmp_path)
+    assert ran.returncode == 0 and "2 of 2 areas" in ran.stdout, ran.stderr
+    assert re.search("uav1: stalled.*FENCE_RADIUS is 30", ran.stdout + ran.stderr)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"speed": 0}, "more than 0"),
+        ({"parameters": ["SIM_WIND_SPD=6"]}, "has no SIM_WIND_SPD"),
+        ({"parameters": ["RTL_ALT=2000"], "firmware": "px4"}, "has no RTL_ALT"),
+        ({"parameters": ["COM_RC_OVERRIDE=1e12"]}, "32-bit"),
+    ],
+)
+def test_a_rehearsal_refuses_an_option_that_it_cannot_honour(tmp_path, options, words):
+    with pytest.raises(BadInput, match=words):
+        rehearse.command(out=tmp_path / "r", **options)
+    assert not (tmp_path / "r").exists()
 
 
 def test_a_rehearsal_ends_with_the_traceback_once_every_agent_has_failed(tmp_path):

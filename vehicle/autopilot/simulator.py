@@ -25,6 +25,7 @@ ISOLATED = ["unshare", "--net", *["--map-root-user"] * (os.geteuid() != 0), "--"
 _ELEVATION_M = 100.0
 _BRAKE = 17  # a hover that needs no transmitter
 _PILOT_SYSTEM, _WARM_UP_SPEED = 254, 10
+_ASKS_S = 5.0  # a parameter that is not given in this long is unknown
 _STREAMS = "SIMSTATE", "SIM_STATE", "GLOBAL_POSITION_INT", "EKF_STATUS_REPORT"
 _QUADCOPTER = {
     "FRAME_CLASS": 1,
@@ -50,6 +51,8 @@ class SimulatorSettings(NamedTuple):
     speed: float
     parameters: Mapping[str, float]
     hand_over_m: float = 10.0
+    required: frozenset[str] = frozenset()
+    """The parameters that it must have. ArduPilot starts without a word about one that it does not know."""
 
 
 def check_program(program: Path) -> None:
@@ -75,7 +78,7 @@ class Simulator(Background):
         self.on_truth: Callable[[Point], None] = lambda _: None
         self.is_hovering = self.has_handed_over = False
         self._latest: dict[str, Any] = {}
-        self._is_warm = False
+        self._is_warm, self._unconfirmed, self._asks_until = False, set(settings.required), 0.0
 
     def __enter__(self) -> "Simulator":
         settings, stack = self._settings, self._stack
@@ -139,8 +142,18 @@ class Simulator(Background):
     def _hear(self, message: Any) -> None:
         """One message of the truth has the exact place, and the other the height."""
         self._latest[kind := message.get_type()] = message
+        if kind == "PARAM_VALUE":
+            self._unconfirmed.discard(message.param_id)
         if kind == "SIMSTATE" and (other := self._latest.get("SIM_STATE")):
             self.on_truth(Point((message.lat / DEGREE, message.lng / DEGREE), other.alt - _ELEVATION_M))
+
+    def _confirm_parameters(self) -> bool:
+        self._asks_until = self._asks_until or time.monotonic() + _ASKS_S
+        if self._unconfirmed and time.monotonic() > self._asks_until:
+            raise RigFailure(f"--param: {self._settings.program} has no {', '.join(sorted(self._unconfirmed))}")
+        for name in self._unconfirmed:
+            self._codec.param_request_read_send(self._settings.system, 1, name.encode(), -1)
+        return not self._unconfirmed
 
     def _act(self) -> None:
         latest, settings = self._latest, self._settings
@@ -150,7 +163,7 @@ class Simulator(Background):
             return
         beat, position = latest["HEARTBEAT"], latest["GLOBAL_POSITION_INT"]
         if not self._is_warm:  # its estimator needs most of a minute, which need not be waited out
-            if latest["EKF_STATUS_REPORT"].flags & mav.EKF_POS_HORIZ_ABS:
+            if latest["EKF_STATUS_REPORT"].flags & mav.EKF_POS_HORIZ_ABS and self._confirm_parameters():
                 self.set_parameter("SIM_SPEEDUP", settings.speed)
                 self._is_warm = getattr(latest.get("PARAM_VALUE"), "param_id", None) == "SIM_SPEEDUP"
         elif self.is_hovering:

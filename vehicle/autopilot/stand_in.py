@@ -9,13 +9,14 @@ import select
 import socket
 import struct
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from random import Random
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from swarmrig.errors import BadInput
 from swarmrig.navigation.airframe import CALM, Airframe, Wind
 from swarmrig.navigation.earth import EarthGrid, LatLon
 from swarmrig.navigation.onboard import Multirotor
@@ -76,6 +77,13 @@ class StandInSettings(NamedTuple):
     parameters: Mapping[str, float] = {}
     hand_over_m: float = 10.0
     wind: Wind = CALM
+
+
+def check_parameters(firmwares: Iterable[Firmware], names: Iterable[str]) -> None:
+    """A parameter that no stand-in has would change nothing, and the rehearsal would seem to have tried it."""
+    known = sorted(name for firmware in firmwares for name in (_PX4 if firmware == "px4" else _ARDUPILOT))
+    if unknown := [name for name in names if name not in known]:
+        raise BadInput(f"--param: the stand-in has no {unknown[0]}; accepted: {', '.join(known)}")
 
 
 class StandIn:

@@ -1,6 +1,5 @@
 """`swarmrig rehearse`."""
 
-import math
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +14,7 @@ from swarmrig.scenario.loading import load_scenario
 from swarmrig.sim.field import FieldFlight, FieldOptions, own_broker
 from swarmrig.sim.rehearsal import Rehearsal, free_listen
 from swarmrig.vehicle.autopilot.simulator import check_program
+from swarmrig.vehicle.autopilot.stand_in import check_parameters
 
 _NOWHERE = [45.0, -30.0]  # mid-Atlantic, for a world that has no place of its own
 _SHORTEST_TICK_S = 0.1  # two of a stand-in's positions
@@ -41,13 +41,16 @@ def command(
 ) -> None:
     """Fly a scenario in field mode on this host, against simulated autopilots that speak MAVLink."""
     scenario, server = scenario_from(source, settings), own_broker(broker)
-    if not 0 < speed <= (most := max(scenario.tick_s / _SHORTEST_TICK_S, 1)):
+    most = max(scenario.tick_s / _SHORTEST_TICK_S, 1)
+    if not 0 < speed <= most:
         raise BadInput(f"--speed is {speed:g}; accepted: more than 0, and for this tick_s at most {most:g}")
     if not scenario.world.origin:
         scenario = load_scenario(scenario, {"world.origin": _NOWHERE})
-    if firmware not in _STAND_INS:
-        check_program(Path(firmware))
     values = dict(map(_parameter, parameters or ()))
+    if firmware in _STAND_INS:
+        check_parameters(_STAND_INS[firmware], values)
+    else:
+        check_program(Path(firmware))
     with json_output(as_json) as print_json:
         choices: Any = {"mesh_interface": "lo" if link == "mesh" else None, "waived": tuple(waive or ())}
         options = FieldOptions(arrival_m=arrival_m, speed=speed, uploads_fence=True, simulates_sensing=True, **choices)
@@ -58,6 +61,6 @@ def command(
 def _parameter(text: str) -> tuple[str, float]:
     name, _, value = text.partition("=")
     with suppress(ValueError):
-        if re.fullmatch(r"[A-Z0-9_]{1,16}", name) and math.isfinite(float(value)):
+        if re.fullmatch(r"[A-Z0-9_]{1,16}", name) and abs(float(value)) < 2**31:
             return name, float(value)
-    raise BadInput(f"--param is {text}; accepted: a name in capitals and a number, such as SIM_WIND_SPD=6")
+    raise BadInput(f"--param is {text}; accepted: a name in capitals and a 32-bit number, such as FENCE_RADIUS=150")
