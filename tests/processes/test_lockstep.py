@@ -80,7 +80,7 @@ def test_two_swarms_fly_at_once_and_listen_on_loopback_alone():
 def test_without_mosquitto_on_path_the_broker_is_embedded(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert choose_broker("auto") == EMBEDDED
-    with pytest.raises(BadInput, match="no mosquitto is on PATH"):
+    with pytest.raises(BadInput, match="no Mosquitto 2 or later is on PATH"):
         choose_broker("mosquitto")
 
 

@@ -7,7 +7,7 @@ PERFECT = {"loss": 0.0, "range_m": 1e4}
 
 
 def test_a_late_move_is_a_counted_hold_and_no_frame_is_lost_to_it(caplog):
-    log, params = Log(), {"deed": "dawdle", "for_s": 0.7}
+    log, params = Log(), {"deed": "dawdle", "for_s": 1.3}
     summary = fly(chatter("Misfit", ticks=20, tick_s=0.2, params=params, radio=PERFECT), "realtime", watchers=[log])
 
     assert summary.outcome == "complete"

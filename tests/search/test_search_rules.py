@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import rasterio
-from rasterio.transform import from_origin
+from rasterio import Affine
 
 import swarmrig
 from swarmrig import Agent, BadInput, Decision
@@ -96,7 +96,7 @@ def test_a_bad_prior_is_refused_with_its_cause(tmp_path, text, cause):
 def test_a_prior_in_degrees_keeps_its_place_on_the_earth_and_its_sum(tmp_path):
     chances = np.zeros((20, 20), np.float32)
     chances[3, 15] = 0.4
-    placing = {"crs": "EPSG:4326", "transform": from_origin(10, 60.02, 0.001, 0.001), "dtype": "float32"}
+    placing = {"crs": "EPSG:4326", "transform": Affine(0.001, 0, 10, 0, -0.001, 60.02), "dtype": "float32"}
     with rasterio.open(path := tmp_path / "prior.tif", "w", "GTiff", 20, 20, 1, **placing) as file:
         file.write(chances, 1)
     setup = setup_of(search__prior=str(path))
