@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from flying import need
 from playwright.sync_api import expect, sync_playwright
-from view.pages import PATIENCE_MS, visiting
 
 import swarmrig
+from view.pages import PATIENCE_MS, visiting
 
 
 @pytest.fixture(scope="session")

@@ -7,8 +7,9 @@ import time
 from contextlib import contextmanager
 
 from flying import need
-from view.pages import PATIENCE_MS
 from websockets.sync.client import connect
+
+from view.pages import PATIENCE_MS
 
 
 class Firefox:

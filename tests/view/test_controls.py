@@ -4,11 +4,11 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from view.firefox import firefox
-from view.pages import labels, row, seek, settle, step_to, tick_of, visiting
 
 import swarmrig
 from swarmrig.cli.export import command as export
+from view.firefox import firefox
+from view.pages import labels, row, seek, settle, step_to, tick_of, visiting
 
 SETTINGS = {
     "max_ticks": 5000,

@@ -12,7 +12,6 @@ from flying import swarmrig_cli
 from PIL import Image
 from shapely import unary_union
 from shapely.geometry import shape
-from view.talker import FORMULA, MARKUP
 
 import swarmrig
 from swarmrig import BadInput
@@ -21,6 +20,7 @@ from swarmrig.cli.replay import command as replay
 from swarmrig.cli.view import command as view
 from swarmrig.recording import mcap_file as recording
 from swarmrig.view.scenes import scenes_of
+from view.talker import FORMULA, MARKUP
 
 
 def table(folder, name, capsys, **options):

@@ -6,11 +6,11 @@ import signal
 
 from flying import ROOT, swarmrig_cli
 from playwright.sync_api import expect
-from view.pages import map_pixels, row, step_to
-from view.talker import MARKUP
 
 import swarmrig
 from swarmrig.cli.export import command as export
+from view.pages import map_pixels, row, step_to
+from view.talker import MARKUP
 
 
 def repeats(folder):

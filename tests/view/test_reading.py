@@ -5,6 +5,7 @@ import re
 import pytest
 from flying import scripted
 from playwright.sync_api import expect
+
 from view.pages import WIDE, exported, labels, pixel_of, row, seek, tick_of, visiting
 
 CELLS = 20

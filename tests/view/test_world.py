@@ -8,12 +8,12 @@ import pytest
 from flying import scripted
 from PIL import Image
 from playwright.sync_api import expect
-from view.pages import exported, labels, pixel_of, row, seek, visiting
 
 import swarmrig
 from swarmrig import MissionRules, Shape
 from swarmrig.view.live import live_view
 from swarmrig.view.pictures import png
+from view.pages import exported, labels, pixel_of, row, seek, visiting
 
 CELLS = 21
 # A ridge 150 m high runs north along x = 10, between the ground station and the fleet.
