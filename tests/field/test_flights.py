@@ -163,7 +163,7 @@ def field(tmp_path):
 def test_three_vehicles_survey_a_site_and_their_recordings_replay(field):
     ground = field.ground("--set", f"strategy={NEAREST}")
     fleet = [field.aircraft(n, firmware, n * 0.5) for n, firmware in enumerate(["ardupilot", "px4", "px4"], 1)]
-    field.hears("ground", "1 of 5 areas visited")
+    field.hears("ground", " of 5 areas visited")  # two may be counted at once
     os.kill(next(pid for pid in descendants(ground.pid) if is_broker(pid)), signal.SIGKILL)
     assert ground.wait(120) == 0
     assert "the broker was ended by signal 9 (Killed), and is being started again" in field.said("ground")
