@@ -43,9 +43,8 @@ lint: .venv/dev.stamp ## Check style, types and the direction of imports
 reproduce: install ## Rerun the two papers' experiments beside their published figures
 	@$(BIN)/swarmrig reproduce
 
-bench: .venv/bench.stamp ## Measure each figure beside its peer or target. ONLY=beacon picks one benchmark
-	@status=0; for script in $(if $(ONLY),benchmarks/$(ONLY).py,benchmarks/[a-z]*.py); do \
-		printf '\n== %s\n' $$script; $(BIN)/python $$script || status=1; done; exit $$status
+bench: .venv/bench.stamp ## Run the benchmarks and write docs/figures.md. ONLY=beacon rewrites one section
+	@$(BIN)/python benchmarks/_figures.py $$ONLY
 
 docs: .venv/dev.stamp ## Write the pages of the Python API and the scenario keys from the code
 	$(BIN)/python docs/reference.py

@@ -1,4 +1,9 @@
-"""What the channel alone costs: deliver, inboxes and transmit, with every vehicle sending 40 bytes a tick."""
+"""What the radio channel alone costs.
+
+Every vehicle moves and broadcasts 40 bytes in every tick, and about eight others hear at least half of its frames. The
+time is CPU time, in the best of three rounds. With path loss the cost follows the number of nodes that a frame can
+disturb, which is far more than eight in the air, so it levels off only in a much larger fleet.
+"""
 
 import gc
 import math
@@ -6,6 +11,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from _markdown import table
 
 from swarmrig.api.links import reach_m
 from swarmrig.api.mission import Mission, Vehicle
@@ -52,8 +58,11 @@ def measure(keys, vehicles, hilly=False):
     return best / ticks * 1e6, sum(map(len, inboxes))
 
 
-if __name__ == "__main__":
-    print(f"{'radio':22}{'vehicles':>9}{'us/tick':>11}{'us/vehicle':>12}{'deliveries/tick':>17}")
+def rows():
     for name, keys, vehicles in CASES:
         micros, deliveries = measure(keys, vehicles, "hills" in name)
-        print(f"{name:22}{vehicles:9}{micros:11.1f}{micros / vehicles:12.2f}{deliveries:17}")
+        yield name, f"{vehicles:,}", f"{micros / vehicles:.1f}", f"{deliveries:,}"
+
+
+if __name__ == "__main__":
+    table(["radio", "vehicles", "µs for each vehicle and tick", "deliveries a tick"], rows())

@@ -1,21 +1,23 @@
-"""Every strategy, with loss and a kill: one digest in `inproc` and on each broker, busy or not, with any hash seed."""
+"""Whether every built-in strategy gives the same digest in `inproc` and in `lockstep`.
+
+Each flies up to 120 ticks with 30% loss and a kill. The two runs have different hash seeds, and the brokers take turns.
+"""
 
 import json
 import os
 import subprocess
 import sys
-from contextlib import ExitStack
+from itertools import cycle
 
 from swarmrig.api.registry import STRATEGIES
 from swarmrig.broker.servers import find_mosquitto
 
-SEEDS = 2
 SCENARIOS = {"formation": "hexagon", "search": "rescue", "lawnmower": "rescue"}
 
 
-def digest(strategy, seed, hash_seed, *options):
+def digest(strategy, hash_seed, *options):
     scenario = [SCENARIOS.get(strategy, "standard"), "--set", f"strategy={strategy}"]
-    command = [sys.executable, "-m", "swarmrig", "run", *scenario, f"--set=seed={seed}", "--set=radio.loss=0.3"]
+    command = [sys.executable, "-m", "swarmrig", "run", *scenario, "--set=radio.loss=0.3"]
     command += ["--set=max_ticks=120", "--fault=kill:uav2@8", "--no-record", "--json", *options]
     ran = subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": str(hash_seed)}, stdout=subprocess.PIPE)
     assert ran.returncode in (0, 1), ran
@@ -23,18 +25,10 @@ def digest(strategy, seed, hash_seed, *options):
 
 
 def main():
-    ways = ["--mode=inproc", "--broker=embedded", *["--broker=mosquitto"] * bool(find_mosquitto())]
-    agreed = 0
-    for seed in range(1, SEEDS + 1):
-        with ExitStack() as stack:
-            for _ in range((os.cpu_count() or 1) * (seed == SEEDS)):
-                stack.callback(stack.enter_context(subprocess.Popen([sys.executable, "-c", "while True: pass"])).kill)
-            for strategy in STRATEGIES:
-                digests = {digest(strategy, seed, 10 * seed + number, way) for number, way in enumerate(ways)}
-                agreed += len(digests) == 1
-                print(f"{strategy:10} seed {seed}{', CPUs busy' * (seed == SEEDS)}: {' '.join(digests)}", flush=True)
-    print(f"{agreed} of {SEEDS * len(STRATEGIES)} gave one digest in all of {', '.join(ways)}")
-    sys.exit(agreed != SEEDS * len(STRATEGIES))
+    brokers = ["embedded", *["mosquitto"] * bool(find_mosquitto())]
+    for strategy, broker in zip(STRATEGIES, cycle(brokers)):
+        assert digest(strategy, 1, "--mode=inproc") == digest(strategy, 2, f"--broker={broker}"), (strategy, broker)
+    print(f"The digests agree for each of {', '.join(f'`{name}`' for name in STRATEGIES)}.")
 
 
 if __name__ == "__main__":

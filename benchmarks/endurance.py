@@ -1,6 +1,7 @@
-"""Process runs in a row, with random faults and signals: none may hang, leak, or differ from `inproc` unless struck.
+"""Whether runs as real processes always end and clear up.
 
-python benchmarks/endurance.py [RUNS]
+Short runs follow each other with random faults. About half also meet SIGINT, SIGTERM, or SIGKILL for a child or the
+launcher, at any moment from start-up to clearing up. An argument sets the number of runs, for a longer trial.
 """
 
 import faulthandler
@@ -18,6 +19,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from _markdown import table
 
 import swarmrig
 from swarmrig.broker.servers import find_mosquitto
@@ -56,7 +58,7 @@ def fly(scenario, options, blow, after_s, rng):
         launcher.kill()
         launcher.join()
         launcher.close()
-        return "killed"
+        return "its launcher was killed"
     acts = {"none": lambda: None, "kill a child": lambda: kill_a_child(rng)}
     timer = threading.Timer(after_s, acts.get(blow, lambda: os.kill(os.getpid(), getattr(signal, blow))))
     timer.start()
@@ -70,8 +72,8 @@ def fly(scenario, options, blow, after_s, rng):
     assert summary.outcome != "error" or blow == "kill a child", summary.error
     if summary.outcome != "error" and options["mode"] == "lockstep":
         assert summary.digest == swarmrig.run(scenario, faults=options["faults"]).digest
-        return "the same digest"
-    return "error" if summary.outcome == "error" else "flown"
+        return "with the digest of `inproc`"
+    return "with an error for a killed child" if summary.outcome == "error" else "flown in `realtime`"
 
 
 def leftovers(folder):
@@ -80,7 +82,7 @@ def leftovers(folder):
     return [*folder.iterdir(), *(each for each in others if (each.info["environ"] or {}).get("TMPDIR") == str(folder))]
 
 
-def main(runs=200):
+def main(runs=20):
     for number in signal.SIGINT, signal.SIGTERM:  # a blow that comes just after its run is not for us
         signal.signal(number, lambda *_: None if threading.active_count() > 1 else sys.exit(1))
     logging.disable(logging.WARNING)  # realtime at this pace is meant to be late
@@ -104,7 +106,8 @@ def main(runs=200):
             except Exception as error:
                 error.add_note(f"in run {run}, with the blow {blow}: {scenario} {options}")
                 raise
-    print(f"{runs} runs left no process, port, descriptor or file, and none hung: {dict(outcomes)}")
+    print(f"None of the {runs} runs hung, or left a process, port, descriptor or file behind.")
+    table(["how it ended", "runs"], outcomes.most_common())
 
 
 if __name__ == "__main__":

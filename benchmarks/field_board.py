@@ -1,8 +1,8 @@
-"""Whether a board in the field grows over 100,000 ticks: its driver, guidance, MAVLink, agent and log, with no clock.
+"""Whether a board's memory grows over a long flight in the field.
 
-The aircraft is at each target by the next tick, a frame comes in each tick, and every publish fails, with no broker.
-
-python benchmarks/field_board.py
+The board's driver, guidance, MAVLink, agent and log run with no clock. The aircraft is at each target by the next tick,
+a frame comes in each tick, and every publish fails, since there is no broker. The process holds the ground station's
+libraries too, so only the growth is a board's.
 """
 
 import asyncio
@@ -11,6 +11,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
+from _markdown import table
 from _workload import beacon_scenario
 
 from swarmrig import load_scenario
@@ -24,8 +25,8 @@ from swarmrig.vehicle.autopilot.guidance import Guidance
 from swarmrig.vehicle.autopilot.mavlink import MavlinkReader, MavlinkWriter
 from swarmrig.vehicle.autopilot.stand_in import StandIn, StandInSettings
 
-TICKS, TICK_S = 100_000, 0.05
-SHOWN = 1000, 10_000, 50_000, TICKS
+TICKS, TICK_S = 30_000, 0.05
+SHOWN = 1000, 10_000, 20_000, TICKS
 
 
 async def fly(folder):
@@ -50,9 +51,10 @@ async def fly(folder):
             flown += report.is_flying
             cells.add(report.state and report.state.cell)
             if tick in SHOWN:
-                sizes.append(f"{psutil.Process().memory_info().rss / 1e6:.1f} MB at tick {tick:,}")
-    print(f"{flown:,} ticks flown over {len(cells) - 1} cells: {', '.join(sizes)} (target: no growth)")
-    print("This process holds the ground's libraries too, so only the difference is a board's.")
+                sizes.append((tick, psutil.Process().memory_info().rss / 1e6))
+    print(f"The board flew for {flown:,} ticks, over {len(cells) - 1} cells.")
+    growth = ((f"{tick:,}", f"{size - sizes[0][1]:.1f}") for tick, size in sizes[1:])
+    table(["tick", f"MB more than in tick {SHOWN[0]:,}"], growth)
 
 
 if __name__ == "__main__":

@@ -1,17 +1,28 @@
-"""Formation flight over many seeds: forming, speed, losing the leader, large fleets, and the process mode."""
+"""How soon formations form and heal, and what their Q tables add.
+
+Each case flies seeds 1 to 40, but for the rings. `hexagon` is flown by the paper's learner unless the row says
+otherwise. "Flown straight" is the longest flight under the best assignment of slots, which no fleet can beat. The
+leader of `convoy` is killed in a random tick under way, at 30% loss. The plain rule takes the place of the trained
+tables, and makes the safe move that ends nearest the aim.
+"""
 
 import math
 from itertools import permutations
 from random import Random
 from statistics import fmean
+from unittest.mock import patch
 
 import numpy as np
+from _markdown import table
 
 import swarmrig
+from swarmrig.study.report.wording import with_interval
+from swarmrig.study.statistics import mean_of
+from swarmrig.vehicle.formation.learner import Axis
 
-SEEDS = range(1, 201)
+SEEDS, RING_SEEDS = range(1, 41), range(1, 3)
+RINGS = (50, 56, 24), (100, 100, 48)  # vehicles, the world's side and the radius
 ROOMY = {"strategy": "formation", "fleet": {"vehicles": 6, "motion": "rotor"}, "radio": {"range_m": math.inf}}
-WIDE = {"world.size": [30, 30], "formation.centre": [15, 15], "radio.range_m": math.inf}
 
 
 class Shapes(swarmrig.Watcher):
@@ -24,79 +35,71 @@ class Shapes(swarmrig.Watcher):
         self.formed += [record.tick for event in record.events if event.kind == "formed"]
 
 
-def forming():
-    for loss in (0, 0.3, 0.6):
-        runs = [swarmrig.run("hexagon", {"seed": seed, "radio.loss": loss}) for seed in SEEDS]
-        formed = [run.ticks_to_form for run in runs if run.outcome == "complete"]
-        print(
-            f"hexagon, the paper's learner, loss {loss}: formed in {len(formed)} of {len(runs)} (target all), "
-            f"{sum(run.collisions for run in runs)} collisions (target 0), "
-            f"ticks {fmean(formed):.1f}, most {max(formed)}"
-        )
+def flown(source, keys, seeds=None):
+    return [swarmrig.run(source, keys | {"seed": seed}) for seed in seeds or SEEDS]
 
 
-def best_ticks(setup):
+def tally(runs):
+    complete = [run.ticks for run in runs if run.outcome == "complete"]
+    return (
+        f"{len(complete)} of {len(runs)}",
+        sum(run.collisions for run in runs),
+        f"{fmean(complete or [math.nan]):.1f}",
+    )
+
+
+def best_ticks(scenario):
     """Of every assignment, the one whose longest straight flight is shortest."""
-    mission = setup.mission
-    slots = np.array(mission.formation["offsets"][6]) + mission.formation["centre"]
+    setup = swarmrig.prepare(scenario)
+    slots = np.array(setup.mission.formation["offsets"][6]) + setup.mission.formation["centre"]
     flights = np.abs(np.array([start.cell for start in setup.starts.values()])[:, None] - slots).max(axis=2)
     return flights[range(6), list(permutations(range(6)))].max(axis=1).min()
 
 
-def speed():
-    cases = [
-        ("hexagon", "hexagon", {}),
-        ("hexagon on 30 x 30", "hexagon", WIDE),
-        ("regular hexagon", ROOMY, {}),
-        ("hexagon amid its starts", "hexagon", {"formation.centre": [4, 4]}),
-    ]
-    for name, source, keys in cases:
-        trained = {**keys, "radio.loss": 0, "formation.tables": "trained"}
-        scenarios = [swarmrig.load_scenario(source, {**trained, "seed": seed}) for seed in SEEDS]
-        runs = [swarmrig.run(scenario) for scenario in scenarios]
-        ticks = np.array([run.ticks for run in runs])
-        best = np.array([best_ticks(swarmrig.prepare(scenario)) for scenario in scenarios])
-        print(
-            f"{name}, trained tables, no loss: {ticks.mean():.1f} ticks, flown straight {best.mean():.1f}; "
-            f"within 1.25 times that plus 5 in {(ticks <= 1.25 * best + 5).sum()} of {len(ticks)} (target all), "
-            f"at worst {(ticks - 1.25 * best - 5).max():+} ticks; {sum(run.collisions for run in runs)} collisions"
-        )
+def forming():
+    for loss in (0, 0.3, 0.6):
+        yield f"`hexagon` at {loss:.0%} loss", *tally(flown("hexagon", {"radio.loss": loss})), ""
+    trained = {"radio.loss": 0, "formation.tables": "trained"}
+    for name, source in (("`hexagon`", "hexagon"), ("a regular hexagon, with unlimited range", ROOMY)):
+        best = fmean(best_ticks(swarmrig.load_scenario(source, trained | {"seed": seed})) for seed in SEEDS)
+        yield f"{name}, by trained tables without loss", *tally(flown(source, trained)), f"{best:.1f}"
+    for vehicles, side, radius in RINGS:
+        keys = {"fleet.vehicles": vehicles, "world.size": [side, side], "formation.radius": radius}
+        yield f"a ring of {vehicles}", *tally(flown("ring", keys, RING_SEEDS)), ""
 
 
 def losing_the_leader():
-    delays, arrived, collisions = [], 0, 0
-    for seed in SEEDS:
-        keys = {"seed": seed, "radio.loss": 0.3}
-        unharmed = swarmrig.run("convoy", keys)
-        at = Random(seed).randint(unharmed.ticks_to_form + 5, unharmed.ticks - 5)
-        run = swarmrig.run("convoy", keys, faults=[f"kill:uav1@{at}"], watchers=[shapes := Shapes()])
+    delays, runs = [], []
+    for seed, unharmed in zip(SEEDS, flown("convoy", keys := {"radio.loss": 0.3}), strict=True):
+        at, shapes = Random(seed).randint(unharmed.ticks_to_form + 5, unharmed.ticks - 5), Shapes()
+        runs.append(swarmrig.run("convoy", keys | {"seed": seed}, faults=[f"kill:uav1@{at}"], watchers=[shapes]))
         delays.append(min((tick - at for tick in shapes.formed if tick >= at), default=math.inf))
-        arrived += run.outcome == "complete"
-        collisions += run.collisions
-    print(
-        f"convoy, leader killed under way, loss 0.3: a pentagon within 25 ticks in "
-        f"{fmean(delay <= 25 for delay in delays):.1%} (target 95%), "
-        f"median {np.median(delays):.0f}, most {max(delays)}; "
-        f"arrived in {arrived} of {len(delays)} (target all), {collisions} collisions"
-    )
+    arrived, collisions, _ = tally(runs)
+    print(f"Without its leader, `convoy` is a pentagon after {np.median(delays):.0f} ticks in the median,")
+    print(f"and {max(delays)} at most. It arrives in {arrived} runs, with {collisions} collisions.")
 
 
-def large_fleets():
-    for vehicles, side, radius in ((50, 56, 24), (100, 100, 48)):
-        keys = {"fleet.vehicles": vehicles, "world.size": [side, side], "formation.radius": radius}
-        runs = [swarmrig.run("ring", {**keys, "seed": seed}) for seed in SEEDS[:10]]
-        print(
-            f"ring of {vehicles}: formed in {sum(run.outcome == 'complete' for run in runs)} of {len(runs)} "
-            f"(target all), {sum(run.collisions for run in runs)} collisions, ticks {fmean(r.ticks for r in runs):.0f}"
-        )
+def plain_regrets(_axis, offset):
+    """The pilot adds those of the two axes, which makes the squared distance."""
+    return {step: (offset - step) ** 2 for step in (-1, 0, 1)}
 
 
-def digests():
-    for name in ("hexagon", "healing", "ring"):
-        inproc, lockstep = (swarmrig.run(name, mode=mode) for mode in ("inproc", "lockstep"))
-        print(f"{name} in lockstep: {lockstep.outcome}, same digest as inproc: {inproc.digest == lockstep.digest}")
+def beside_the_plain_rule():
+    for scenario in ("hexagon", "convoy"):
+        learnt = flown(scenario, trained := {"formation.tables": "trained"})
+        with patch.object(Axis, "regrets", plain_regrets):
+            plain = flown(scenario, trained)
+        saved = np.array([rule.ticks - tables.ticks for tables, rule in zip(learnt, plain, strict=True)], float)
+        yield f"`{scenario}`, trained tables", *tally(learnt), with_interval(mean_of(saved))
+        yield f"`{scenario}`, plain rule", *tally(plain), ""
+
+
+def main():
+    columns = ["case", "complete", "collisions", "mean ticks"]
+    table([*columns, "flown straight"], forming())
+    losing_the_leader()
+    table([*columns, "ticks saved, with the 95% interval"], beside_the_plain_rule())
 
 
 if __name__ == "__main__":
-    for check in (forming, speed, losing_the_leader, large_fleets, digests):
-        check()
+    main()

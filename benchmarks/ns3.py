@@ -1,18 +1,23 @@
-"""The `wifi` profile's medium beside ns-3: delivery, delay and speed.
+"""The `wifi` profile's delivery, delay and speed, beside ns-3.
 
-    python benchmarks/ns3.py [TABLE.csv [PROGRAM]] [--only TEXT ...]
+The reference is a table of 802.11g ad hoc broadcast at 6 Mbit/s from ns-3 3.37: crowds that all hear each other, hidden
+senders, a line, and up to 200 scattered nodes, from 5% load to overload. Each case is flown as a scenario with Python
+agents and the `wifi` profile, in which only the path loss, the bit rate and the frame's length are replaced. Nothing
+was fitted to the cases. One case is left out, since it relays a frame within a tick, which an agent cannot do.
 
-TABLE has ns-3's results. PROGRAM is the ns-3 program that made them; with it, each case is timed on this machine too.
+Speed is CPU time, without setting up on either side. The table's times for ns-3 were not taken in this run, and timing
+it again has given up to a third less. To time it side by side, give the program that made the table as an argument.
 """
 
-import argparse
 import subprocess
-from pathlib import Path
+import sys
 
 import numpy as np
+from _data import DATA
+from _markdown import table
 from _ns3_cases import accuracy, cpu_s, nodes_of, read_cases
 
-TABLE = Path(__file__).resolve().parents[2] / "shared" / "data" / "wifi" / "ns3-broadcast.csv"
+TABLE = DATA / "wifi" / "ns3-broadcast.csv"
 _OPTIONS = {"B": "payload_bytes", "F": "rate_hz", "warm": "warm_s", "meas": "measure_s", "drain": "drain_s"}
 
 
@@ -23,32 +28,28 @@ def peer_cpu_s(program, case):
     return float(said.split()[5])
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", nargs="?", default=TABLE, type=Path)
-    parser.add_argument("program", nargs="?")
-    parser.add_argument("--only", nargs="*", default=[""], help="the cases whose names end in one of these")
-    arguments = parser.parse_args()
-    if not arguments.table.exists():
-        print(f"{arguments.table} is missing, so there is nothing to compare with.")
+def measure(case, program):
+    delivery, delay_ms = accuracy(case)
+    peer_s = peer_cpu_s(program, case) if program else float(case["cpu_s"])
+    return delivery, float(case["delivery"]), delay_ms, float(case["mean_delay_ms"]), peer_s / cpu_s(case)
+
+
+def main(program=None):
+    if not TABLE.exists():
+        print("There are no figures, since the reference data has no `wifi/ns3-broadcast.csv`.")
         return
-    print(f"{'':28}{'delivery':>16}{'delay, ms':>16}{'CPU, ms':>16}\n{'case':28}" + f"{'ours':>8}{'ns-3':>8}" * 3)
-    rows = []
-    for case in read_cases(arguments.table):
-        if case["case"].endswith(tuple(arguments.only)):
-            delivery, delay_ms = accuracy(case)
-            peer_s = peer_cpu_s(arguments.program, case) if arguments.program else float(case["cpu_s"])
-            row = delivery, float(case["delivery"]), delay_ms, float(case["mean_delay_ms"])
-            rows.append((*row, 1000 * min(cpu_s(case) for _ in range(2)), 1000 * peer_s))
-            print("{:28}{:8.3f}{:8.3f}{:8.2f}{:8.2f}{:8.0f}{:8.0f}".format(case["case"], *rows[-1]), flush=True)
-    ours, theirs, delay, their_delay, cpu, their_cpu = np.transpose(rows)
-    points = 100 * np.abs(ours - theirs)
-    print(f"Delivery is off by {points.mean():.1f} points on average, and {points.max():.1f} at worst.")
-    print(f"Delivering every frame would be off by {100 * (1 - theirs).mean():.1f} points on average.")
-    print(f"The delay is off by {np.median(np.abs(delay / their_delay - 1)):.1%} in the median case.")
-    where = "this machine's" if arguments.program else "the table's"
-    print(f"Against {where} ns-3, we are {np.median(their_cpu / cpu):.0f} times as fast in the median case.")
+    rows = {case["case"]: measure(case, program) for case in read_cases(TABLE)}
+    ours, theirs, delay, their_delay, times = np.transpose(list(rows.values()))
+    points, lossless = 100 * np.abs(ours - theirs), 100 * (1 - theirs)
+    print(f"Delivery is off by {points.mean():.1f} points on average and {points.max():.1f} at worst.")
+    print(f"A channel that loses nothing would be off by {lossless.mean():.0f} and {lossless.max():.0f} points.")
+    print(f"In the median case the delay is off by {np.median(np.abs(delay / their_delay - 1)):.1%},")
+    print(f"and Swarmrig is {np.median(times):.0f} times as fast as ns-3 {'here' if program else 'in the table'}.")
+    table(
+        ["case", "delivery", "ns-3", "delay, ms", "ns-3", "times as fast"],
+        ([name, *map(format, row, (".3f", ".3f", ".2f", ".2f", ".0f"))] for name, row in rows.items()),
+    )
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

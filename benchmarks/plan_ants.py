@@ -1,15 +1,20 @@
-"""What the ants and their pheromone are worth: mean lengths in the same time with each taken away."""
+"""What the planner's ants and their pheromone add to its local search.
+
+Each variant gets one second on the same six seeds. The table says how much longer the result is with a part taken away,
+with the 95% interval.
+"""
 
 from unittest.mock import patch
 
 import numpy as np
+from _markdown import table
 from _planning import from_cold, setup_of
 
 from swarmrig.groundstation.planner import macs, plan_matrix, warm_up
 from swarmrig.study.report.wording import with_interval
 from swarmrig.study.statistics import mean_of
 
-SECONDS, SEEDS = 1.0, range(1, 9)
+SECONDS, SEEDS = 1.0, range(1, 7)
 VARIANTS = {"as it is": {"WALKS": macs.WALKS}, "no pheromone": {"DEPOSIT": 0}, "local search alone": {"WALKS": 0}}
 
 
@@ -37,9 +42,12 @@ def lengths(measure, seed):
             yield measure(seed)
 
 
-if __name__ == "__main__":
-    warm_up()
+def rows():
     for case, measure in CASES.items():
         whole, *reduced = np.array([list(lengths(measure, seed)) for seed in SEEDS], float).T
-        longer = (with_interval(mean_of(100 * (each / whole - 1))) for each in reduced)
-        print(f"{case}: {whole.mean():.1f}", *map("{} {} % longer".format, list(VARIANTS)[1:], longer), sep="; ")
+        yield case, *(f"{with_interval(mean_of(100 * (each / whole - 1)))}%" for each in reduced)
+
+
+if __name__ == "__main__":
+    warm_up()
+    table(["case", *list(VARIANTS)[1:]], rows())

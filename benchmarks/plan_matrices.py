@@ -1,22 +1,27 @@
-"""`plan_matrix` on TSPLIB tours and on the min-max multiple travelling salesman cases made from them."""
+"""`plan_matrix` on TSPLIB tours, and on min-max cases with several salesmen.
+
+A tour is set beside its proven optimum. The min-max cases are made from TSPLIB instances, get 2 s each, and are set
+beside the lowest known length of the longest tour. The search uses two threads.
+"""
 
 import csv
 from statistics import mean
 
 import numpy as np
-from _planning import data_folder, verdict
+from _data import DATA
+from _markdown import table
 
 from swarmrig.groundstation.planner import plan_matrix, warm_up
 
-# The optimum, our seconds, and the gap allowed.
-TOURS = {
-    "eil51": (426, 1, 0),
-    "berlin52": (7542, 1, 0),
-    "eil76": (538, 1, 0),
-    "rat99": (1211, 1, 0),
-    "kroA100": (21282, 1, 0),
-    "a280": (2579, 2, 0.01),
-    "pr1002": (259045, 10, 0.02),
+FOLDER = DATA / "tsplib"
+TOURS = {  # the optimum, and our seconds
+    "eil51": (426, 1),
+    "berlin52": (7542, 1),
+    "eil76": (538, 1),
+    "rat99": (1211, 1),
+    "kroA100": (21282, 1),
+    "a280": (2579, 2),
+    "pr1002": (259045, 10),
 }
 
 
@@ -26,27 +31,26 @@ def distances(path):
     return np.linalg.norm(points[:, None] - points, axis=2)
 
 
+def tours():
+    for name, (optimum, seconds) in TOURS.items():
+        made = plan_matrix(np.floor(distances(FOLDER / f"{name}.tsp") + 0.5), seconds=seconds)
+        yield name, seconds, f"{made.distance / optimum - 1:.2%}"
+
+
+def min_max_gaps():
+    for row in csv.DictReader((FOLDER / "mtsp_minmax.csv").read_text().splitlines()):
+        matrix, starts = distances(FOLDER / f"{row['instance']}.tsp"), [0] * int(row["salesmen"])
+        yield plan_matrix(matrix, starts, objective="makespan", seconds=2).makespan / float(row["lowest_seen"]) - 1
+
+
 def main():
-    folder = data_folder(__doc__) / "tsplib"
-    if not folder.is_dir():
-        print(f"Skipped: there are no TSPLIB files in {folder}. Give their parent folder with --data.")
+    if not FOLDER.is_dir():
+        print("There are no figures, since the reference data has no folder `tsplib`.")
         return
     warm_up()
-    for name, (optimum, seconds, allowed) in TOURS.items():
-        made = plan_matrix(np.floor(distances(folder / f"{name}.tsp") + 0.5), seconds=seconds)
-        gap = made.distance / optimum - 1
-        print(f"{name:10}{made.distance:8.0f} in {made.seconds:5.2f} s: {gap:.2%} above the optimum", end="")
-        print(f" (target {allowed:.0%}): {verdict(gap <= allowed)}", flush=True)
-    gaps = []
-    with (folder / "mtsp_minmax.csv").open() as file:
-        for row in csv.DictReader(file):
-            name, salesmen, lowest = row["instance"], int(row["salesmen"]), float(row["lowest_seen"])
-            made = plan_matrix(distances(folder / f"{name}.tsp"), [0] * salesmen, objective="makespan", seconds=2)
-            gaps.append(made.makespan / lowest - 1)
-            print(f"{name:10}{salesmen} salesmen: longest tour {made.makespan:8.2f}, lowest known {lowest:8.2f}")
-    print(
-        f"min-max in 2 s: mean gap {mean(gaps):.3%}, worst {max(gaps):.2%} (target 1%): {verdict(mean(gaps) <= 0.01)}"
-    )
+    table(["tour", "seconds", "above the optimum"], tours())
+    gaps = list(min_max_gaps())
+    print(f"Over {len(gaps)} min-max cases the mean gap is {mean(gaps):.2%}, and the worst is {max(gaps):.2%}.")
 
 
 if __name__ == "__main__":

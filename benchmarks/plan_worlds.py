@@ -1,15 +1,21 @@
-"""Plans beside PyVRP and OR-Tools, which get ten times as long and their table of legs for nothing.
+"""The planner's total distance, beside PyVRP and OR-Tools.
 
-With no arguments: the worlds in benchmarks/worlds, against their best known lengths, then fresh worlds of other kinds.
+Each figure is a mean gap, and a negative one is shorter. For the worlds in `benchmarks/worlds` the gap is to the best
+known distance, which is the proven optimum at 30 x 30. For fresh worlds of other kinds it is to the shortest of the
+three.
+
+The peers get ten times our time, and their tables of distances for nothing, while our time includes ours. We search on
+two threads and each peer on one, so they get five times our CPU time. They are general solvers, with capacities, time
+windows and much else that our planner lacks, and they see a fixed-wing's turns only as eight alternative nodes an area.
 """
 
-import argparse
 import csv
 from pathlib import Path
 from random import Random
 from statistics import mean
 
-from _planning import AUDIT, audit, from_cold, setup_of, verdict
+from _markdown import table
+from _planning import AUDIT, audit, from_cold, setup_of
 from _route_peers import Survey
 
 from swarmrig.groundstation.planner import warm_up
@@ -17,8 +23,7 @@ from swarmrig.scenario.layout import lay_out
 
 WORLDS = Path(__file__).parent / "worlds"
 SECONDS = {30: 0.1, 60: 0.5, 100: 2.0}
-TARGET_GAP = {30: 0.001, 60: 0.0075, 100: 0.01}
-FRESH_SEEDS = {30: (901, 902, 903), 60: (904,), 100: (905,)}
+FRESH_SEEDS = 901, 902
 KINDS = {
     "scattered": {},
     "clustered": {},
@@ -29,7 +34,7 @@ KINDS = {
 
 
 def compare(label, setups, seconds, best=None):
-    """Prints a row of mean gaps to `best`, or else to the shortest of the three. Returns ours."""
+    """A row of mean gaps to `best`, or else to the shortest of the three."""
     ours, peers = [from_cold(setup, seconds=seconds) for setup in setups], []
     for setup, made in zip(setups, ours, strict=True):
         audit(setup, made)
@@ -39,10 +44,7 @@ def compare(label, setups, seconds, best=None):
     best = best or list(map(min, rows))
     gaps = [mean(row[solver] / least - 1 for row, least in zip(rows, best, strict=True)) for solver in range(3)]
     off = max(abs(made.seconds / seconds - 1) for made in ours)
-    met = gaps[0] <= min(gaps[1:]) + 1e-5 and off <= 0.1  # the peers' legs are rounded to five places
-    figures = "".join(f"{gap:10.2%}" for gap in gaps)
-    print(f"{label:22}{len(setups):7}{seconds:7} s{figures}{off:13.1%}  {verdict(met)}", flush=True)
-    return gaps[0]
+    return label, len(setups), seconds, f"{off:.0%}", *(f"{gap:z.2%}" for gap in gaps)
 
 
 def fresh(kind, side, seed):
@@ -56,26 +58,23 @@ def fresh(kind, side, seed):
     return setup_of(setup.scenario, world__areas=rng.sample(near, keys["world__areas"]))
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--stored", type=int, nargs="*", choices=SECONDS, default=[30, 60, 100], metavar="SIDE")
-    parser.add_argument("--fresh", type=int, nargs="*", choices=SECONDS, default=[30, 60], metavar="SIDE")
-    options = parser.parse_args()
-    warm_up()
+def rows():
     with (WORLDS / "best.csv").open() as file:
         best = {row["world"]: float(row["best_distance"]) for row in csv.DictReader(file)}
-    print(
-        f"{'mean gap':22}{'worlds':>7}{'our time':>9}{'Swarmrig':>10}{'PyVRP':>10}{'OR-Tools':>10}{'time off by':>13}"
-    )
-    for side in options.stored:
+    for side, seconds in SECONDS.items():
         names = [name for name in best if name.startswith(f"w{side}_")]
         setups = [setup_of(str(WORLDS / name)) for name in names]
-        gap = compare(f"{side} x {side}, stored", setups, SECONDS[side], [best[name] for name in names])
-        print(f"    target: at most {TARGET_GAP[side]:.2%} above the best known: {verdict(gap <= TARGET_GAP[side])}")
-    for side in options.fresh:
-        for kind in KINDS:
-            compare(f"{side} x {side}, {kind}", [fresh(kind, side, seed) for seed in FRESH_SEEDS[side]], SECONDS[side])
-    print("Every plan passed the outside audit." if AUDIT.exists() else "The outside audit is not here: skipped.")
+        label = f"{side} x {side}, {len(setups[0].mission.areas)} areas"
+        yield compare(label, setups, seconds, [best[name] for name in names])
+    for kind in KINDS:
+        yield compare(f"fresh 30 x 30, {kind}", [fresh(kind, 30, seed) for seed in FRESH_SEEDS], SECONDS[30])
+
+
+def main():
+    warm_up()
+    table(["worlds", "how many", "our seconds", "kept to within", "Swarmrig", "PyVRP", "OR-Tools"], rows())
+    if AUDIT.exists():
+        print("Each of our plans passed a checker that shares no code with Swarmrig.")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,9 @@
-"""Sweeps and hunts through the command line: time for 1,000 runs, memory over 10,000, and time to each planted flaw."""
+"""How long sweeps and hunts take from the command line.
+
+Both have a worker for each core. A sweep flies the standard world, and its time includes starting and writing the
+report. Its memory is the most that all of its processes held together. A hunt finds and shrinks one of the flaws that
+are planted in `examples/flawed`.
+"""
 
 import json
 import subprocess
@@ -9,8 +14,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import psutil
+from _markdown import table
 
 FLAWED = Path(__file__).resolve().parents[1] / "examples" / "flawed"
+SWEEPS = ("greedy", 1000), ("hybrid", 100), ("hybrid", 1000)
 
 
 def timed(*arguments):
@@ -26,31 +33,24 @@ def timed(*arguments):
         return json.load(process.stdout), time.perf_counter() - began, peak >> 20
 
 
-def speed():
-    timed("sweep", "--seeds", 1)  # compiles whatever is not compiled yet
-    for strategy, target in (("greedy", 30), ("hybrid", 90)):
-        done, seconds, _ = timed("sweep", "--set", f"strategy={strategy}", "--seeds", 1000)
-        print(f"1,000 {strategy} runs: {seconds:.1f} s (target {target}), {done['outcomes']['complete']} complete")
+def sweeps():
+    for strategy, seeds in SWEEPS:
+        done, seconds, peak = timed("sweep", "--set", f"strategy={strategy}", "--seeds", seeds)
+        yield f"`{strategy}`", f"{seeds:,}", f"{done['outcomes']['complete']:,}", f"{seconds:.1f}", peak
 
 
-def memory():
-    for seeds in (1000, 10_000):
-        _, seconds, peak = timed("sweep", "--set", "strategy=greedy", "--seeds", seeds)
-        print(f"{seeds:,} greedy runs: {peak} MB at most in all processes (target: flat), {seconds:.0f} s")
-
-
-def flaws():
+def hunts():
     for scenario in sorted(FLAWED.glob("*.toml")):
-        for first_seed in (1, 10_001, 20_001):
-            found, seconds, _ = timed("hunt", scenario, "--first-seed", first_seed)
-            kinds = [fault["kind"] for fault in found["faults"]]
-            print(
-                f"{scenario.stem}, from seed {first_seed}: case {found['cases']} in {seconds:.1f} s (target 60), "
-                f"shrunk from {found['faults_at_first']} faults to {kinds} (target 2 at most)"
-            )
+        found, seconds, _ = timed("hunt", scenario)
+        kinds = ", ".join(f"`{fault['kind']}`" for fault in found["faults"])
+        yield f"`{scenario.stem}`", found["cases"], found["faults_at_first"], kinds, f"{seconds:.1f}"
+
+
+def main():
+    timed("sweep", "--seeds", 1)  # compiles whatever is not compiled yet
+    table(["sweep of", "runs", "complete", "seconds", "MB"], sweeps())
+    table(["hunt in", "first failing case", "its faults", "shrunk to", "seconds"], hunts())
 
 
 if __name__ == "__main__":
-    for part in (speed, memory, flaws):
-        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            part()
+    main()

@@ -1,6 +1,8 @@
-"""The browser view with 200 vehicles over 2,000 ticks on 256 x 256 cells of hills, and what a browser costs a live run.
+"""The browser view of a large run, and what a browser costs a live one.
 
-python benchmarks/view.py [DIR]    DIR is a recording to scrub in place of that one
+Chromium opens a recording of 200 vehicles over 2,000 ticks on 256 x 256 cells of hills. The slider is then moved once
+in every frame, and the browser draws at most 60 frames a second. A live run never waits for its browser, but on a small
+machine the two share the processor.
 """
 
 import json
@@ -14,6 +16,7 @@ from statistics import quantiles
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from _markdown import table
 from playwright.sync_api import sync_playwright
 
 import swarmrig
@@ -30,7 +33,7 @@ LARGE = {
 }
 NORTH, EAST = np.indices((100, 100))
 HILLS = {"spacing_m": 55, "corner_m": [-100, -100], "heights_m": (20 * np.sin(EAST / 7) * np.cos(NORTH / 9)).tolist()}
-FRAMES, TARGET_PER_S = 300, 55
+FRAMES, LIVE_TICKS = 300, 200
 
 # Moves the slider once in every frame, there and back over a share of the run, and gives the time between frames.
 SCRUB = """async ([frames, share]) => {
@@ -94,11 +97,15 @@ def scrubbing(browser, folder):
         page.locator("#clock b").wait_for()
         first_s = time.perf_counter() - began
         page.locator("#status:not(:text('Loading'))").wait_for(timeout=600_000)
-        print(f"first picture after {first_s:.1f} s, every tick after {time.perf_counter() - began:.1f} s")
-        for selection in ("whole fleet", "one vehicle selected"):
-            scrub(page, f"{selection}, end to end", share=1)
-            scrub(page, f"{selection}, tick by tick", share=0.05)
+        print(
+            f"The first picture comes after {first_s:.1f} s, and every tick after {time.perf_counter() - began:.1f} s."
+        )
+        rows = []
+        for selection in ("nothing selected", "a vehicle selected"):
+            rows.append(scrub(page, f"{selection}, end to end", share=1))
+            rows.append(scrub(page, f"{selection}, tick by tick", share=0.05))
             page.keyboard.press("ArrowDown")
+        table(["scrubbing", "frames a second", "95% of frames within, ms", "the page's work a frame, ms"], rows)
         page.close()
 
 
@@ -108,36 +115,34 @@ def scrub(page, case, share):
     gaps = page.evaluate(SCRUB, [FRAMES, share])
     metrics = {each["name"]: each["value"] for each in session.send("Performance.getMetrics")["metrics"]}
     session.detach()
-    print(
-        f"scrubbing, {case}: {1000 * FRAMES / sum(gaps):.0f} frames/s (target {TARGET_PER_S}), "
-        f"95% within {quantiles(gaps, n=20)[-1]:.1f} ms; "
-        f"the page works {1000 * metrics['TaskDuration'] / FRAMES:.1f} ms a frame"
-    )
+    work_ms = 1000 * metrics["TaskDuration"] / FRAMES
+    return case, f"{1000 * FRAMES / sum(gaps):.0f}", f"{quantiles(gaps, n=20)[-1]:.1f}", f"{work_ms:.1f}"
 
 
 def live_run(browser, folder, case):
-    settings = [f"--set={key}={value}" for key, value in (LARGE | {"max_ticks": 800}).items()]
+    settings = [f"--set={key}={value}" for key, value in (LARGE | {"max_ticks": LIVE_TICKS}).items()]
     with serving("run", "--view", "--mode", "inproc", "--out", folder, *settings) as (process, url):
         page = new_page(browser, "about:blank" if case == "no browser" else url)
         if case == "a browser 20 times slower":
             page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": 20})
         process.communicate()
         page.close()
-    return json.loads((folder / "summary.json").read_text())
+    summary = json.loads((folder / "summary.json").read_text())
+    return case, f"{summary['loop_seconds']:.1f}", f"`{summary['digest'][:8]}`"
 
 
 def main():
+    if not (chromium := shutil.which("chromium")):
+        print("There are no figures, since Chromium is not installed.")
+        return
     with TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        if sys.argv[1:]:
-            return scrubbing(browser, sys.argv[1])
-        summary = swarmrig.run("standard", LARGE | {"world.terrain": HILLS}, out=Path(scratch, "large"))
-        print(f"{summary.ticks} ticks, {summary.frames_delivered:,} frames delivered")
-        scrubbing(browser, summary.folder)
-        for case in ("no browser", "a browser", "a browser 20 times slower"):
-            flown = live_run(browser, Path(scratch, case), case)
-            print(f"800 unpaced live ticks, {case}: {flown['loop_seconds']:.2f} s, digest {flown['digest'][:8]}")
-    return None
+        browser = playwright.chromium.launch(executable_path=chromium)
+        scrubbing(
+            browser, swarmrig.run("standard", LARGE | {"world.terrain": HILLS}, out=Path(scratch, "large")).folder
+        )
+        cases = "no browser", "a browser", "a browser 20 times slower"
+        rows = (live_run(browser, Path(scratch, case), case) for case in cases)
+        table([f"{LIVE_TICKS} unpaced live ticks with", "seconds", "digest"], rows)
 
 
 if __name__ == "__main__":

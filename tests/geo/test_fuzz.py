@@ -1,4 +1,4 @@
-"""Any bytes give a result or a `BadInput`. benchmarks/sites.py runs the same damage for many more seeds."""
+"""Any bytes give a result or a `BadInput`."""
 
 import pytest
 from geo.geo_damage import SAMPLES, damaged, outcome

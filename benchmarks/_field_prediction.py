@@ -1,7 +1,8 @@
 """How well the emulator's quadcopter predicts a rehearsal with ArduPilot's simulator, which SWARMRIG_ARDUCOPTER names.
 
 Both times run from the first vehicle's reaching its level until the survey is done and the fleet hovers at home.
-Arguments: a scenario with `return_home`, a wind speed, and a strategy. It takes as long as the flight.
+Arguments: a scenario with `return_home`, a wind speed, and a strategy. It takes as long as the flight,
+so `make bench` leaves it out.
 """
 
 import json
@@ -32,8 +33,7 @@ class Timer(swarmrig.Watcher):
 
 
 if len(sys.argv) < 4 or not (program := os.environ.get("SWARMRIG_ARDUCOPTER")):
-    print(f"Skipped. {__doc__}")
-    sys.exit()
+    sys.exit(__doc__)
 scenario, wind, strategy = sys.argv[1:]
 settings = {"fleet.airframe": "quadcopter", "wind.speed_mps": float(wind), "strategy": strategy}
 predicted = swarmrig.run(scenario, settings, watchers=[Timer()]).level_to_done_s
