@@ -6,13 +6,10 @@ flight gets no clearance, and that aircraft never moves.
 
 import math
 import secrets
-import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -285,15 +282,9 @@ def field_setup(scenario: Scenario, is_mesh: bool) -> Setup:
 
 
 def _try_agents(setup: Setup) -> None:
-    """Finds a mistake in either before the flight, and has the planners compiled, which would silence the ground."""
+    """Finds a mistake in either before the flight. A station compiles its planner as it is built."""
     for node in {setup.agent_reference(node): node for node in reversed(setup.mission.nodes)}.values():
         Harness(agent_class(setup.agent_reference(node), node), setup.briefing(node))
-    if planner := sys.modules.get("swarmrig.groundstation.planner"):  # only if one of them has imported it
-        planner.warm_up()
-    for station in agent_class(setup.agent_reference(GROUND), GROUND).__mro__:
-        package = station.__module__.rpartition(".")[0]  # a mission's station has its own planner beside it
-        if package.startswith("swarmrig.groundstation.") and find_spec(f"{package}.planner"):
-            import_module(f"{package}.planner").warm_up()
 
 
 def _aircraft_configs(setup: Setup, options: FieldOptions) -> Iterator[tuple[str, AircraftConfig]]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -43,6 +43,7 @@ def flight_m(mission: Mission, vehicle: Vehicle, tick_s: float) -> float:
     return min(seconds, 3600 * hours) * frame.speed_mps
 
 
+@cache
 def warm_up() -> None:
     """Compile the annealing, or load it."""
     prior = Prior(np.full((2, 2), 0.25), 100.0, (0.0, 0.0))

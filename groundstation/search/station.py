@@ -67,6 +67,10 @@ class SweepStation(FindStation):
         self._relays = RelayPlanner(briefing, self.gossip, numbers) if mission.task["keep_contact"] else None
         self._routes: dict[str, list[Place]] | None = None
         self._steps = 0
+        if ordered_waypoints(briefing):
+            from swarmrig.groundstation.search.planner import warm_up  # Numba is slow to import
+
+            warm_up()  # a first compilation is then not taken for a slow tick
 
     def direct(self, tick: int, heard: Sequence[tuple[int, Message]]) -> None:
         if self._relays:
@@ -83,7 +87,7 @@ class SweepStation(FindStation):
                 self.gossip.post(packed, ORDERS + part, about=mission.node_number[name])
 
     def _planned(self, waypoints: int) -> dict[str, list[Place]]:
-        from swarmrig.groundstation.search.planner import flight_m, plan_sweeps  # Numba is slow to import
+        from swarmrig.groundstation.search.planner import flight_m, plan_sweeps
 
         mission = self.briefing.mission
         longest_m = max(flight_m(mission, each, self.briefing.tick_s) for each in self._fleet)

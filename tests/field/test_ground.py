@@ -144,7 +144,6 @@ def test_a_searchs_planner_is_compiled_before_the_flight_and_not_while_the_fleet
 ):
     calls = []
     monkeypatch.setattr("swarmrig.groundstation.search.planner.warm_up", lambda: calls.append("warm_up"))
-    monkeypatch.setattr("swarmrig.groundstation.planner.warm_up", lambda: None)
     scenario = load_scenario({"mission": "search", "world": {"origin": [47, 8], "size": [8, 8]}})
     flight = FieldFlight.begin(scenario, FieldOptions(), free_listen(), tmp_path)
     assert calls and flight.field_config("uav1").aircraft.needs_detector

@@ -98,7 +98,8 @@ class Harness(Guard):
             return None, _vector(velocity, "velocity_mps")
         if len(path) > MAX_WAYPOINTS:
             raise Malformed(f"path_m has {len(path):,} positions; the limit is {MAX_WAYPOINTS:,}")
-        if set(map(type, path)) != {tuple} or tuple(path) != self._path:  # it seldom changes
+        self._path = self._path[-len(path) :]  # most often it is the last path, or what is left of that
+        if set(map(type, path)) != {tuple} or tuple(path) != self._path:
             self._path = tuple(_vector(point, "a position in path_m") for point in path)
         return self._path, None
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from swarmrig.navigation.airframe import (
     CALM,
     Airframe,
@@ -16,6 +18,7 @@ from swarmrig.navigation.airframe import (
     power_w,
 )
 from swarmrig.navigation.rotor_guidance import PLANNED_SHARE, corner_speed
+from swarmrig.navigation.terrain import Terrain
 
 RESERVE_SHARE = 0.1
 """Of a full battery, which built-in vehicles mean to land with."""
@@ -128,6 +131,26 @@ def path_cost(frame: Airframe, points_m: Sequence[Sequence[float]], wind: Wind =
         ramps_m = (peak * peak - start * start) / (2 * speeding) + (peak * peak - end * end) / (2 * braking)
         lost_s += (peak - start) / speeding + (peak - end) / braking + (run - ramps_m) / peak - run / top
     return total([*ends, *cruises, hold_cost(frame, lost_s, wind)])
+
+
+def track_cost(
+    frame: Airframe,
+    track_m: Sequence[Sequence[float]],
+    level_m: float,
+    wind: Wind,
+    terrain: Terrain | None,
+    step_m: float,
+    *,
+    takes_off: bool = True,
+    lands: bool = True,
+) -> Cost:
+    """Through (east, north) points, `level_m` above the terrain, whose height is taken every `step_m`."""
+    places = [track_m[0]]
+    for a, b in pairwise(track_m):
+        places += np.linspace(a, b, 1 + math.ceil(math.dist(a, b) / step_m))[1:].tolist() if terrain else [b]
+    ground = [(east, north, terrain.height_at(east, north) if terrain else 0.0) for east, north in places]
+    level = [(east, north, up + level_m) for east, north, up in ground]
+    return path_cost(frame, [*ground[:1] * takes_off, *level, *ground[-1:] * lands], wind)
 
 
 def ticks_per_cell(frame: Airframe | None, cell_m: float, tick_s: float, wind: Wind = CALM) -> float:
