@@ -25,7 +25,7 @@ class Flocker(Agent):
 
     def step(self, observation, inbox):
         tick, place, velocity = observation.tick, np.array(observation.position_m[:2]), observation.velocity_mps[:2]
-        self.heard |= {sender: (tick, STATE.unpack(payload)) for sender, payload, *_ in inbox}
+        self.heard |= {sender: (tick, STATE.unpack(payload)) for sender, payload in inbox}
         fresh = [(tick - when + 1, *state) for when, state in self.heard.values() if tick - when < MEMORY_TICKS]
         steer = (np.clip(place, EDGE_M, self.far_corner - EDGE_M) - place) / 20
         alignment = 0.0

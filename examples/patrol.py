@@ -22,7 +22,7 @@ class Patrol(MissionRules):
             raise BadInput("a patrol needs world.areas, and patrol.fresh_ticks of 1 or more")
 
     def measures(self):
-        return Measure("Areas fresh", "Visited within fresh_ticks", "fresh", "areas"), *super().measures()[1:]
+        return [Measure("Areas fresh", "Visited within fresh_ticks", "fresh", "areas")]
 
     def start(self):
         self.visited_at, self.mean_ages, self.worst_age = {}, [], 0

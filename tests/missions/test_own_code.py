@@ -128,3 +128,47 @@ def test_the_tick_recordings_the_view_and_the_studies_name_no_mission():
 def test_a_named_tuple_made_in_bulk_cannot_be_short():
     with pytest.raises(TypeError, match="one for each field"):
         made_from(swarmrig.Frame, [("uav1",)])
+
+
+def mission_with(folder, body):
+    (folder / "own.py").write_text(f"from swarmrig import *\nclass Own(MissionRules):\n    {body}\n")
+    return BEACONS | {"mission": f"{folder / 'own.py'}:Own"}
+
+
+@pytest.mark.parametrize(
+    ("body", "meant"),
+    [
+        ("def outcomes(self): return 'failed'", "outcome"),
+        ("def briefAll(self): return {}", "brief_all"),
+        ("rankby = 'found'", "rank_by"),
+        ("class settings: sight: int = 3", "Settings"),
+    ],
+)
+def test_a_misspelt_name_of_the_rules_is_refused(body, meant, tmp_path):
+    with pytest.raises(swarmrig.BadInput, match=f"would never be used; did you mean {meant}"):
+        swarmrig.run(mission_with(tmp_path, body))
+
+
+def test_a_helper_may_have_a_name_like_one_of_the_rules(tmp_path):
+    body = "def sensed(self): return 2\n    def figures(self): return {name: self.sensed() for name in 'ab'}"
+    assert swarmrig.run(mission_with(tmp_path, body)).b == 2
+
+
+def test_a_setting_needs_no_type_if_it_has_a_default(tmp_path):
+    body = "class Settings: doors = 3\n    def figures(self): return {'doors': self.settings.doors}"
+    assert swarmrig.run(mission_with(tmp_path, body), {"own.doors": 4}).doors == 4
+
+
+def test_the_default_charts_fill_the_room_that_a_mission_leaves(tmp_path):
+    scenario = mission_with(tmp_path, "def measures(self): return [Measure('Doors', '', 'open', 'doors')]")
+    measures = swarmrig.prepare(swarmrig.load_scenario(scenario)).profile.measures
+    assert [measure.name for measure in measures] == ["Doors", "Delivered", "Linked to ground"]
+
+
+def test_a_running_figure_that_the_view_would_hide_is_an_error(tmp_path):
+    scenario = mission_with(tmp_path, "def progress(self): return {'delivered': 1}")
+    assert "delivered, which the view counts itself" in swarmrig.run(scenario, out=tmp_path / "run").error
+
+
+def test_a_mission_with_nothing_to_plan_says_so():
+    assert "nothing to plan" in swarmrig_cli("plan", "hexagon").stderr

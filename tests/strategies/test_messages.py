@@ -15,7 +15,7 @@ from swarmrig.messaging.messages import Aside, NewArea, NoFly, Piece, Sighting, 
 from swarmrig.messaging.tag import seal, unseal
 from swarmrig.scenario.strategies import declaration
 
-SURVEYS = sorted(STRATEGIES.keys() - {"sectors", "formation", "search", "lawnmower"})
+SURVEYS = sorted(name for name, reference in STRATEGIES.items() if ".survey." in reference and name != "sectors")
 SETUP = swarmrig.prepare(
     swarmrig.load_scenario("standard", {"world.size": [12, 12], "world.areas": 5, "world.no_fly": 4})
 )

@@ -57,8 +57,25 @@ def area_shape(mission: Mission, cell: Cell, visit: tuple[str, int] | None = Non
     return Shape("check", [mission.position_m(cell)], "done", "Visited", "visited by {} in tick {}".format(*visit))
 
 
+class Figures(NamedTuple):
+    """What the view counts in each tick, whatever the mission."""
+
+    distance: float
+    vehicles: int
+    live: int
+    on_slot: int
+    in_contact: int
+    """Live vehicles with a radio path to the ground station, as the summary's `ground_contact` counts them."""
+    hearing: int
+    """Live vehicles that received a frame."""
+    sent: int
+    due: int
+    """Frames delivered or dropped, once for each receiver."""
+    delivered: int
+
+
 class Measure(NamedTuple):
-    """A share that is charted over time. Its parts name figures of a mission's `progress`, or the view's own."""
+    """A share that is charted over time. Its parts name figures of a mission's `progress`, or of `Figures`."""
 
     name: str
     about: str

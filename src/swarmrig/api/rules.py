@@ -90,7 +90,7 @@ class MissionRules:
         return Needs()
 
     def measures(self) -> Sequence[Measure]:
-        """The view's three charts."""
+        """The view's three charts. If there are fewer, the last of the default ones fill the room."""
         return LIVE, DELIVERED, LINKED
 
     def facts(self) -> Mapping[str, Any]:

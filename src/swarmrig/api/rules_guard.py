@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, get_args
 
 from swarmrig.api.agent import Combining, Decision
-from swarmrig.api.drawing import Measure, Shape
+from swarmrig.api.drawing import Figures, Measure, Shape
 from swarmrig.api.guard import Guard, Malformed, checked_figures
 from swarmrig.api.rules import MissionRules, Needs, Verdict
 from swarmrig.api.world import TrueVehicle
@@ -13,6 +13,7 @@ from swarmrig.files.plain import pack, plain, unpack
 
 Tracks = dict[str, list[tuple[float, float]]]
 """By vehicle, places in metres east and north."""
+_VIEWS_OWN = frozenset(Figures._fields)
 
 
 class MissionProfile(NamedTuple):
@@ -80,8 +81,10 @@ class GuardedRules:
         task, tasks, facts = json.loads(json.dumps((*told, rules.facts()), default=plain))
         if not all(isinstance(each, dict) for each in (task, facts, *tasks.values())):
             raise Malformed("brief_all(), brief() and facts() each return a dict")
-        if len(measures := rules.measures()) != 3:
-            raise Malformed(f"measures() returned {len(measures)} measures; the view has room for 3")
+        own, usual = rules.measures(), MissionRules.measures(rules)
+        if len(own) > len(usual) or not all(isinstance(measure, Measure) for measure in own):
+            raise Malformed(f"measures() returned {own!r:.60}, not a list of up to {len(usual)} Measures")
+        measures = *own, *usual[len(own) :]
         stored = task, tasks, rules.needs(), measures, facts, rules.takes_new_areas, rules.recharges
         return MissionProfile.from_plain(unpack(pack(stored)))
 
@@ -106,7 +109,11 @@ class GuardedRules:
 
     def _picture(self) -> tuple[Mapping[str, Any], Sequence[Shape], Sequence[Shape]]:
         given, listed = self.rules.progress(), self.rules.shapes()
-        progress = self._progress = self._progress if given == self._progress else checked_figures(given, "progress()")
+        if given != self._progress:
+            self._progress = checked_figures(given, "progress()")
+            if taken := _VIEWS_OWN.intersection(self._progress):
+                raise Malformed(f"progress() gives {min(taken)}, which the view counts itself; choose another name")
+        progress = self._progress
         if listed is self._listed and type(listed) is tuple:
             return progress, (), ()
         before, self._listed, self._shapes = self._shapes, listed, dict.fromkeys(listed)

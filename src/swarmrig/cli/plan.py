@@ -69,6 +69,8 @@ def command(
             if export and out:
                 print(*export_tracks(setup, tracks, export, out), sep="\n")
             return
+        if not (setup.mission.areas or rules.rules.areas):
+            raise BadInput(f"there is nothing to plan: a {setup.mission.name} has no areas, and no plan() of its own")
         made = _planned(setup, planner or setup.scenario.ground.planner, seconds, iterations)
         if as_json:
             print_json(plain_plan(made))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from swarmrig.api.drawing import Shape
+from swarmrig.api.drawing import Figures, Shape
 from swarmrig.api.faults import Fault
 from swarmrig.api.links import reach_m
 from swarmrig.api.world import Event
@@ -20,23 +20,6 @@ from swarmrig.scenario.setup import Setup
 from swarmrig.view.beliefs import cells_of
 from swarmrig.view.instruments import Instruments
 from swarmrig.view.wording import event_words
-
-
-class Figures(NamedTuple):
-    """What the view counts in each tick, whatever the mission."""
-
-    distance: float
-    vehicles: int
-    live: int
-    on_slot: int
-    in_contact: int
-    """Live vehicles with a radio path to the ground station, as the summary's `ground_contact` counts them."""
-    hearing: int
-    """Live vehicles that received a frame."""
-    sent: int
-    due: int
-    """Frames delivered or dropped, once for each receiver."""
-    delivered: int
 
 
 class Reach(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from io import StringIO
 from typing import Any, Literal
 
+from swarmrig.api.drawing import Figures
 from swarmrig.broker.radio.traffic import DROP_REASONS, EVERYONE
 from swarmrig.files.csv_cells import csv_cell
 from swarmrig.navigation.grid import HEADINGS
@@ -12,7 +13,7 @@ from swarmrig.recording.mcap_file import Recording
 from swarmrig.recording.record import Status
 from swarmrig.view.beliefs import text_of
 from swarmrig.view.decoding import FrameDescriber
-from swarmrig.view.scenes import Figures, Scene, deliveries, scenes_of
+from swarmrig.view.scenes import Scene, deliveries, scenes_of
 
 TableName = Literal["nodes", "ticks", "frames", "events", "metrics"]
 Rows = Iterator[Iterable[Any]]
