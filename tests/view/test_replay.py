@@ -64,3 +64,15 @@ def test_the_debugger_stops_in_the_step_asked_for(recorded):
 def test_an_unknown_node_is_refused(recorded):
     with pytest.raises(BadInput, match="did you mean uav3"):
         replay(swarmrig.load_run(recorded), "UAV3")
+
+
+@pytest.mark.parametrize("order", ["velocity_mps=(SPEED, 0)", "path_m=[(100, 20 * SPEED)]"])
+def test_a_changed_path_or_velocity_is_a_difference(order, tmp_path):
+    for speed in (3, 4):
+        step = f"def step(self, observation, inbox): return Decision({order.replace('SPEED', str(speed))})"
+        (tmp_path / f"at{speed}.py").write_text(f"from swarmrig import *\nclass Own(Agent):\n    {step}\n")
+    keys = {"strategy": f"{tmp_path}/at3.py:Own", "fleet.airframe": "quadcopter", "fleet.vehicles": 1, "max_ticks": 3}
+    swarmrig.run("standard", keys, out=tmp_path / "run")
+    run = swarmrig.load_run(tmp_path / "run")
+    assert replay(run, "uav1") == (3, None, None)
+    assert replay(run, "uav1", f"{tmp_path}/at4.py:Own").difference.parts == [order.partition("=")[0]]

@@ -1,6 +1,7 @@
 """One agent, fed its recorded inputs in this process, and compared with what it decided then."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import fields
 from typing import NamedTuple
 
 from swarmrig.api.agent import Decision, Frame, Observation
@@ -26,7 +27,7 @@ class Difference(NamedTuple):
         return [part for part in _PARTS if _part(self.recorded, part) != _part(self.now, part)]
 
 
-class Verdict(NamedTuple):
+class ReplayResult(NamedTuple):
     """What a replay found."""
 
     steps: int
@@ -36,11 +37,11 @@ class Verdict(NamedTuple):
     """The tick in which the recorded run broke, if this agent came through it now."""
 
 
-_PARTS = ("move", "send", "reported", "leader", "report")
+_PARTS = [each.name for each in fields(Decision) if each.name != "metrics"]
 """What a decision does to the run. Metrics do nothing, and may well hold a timing."""
 
 
-def replay(recording: Recording, name: str, reference: str | None = None, step: Stepper = Harness.step) -> Verdict:
+def replay(recording: Recording, name: str, reference: str | None = None, step: Stepper = Harness.step) -> ReplayResult:
     """`reference` stands in for the agent that the recording names. Raises `AgentFailure` if the agent fails."""
     setup, names = recording.setup, recording.setup.mission.nodes
     if name not in names:
@@ -56,11 +57,11 @@ def replay(recording: Recording, name: str, reference: str | None = None, step: 
         decision = step(harness, observation, list(inbox))
         harness.belief(record.tick)
         if not was_decided:
-            return Verdict(steps, survived=record.tick)
+            return ReplayResult(steps, survived=record.tick)
         if (difference := Difference(observation, inbox, record.decision(node, names), decision)).parts:
-            return Verdict(steps, difference)
+            return ReplayResult(steps, difference)
         steps += 1
-    return Verdict(steps)
+    return ReplayResult(steps)
 
 
 def _records(recording: Recording) -> Iterator[tuple[TickRecord, bool]]:
