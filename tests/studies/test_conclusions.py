@@ -172,3 +172,17 @@ def test_a_watcher_may_read_a_parameter_and_hides_no_misspelt_one(small, tmp_pat
     assert [row["near"] for row in sweep(scenario, {f"params.{table}near_m": [1, 2]}, seeds=1, workers=1)] == [1, 2]
     with pytest.raises(BadInput, match="did you mean near_m"):
         sweep(scenario, {f"params.{table}neer_m": [1, 2]}, seeds=1, workers=1)
+
+
+def test_a_broken_run_excuses_an_unread_parameter_only_if_its_whole_setting_broke():
+    plan = design(load_scenario(), {"radio.loss": [0, 0.5]}, range(1, 3))
+    good, broken = {"outcome": "complete", "params": {"hwo": False}}, {"outcome": "error", "error": "it raised"}
+    runs = [(0, 1, good), (0, 2, good), (1, 1, broken)]
+    assert Results(plan, [*runs, (1, 2, good)]).unread_parameters == ["hwo"]
+    assert Results(plan, [*runs, (1, 2, broken)]).unread_parameters == []
+
+
+def test_a_study_in_which_every_run_broke_ranks_nothing():
+    plan = design(load_scenario(), {"radio.loss": [0, 0.5]}, range(1, 2))
+    results = Results(plan, [(number, 1, {"outcome": "error", "error": "it raised"}) for number in (0, 1)])
+    assert headline(results, paired_tests(results)) == []

@@ -18,6 +18,8 @@ _MOST_TOLD = 8
 
 def headline(results: Results, tests: Mapping[str, Sequence[PairTest]]) -> list[str]:
     """Who leads where, and what would settle a close call."""
+    if results.count("error") == results.design.runs:
+        return []
     if not tests:
         return _limits_of_tests(results)
     key, pairs = results.design.rivals, sum(map(len, tests.values()))

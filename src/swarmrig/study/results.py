@@ -79,8 +79,9 @@ class Results:
 
     @property
     def unread_parameters(self) -> list[str]:
-        """Those that agents were given and never looked at. A run that broke may have been about to."""
-        return [] if self.count("error") else sorted(self._parameters_given - self.parameters_read)
+        """Those that agents were given and never looked at. A setting that always broke may have been about to."""
+        always_broke = (self.outcomes == OUTCOMES.index("error")).all(axis=1).any()
+        return [] if always_broke else sorted(self._parameters_given - self.parameters_read)
 
     def varies(self, name: str) -> bool:
         values = self.values(name)

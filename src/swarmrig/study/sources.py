@@ -19,7 +19,7 @@ from swarmrig.study.trial import Trial
 
 _FLOWN_PARTS = (
     *("api", "broker", "groundstation", "messaging", "navigation", "scenario", "sim", "streams.py", "vehicle"),
-    *("configs/radios", "configs/weights"),
+    *("configs/airframes", "configs/radios", "configs/weights"),
 )
 _CLASS_ID = re.compile(rb"[0-9a-f]{32}")  # cloudpickle gives a class a new one in each process
 
