@@ -78,3 +78,11 @@ def test_a_garmin_waypoint_with_a_proximity_alarm_is_not_visited(tmp_path):
     assert len(read_file(saved(tmp_path, "a.gpx", text.format("0.0"))).waypoints) == 1
     with pytest.raises(BadInput, match="proximity alarm"):
         read_file(saved(tmp_path, "b.gpx", text.format(150)))
+
+
+@pytest.mark.parametrize("heading", ["Distance", "Size", "size_m", "Width (ft)"])
+def test_a_points_bare_distance_or_size_may_be_a_radius_and_a_lines_is_not(heading, tmp_path):
+    with pytest.raises(BadInput, match="may be the size"):
+        read_file(saved(tmp_path, "a.csv", f"name,lat,lon,{heading}\nSchool,47.4,8.5,150\n"))
+    assert read_file(saved(tmp_path, "b.csv", f"role,lat,lon,{heading}\nwaypoint,47.4,8.5,150\n")).waypoints
+    assert read(tmp_path, {"type": "LineString", "coordinates": RING[:2]}, {heading: 150}).waypoints

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
@@ -50,10 +50,12 @@ _UNIT_KEYS = ("uom", "uomdimensions", "unit", "units")
 _PERMITS = re.compile(
     r"(is)?(inclusion|inclusive|keepin|fly|flyable|canfly|(drones?|ua[sv]|(over)?flights?|flying|fly)?(allowed|permitted))"
 )
+_IN_A_UNIT = r"( in)?( (m|km|ft|nm|mi|yd|met(er|re)s|feet))?"
 _MAY_BE_A_SIZE = re.compile(
     r"(range|reach|clearance|separation|proximity|(safe|safety|min|minimum) distance|"
-    r"rayon|radio|raggio|raio|radie|straal|umkreis|abstand)( in)?( (m|km|ft|nm|mi|yd|met(er|re)s|feet))?"
+    rf"rayon|radio|raggio|raio|radie|straal|umkreis|abstand){_IN_A_UNIT}"
 )
+_MAY_BE_A_POINTS_SIZE = re.compile(rf"(distance|dist|size|extent|width){_IN_A_UNIT}")  # a line's is its own length
 _MAY_BE_A_LIMIT = re.compile(r"(upper|lower)(val|lim|alt)")  # as the FAA and openAIP give them, with coded units
 _YES, _NO = ("true", "yes", "y", "1", "10", "x"), ("false", "no", "n", "0", "00", "none", "na", "")
 _HOME_WORDS = ("home", "homepoint", "homeposition", "launch", "takeoff")
@@ -84,6 +86,7 @@ class Attributes:
     forbids_nothing: bool = False
     doubt: str = ""
     """The heading of a property that is not understood, and may be a zone's size or limit."""
+    doubt_of_a_point: str = ""
     radius_m: float | None = None
     floor: Height | None = None
     ceiling: Height | None = None
@@ -120,7 +123,8 @@ def read_attributes(
         (*(text for text in free if len(text.split()) <= _LABEL_WORDS), *bans, *containers),
         tuple(text for text in free if len(text.split()) > _LABEL_WORDS),
         is_free and role is None,
-        _doubt(properties),
+        _doubt(properties, _may_be_a_zones),
+        _doubt(properties, _may_be_a_radius),
         **_measures(given, texts, name, decimal_mark),
     )
 
@@ -166,9 +170,9 @@ def _flattened(properties: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
                 yield from _flattened(member)
 
 
-def _doubt(properties: Mapping[str, Any]) -> str:
+def _doubt(properties: Mapping[str, Any], is_doubtful: Callable[[str], bool]) -> str:
     for key, value in properties.items():
-        if _may_be_a_zones(key) and re.search("[1-9]", str(value)):
+        if is_doubtful(key) and re.search("[1-9]", str(value)):
             return tidy(key)
     return ""
 
@@ -176,6 +180,11 @@ def _doubt(properties: Mapping[str, Any]) -> str:
 @lru_cache(maxsize=1024)
 def _may_be_a_zones(heading: str) -> bool:
     return bool(_MAY_BE_A_SIZE.fullmatch(words(heading)) or is_limit(heading))
+
+
+@lru_cache(maxsize=1024)
+def _may_be_a_radius(heading: str) -> bool:
+    return bool(_MAY_BE_A_POINTS_SIZE.fullmatch(words(heading)))
 
 
 @lru_cache(maxsize=1024)

@@ -105,7 +105,7 @@ class Contents:
                 f"{about.name} has a radius, so it may be a zone; {ASK_FOR_A_ROLE}, or give it the role waypoint"
             )
         else:
-            self._check_is_to_visit(about)
+            self._check_is_to_visit(about, about.doubt or about.doubt_of_a_point)
             self.add_waypoint(about.name, place)
             self.has_bare_points |= not about.mark
             self._add_flight(about)
@@ -127,7 +127,7 @@ class Contents:
         elif self.meaning or not len(line):
             self.leave_out(about, "a line that encloses nothing")
         else:
-            self._check_is_to_visit(about)
+            self._check_is_to_visit(about, about.doubt)
             self.remarks.add("the corners of lines are taken as waypoints")
             for number, (latitude, longitude) in enumerate(line.tolist(), 1):
                 self.add_point(Attributes(f"{about.name} corner {number}"), (latitude, longitude))
@@ -199,20 +199,20 @@ class Contents:
             return suggested
         return self.meaning
 
-    def _check_is_to_visit(self, about: Attributes) -> None:
+    def _check_is_to_visit(self, about: Attributes, doubt: str) -> None:
         """For a point or a line that nothing marks outright. One that is only named as a hazard is visited."""
         if self.meaning or about.role or about.mark == "waypoint":
             return
         labels = (hint for hint in about.hints if tidy(hint) != about.name)
-        if about.doubt:
-            cause = f'"{about.doubt}" may be the size or the limit of a zone'
+        if doubt:
+            cause = f'"{doubt}" may be the size or the limit of a zone'
         elif "no-fly" in (suggested_role(*labels), suggested_role(*about.prose, is_area=False)):
             cause = "its description, type or folder suggests a no-fly zone"
         else:
             return
         raise BadInput(
             f"{about.name}: {cause}; if it is one, give it the role no-fly and a radius_m or an outline, and if it is "
-            "to be visited, give it the role waypoint or remove those words"
+            "to be visited, give it the role waypoint or remove that column or those words"
         )
 
     def _role(self, about: Attributes) -> Role:
