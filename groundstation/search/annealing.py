@@ -51,7 +51,7 @@ def annealed(lattice: Lattice, routes: Array, moves: int) -> Array:
     flown = np.arange(steps + 1) / steps
     weights = 1 - flown**2.5 + 0.8 * np.maximum(1 - 3 * flown, 0)
     visits, slots = np.zeros((2, len(lattice.mass)), np.int64)
-    tables = lattice.offsets, headings, np.array(_TURN_COSTS), np.zeros(steps, np.int64)
+    tables = lattice.offsets, headings, np.array(_TURN_COSTS) * lattice.turn_weight, np.zeros(steps, np.int64)
     sweeps = _Sweeps(routes, np.zeros(routes.shape), lattice.mass, weights, lattice.inside, visits, slots, *tables)
     _anneal(sweeps, np.ones(1, np.uint64).view([("state", "u8")]), moves)
     return routes

@@ -16,7 +16,7 @@ from swarmrig.navigation.lines import cell_of, is_free
 from swarmrig.navigation.prior import Place
 from swarmrig.navigation.sweep_lattice import Floats, lattice_of
 from swarmrig.navigation.sweep_walks import DEPTH, heading_of
-from swarmrig.vehicle.search.messages import CHAIN, OFF_DUTY
+from swarmrig.vehicle.search.messages import CHAIN, OFF_DUTY, TIMEOUTS_OF_SILENCE
 from swarmrig.vehicle.search.radio_coverage import BASE, Chain, RadioCoverage
 from swarmrig.vehicle.search.swept_map import SweptMap
 
@@ -27,7 +27,6 @@ _MOST_POSTS = 80
 _LEAST_NEW_SHARE = 0.08  # of a post's coverage
 _HORIZON_STEPS = 2 * DEPTH
 _REVIEW_STEPS = 3
-_TIMEOUTS_OF_SILENCE = 3
 
 
 class RelayPlanner:
@@ -43,14 +42,23 @@ class RelayPlanner:
         self._wanted: Path = ()
         self._chain: Chain | None = None
         self._review_at = 0.0
+        self._relayed_at: dict[int, int] = {}
+        """When each stationary node was last heard to pass on the ground's own frames."""
 
     def update(self, tick: int, heard: Sequence[tuple[int, Message]]) -> None:
         self._swept.hear(heard)
         peers, chain = self._gossip.peers, self._chain or Chain()
+        silence = TIMEOUTS_OF_SILENCE * peers.timeout
+        for sender, message in heard:
+            if sender in self._mission.stationary_numbers and peers.ground in (seen.node for seen in message.sightings):
+                self._relayed_at[sender] = tick
+        stationary = tuple(sorted(node for node, at in self._relayed_at.items() if tick - at <= silence))
+        if stationary != self._coverage.stationary:
+            self._coverage.stationary, self._paths, self._review_at = stationary, [], tick
         places = {
             node: self._mission.position_m(peers.latest[node].cell)[:2]
             for node in self._vehicles
-            if peers.age(node) <= _TIMEOUTS_OF_SILENCE * peers.timeout and peers.latest[node].orders != OFF_DUTY
+            if peers.age(node) <= silence and peers.latest[node].orders != OFF_DUTY
         }
         if tick >= self._review_at:
             self._review_at = tick + _REVIEW_STEPS * self._step_ticks
@@ -58,7 +66,7 @@ class RelayPlanner:
             values, now = self._swept.values(), tuple(cell for _, cell in chain.posts)
             possible = [path for path in self._paths if len(path) < max(len(places), 1)]
             self._wanted = max(possible, key=lambda path: self._rate(path, now, values, len(places) - len(path)))
-        if (changed := self._next(chain, places)) != self._chain:
+        if (changed := self._next(chain, places)._replace(stationary=stationary)) != self._chain:
             self._chain = changed
             self._gossip.post(changed, CHAIN)
 
@@ -84,7 +92,7 @@ class RelayPlanner:
         best = np.sort(values[self._coverage.round(path)])[::-1][: max(sweepers, 1) * _HORIZON_STEPS]
         shared, moved_m = _shared(path, now), 0.0
         for posts in (path, now):
-            stops = [self._place(post) for post in (BASE, *posts)[shared:]]
+            stops = [self._coverage.place(post) for post in (BASE, *posts)[shared:]]
             moved_m += sum(map(math.dist, stops, stops[1:]))
         return float(best.sum()) / (_HORIZON_STEPS + moved_m / self._lattice.step_m)
 
@@ -109,7 +117,7 @@ class RelayPlanner:
     def _outposts(self, path: Path) -> list[int]:
         """In each of six directions from a chain's tip, the farthest cell in its coverage and the highest."""
         mission, tip = self._mission, path[-1] if path else BASE
-        east, north = self._place(tip)
+        east, north = self._coverage.place(tip)
         best: dict[tuple[int, bool], tuple[float, int]] = {}
         for cell in self._coverage.of(tip).tolist():
             place = self._lattice.place(cell)
@@ -120,9 +128,6 @@ class RelayPlanner:
                 for by_height, merit in merits.items():
                     best[heading, by_height] = max(best.get((heading, by_height), (merit, cell)), (merit, cell))
         return sorted({cell for _, cell in best.values()})
-
-    def _place(self, post: int) -> Place:
-        return self._mission.position_m(self._mission.ground)[:2] if post == BASE else self._lattice.place(post)
 
 
 def _shared(first: Path, second: Path) -> int:

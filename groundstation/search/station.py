@@ -46,7 +46,7 @@ class FindStation(Agent):
             self.speaks = True
         is_asked = any(message.asides for _, message in heard)
         speaks = self.speaks and (is_asked or is_turn_to_speak(self.briefing, observation.tick))
-        return Decision(send=self.gossip.speak(observation) if speaks else (), report=report)
+        return Decision(send=self.gossip.speak(observation, aside=self.finds.aside) if speaks else (), report=report)
 
     def belief(self) -> Belief:
         return Belief(peers=self.gossip.belief()["peers"], note=f"finds known: {len(self.finds.known)}")

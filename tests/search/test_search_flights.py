@@ -8,6 +8,7 @@ import pytest
 from flying import swarmrig_cli
 
 import swarmrig
+from swarmrig.vehicle.search.lawnmower import Lawnmower
 
 SMALL = {"mission": "search", "world.size": [36, 36], "fleet.vehicles": 3, "fleet.motion": "rotor", "search.miss": 0}
 QUADCOPTERS = {"fleet.airframe": "quadcopter"}
@@ -65,6 +66,65 @@ def test_a_restarted_ground_station_is_told_again_of_what_it_forgot():
     tick, _ = events.first("reported")
     summary = fly(keys, [f"kill:ground@{tick + 3}", f"restart:ground@{tick + 30}"], watchers=[events := Events()])
     assert summary["outcome"] == "complete" and sum(kind == "reported" for _, kind, _ in events.seen) > 4
+
+
+class Hoarder(Lawnmower):
+    def _choose_errand(self, observation):
+        return None
+
+
+FAR = {"ground.position": [0, 0], "fleet.vehicles": 1, "radio.range_m": 60, **corner_prior(400, 400)}
+
+
+@pytest.mark.parametrize(
+    ("keys", "flaw"), [({"fleet.endurance_ticks": 120}, "a find was lost"), ({"max_ticks": 700}, "kept a find")]
+)
+def test_a_find_that_could_have_been_brought_to_the_base_is_a_flaw(keys, flaw):
+    assert flaw in fly(FAR | keys, agent=Hoarder)["flaw"]
+    assert fly(FAR | keys)["outcome"] == "complete"
+
+
+def test_a_find_that_is_lost_with_no_time_to_bring_it_in_is_no_flaw():
+    summary = fly(FAR, ["kill:uav1@30"], agent=Hoarder)
+    assert summary["targets_found"] == 1 and not summary.get("flaw")
+
+
+@pytest.mark.parametrize("strategy", ["search", "lawnmower"])
+@pytest.mark.parametrize("home", [{}, {"fleet.return_home": True, "fleet.start": "random"}], ids=["out", "home"])
+def test_whatever_its_battery_a_finder_gets_word_back(strategy, home):
+    keys = {"strategy": strategy, "search.targets": 6, "fleet.vehicles": 1, "radio.range_m": 60, **home}
+    runs = [fly(keys | {"fleet.endurance_ticks": ticks, "seed": ticks}) for ticks in range(60, 160, 20)]
+    assert all(run["targets_reported"] == run["targets_found"] for run in runs)
+    assert sum(run["targets_found"] for run in runs) >= 3
+
+
+def test_targets_that_lie_close_together_each_count_so_the_fleet_goes_home():
+    keys = {"search.targets": 30, "fleet.return_home": True, "max_ticks": 200, **corner_prior(100, 100)}
+    assert fly(keys)["outcome"] == "complete"
+
+
+def test_teammates_out_of_range_are_called_home_when_the_search_is_over(monkeypatch):
+    def ticks_after_the_report():
+        runs = [fly({"fleet.return_home": True, "radio.range_m": 100, "seed": seed}) for seed in range(1, 7)]
+        return sum(run["seconds"] - run["seconds_to_report"] for run in runs)
+
+    called = ticks_after_the_report()
+    monkeypatch.setattr("swarmrig.vehicle.search.sweeper.Sweeper.teammate_to_recall", lambda *_: None)
+    assert called < 0.8 * ticks_after_the_report()
+
+
+def test_a_lawnmower_whose_strip_is_out_of_range_learns_that_the_search_is_over():
+    keys = {"strategy": "lawnmower", "ground.position": [0, 0], "radio.range_m": 100, "fleet.return_home": True}
+    assert fly(keys | {"world.size": [20, 20], "max_ticks": 1500})["outcome"] == "complete"
+
+
+def test_keep_contact_sweeps_round_a_stationary_relay_for_as_long_as_it_is_heard():
+    groups = [{"vehicles": 1}, {"vehicles": [[27, 18, "N"]], "stationary": True}]
+    keys = {"mission": "search", "world.size": [36, 36], "fleet.motion": "rotor", "fleet.groups": groups}
+    keys |= {"search.targets": 0, "search.keep_contact": True, "radio.range_m": 200, "max_ticks": 250}
+    live, dead = (swarmrig.run("standard", keys, faults=faults) for faults in ([], ["kill:uav2@10"]))
+    assert live["probability_swept"] > 1.15 * dead["probability_swept"]
+    assert min(live["ground_contact"], dead["ground_contact"]) > 0.95
 
 
 def test_the_survivors_sweep_a_lost_teammates_share():

@@ -115,6 +115,19 @@ def test_a_polygon_with_a_last_known_point_makes_a_prior_that_falls_away_inside_
     assert chances[19, 19] == chances[2, 11] == 0 < chances[26, 26] < chances[14, 14]
 
 
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"search__last_known": [8.505, 47.403]}, "last_known lies .* km .* longitude first"),
+        ({"search__last_known": [47.5, 8.5]}, "last_known lies 10.* km .* move world.origin"),
+        ({"search__area": [[[8.501, 47.401], [8.502, 47.401], [8.501, 47.402]]]}, "longitude first"),
+    ],
+)
+def test_a_place_far_from_the_world_is_refused_with_its_likely_cause(keys, cause):
+    with pytest.raises(BadInput, match=cause):
+        setup_of(world__origin=[47.4, 8.5], **keys)
+
+
 def test_with_real_sensors_a_target_is_wherever_the_fleet_reports_one():
     setup = setup_of(search__targets=2)
     rules = MissionClass(setup.scenario).build(setup.mission, setup.starts).rules

@@ -1,6 +1,7 @@
 """What a search puts into the gossip. Each kind is a bulletin, so a relay that knows no search passes it on."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -20,6 +21,8 @@ LONGEST_WAIT_TICKS = 40
 """A vehicle that has no orders by then plans for itself."""
 OFF_DUTY = -1
 """In a sighting, in place of the count of waypoints that the vehicle has passed."""
+TIMEOUTS_OF_SILENCE = 3
+"""After so many of the gossip's timeouts a node is out of contact, as it speaks only every few seconds."""
 
 _UNITS_PER_RADIUS = 16
 _ORDERS_S = 40.0
@@ -37,9 +40,10 @@ def packed_route(places: Sequence[Place], radius_m: float) -> list[list[int]]:
     return [as_steps(round(place[axis] * _UNITS_PER_RADIUS / radius_m) for place in places) for axis in (0, 1)]
 
 
-def unpacked_route(value: Any, radius_m: float) -> list[Place]:
+@lru_cache(maxsize=512)
+def unpacked_route(value: Any, radius_m: float) -> Sequence[Place]:
     unit_m = radius_m / _UNITS_PER_RADIUS
-    return [(east * unit_m, north * unit_m) for east, north in zip(*map(accumulate, value), strict=True)]
+    return tuple((east * unit_m, north * unit_m) for east, north in zip(*map(accumulate, value), strict=True))
 
 
 def orders_for(gossip: Gossip, node: int, radius_m: float) -> list[Place]:
@@ -78,5 +82,5 @@ def describe(briefing: Briefing, payload: bytes) -> str | None:
                 for piece in message.pieces
             )
             places = (f"{names[seen.node]} at {seen.x},{seen.y}" for seen in message.sightings)
-            return "; ".join([*["a find to report"] * bool(message.asides), *places, *dict.fromkeys(kinds)])
+            return "; ".join([*["finds"] * bool(message.asides), *places, *dict.fromkeys(kinds)])
     return None

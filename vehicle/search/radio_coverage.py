@@ -1,12 +1,13 @@
 """Where a vehicle may fly and still be heard, by the ground station or by a relay at its post."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from swarmrig.api.briefing import Briefing
+from swarmrig.navigation.prior import Place
 from swarmrig.navigation.sweep_lattice import Floats, Lattice, Mask
 
 BASE = -1
@@ -24,6 +25,8 @@ class Chain(NamedTuple):
     """How many of the posts have their relay in place."""
     open: int = 0
     """Round how many of them vehicles may sweep. They are to leave the rest."""
+    stationary: tuple[int, ...] = ()
+    """The stationary relays that the ground station hears."""
 
 
 class RadioCoverage:
@@ -32,28 +35,32 @@ class RadioCoverage:
     def __init__(self, briefing: Briefing, lattice: Lattice) -> None:
         mission = briefing.mission
         self._lattice, self._links, self._terrain = lattice, briefing.links, mission.terrain
-        self._base_m = mission.position_m(mission.ground)
+        self._base_m = mission.position_m(mission.ground)[:2]
         levels = (
             each.level_m if each.airframe else mission.altitude_m for each in mission.fleet if not each.stationary
         )
         self._height_m = _SPARE_HEIGHT * min(levels)
-        self._cells: dict[int, NDArray[np.intp]] = {}
+        self._starts_m = mission.task["starts_m"]
+        self._cells: dict[tuple[int, ...], NDArray[np.intp]] = {}
+        self.stationary: tuple[int, ...] = ()
+        """The stationary relays whose coverage counts as the base's."""
 
     def of(self, post: int) -> NDArray[np.intp]:
         """The cells that have a link to a post, and can be flown to from it without losing that link."""
-        if post not in self._cells:
-            lattice, with_ground = self._lattice, post == BASE
-            there = np.array(self._base_m) if with_ground else self._aloft(np.array([post]))[0]
-            reach_m = self._links.reach_m(self._height_m, 0 if with_ground else self._height_m, with_ground=with_ground)
-            near = np.flatnonzero(lattice.inside & (lattice.metres_from(there.tolist()) <= _SPARE_RANGE * reach_m))
-            linked = set(near[self._links.holds(self._aloft(near), there, with_ground=with_ground)].tolist())
-            joined, offsets = [lattice.entry(there.tolist())], lattice.offsets.tolist()
+        if (key := (post, *self.stationary * (post == BASE))) not in self._cells:
+            lattice, place = self._lattice, self.place(post)
+            linked = self._linked(place, 0 if post == BASE else self._height_m, with_ground=post == BASE)
+            linked = linked.union(*(self._linked(self._starts_m[node], 0, with_ground=False) for node in key[1:]))
+            joined, offsets = [lattice.entry(place)], lattice.offsets.tolist()
             linked.discard(joined[0])
             for cell in joined:  # it grows on the way
                 joined += (onward := [cell + offset for offset in offsets if cell + offset in linked])
                 linked.difference_update(onward)
-            self._cells[post] = np.array(sorted(joined))
-        return self._cells[post]
+            self._cells[key] = np.array(sorted(joined))
+        return self._cells[key]
+
+    def place(self, post: int) -> Place:
+        return self._base_m if post == BASE else self._lattice.place(post)
 
     def round(self, posts: Sequence[int]) -> Mask:
         """The cells that the base and these posts cover together."""
@@ -62,7 +69,12 @@ class RadioCoverage:
             covered[self.of(post)] = True
         return covered
 
-    def _aloft(self, cells: NDArray[np.intp]) -> Floats:
-        east, north = self._lattice.east_m[cells], self._lattice.north_m[cells]
-        ground = self._terrain.height_at(east, north) if self._terrain else np.zeros(len(cells))
-        return np.column_stack([east, north, ground + self._height_m])
+    def _linked(self, place: Place, height_m: float, with_ground: bool) -> set[int]:
+        lattice, reach_m = self._lattice, self._links.reach_m(self._height_m, height_m, with_ground=with_ground)
+        near = np.flatnonzero(lattice.inside & (lattice.metres_from(place) <= _SPARE_RANGE * reach_m))
+        aloft = self._above(lattice.east_m[near], lattice.north_m[near], self._height_m)
+        return set(near[self._links.holds(aloft, self._above(*place, height_m), with_ground=with_ground)].tolist())
+
+    def _above(self, east_m: Any, north_m: Any, height_m: float) -> Floats:
+        ground_m = self._terrain.height_at(east_m, north_m) if self._terrain and not self._links.on_grid else 0.0
+        return np.stack(np.broadcast_arrays(east_m, north_m, ground_m + height_m), -1)

@@ -10,7 +10,7 @@ from swarmrig.messaging.gossip import Gossip
 from swarmrig.messaging.messages import Message
 from swarmrig.navigation.grid import Cell
 from swarmrig.navigation.lines import cell_of
-from swarmrig.navigation.prior import SAME_PLACE_M, Place
+from swarmrig.navigation.prior import Place
 from swarmrig.navigation.sweep_lattice import lattice_of
 from swarmrig.navigation.sweep_tracks import open_cell
 from swarmrig.vehicle.search.finds import Finds
@@ -18,7 +18,7 @@ from swarmrig.vehicle.search.messages import OFF_DUTY, describe, is_turn_to_spea
 from swarmrig.vehicle.search.pilot import Pilot
 
 _TRIP_MARGIN = 1.25
-_CHECK_IN_TRIPS, _LEAST_CHECK_IN_S = 8, 300.0
+_CHECK_IN_TRIPS, _IDLE_CHECK_IN_TRIPS, _LEAST_CHECK_IN_S = 8, 24, 300.0
 _SHOWN_WAYPOINTS = 12
 
 
@@ -45,7 +45,9 @@ class Searcher(Agent):
         self._to_look_at: list[Place] = []
         self._cleared: list[Place] = []
         self._report_from = self._unreported = 0
-        self._is_returning = False
+        self._must_return = mission.return_home and not mission.fleet[self.gossip.peers.me].stays_out
+        self._is_returning = self._has_tried_the_base = False
+        self._checked_in: int | None = None
 
     def sweep(self, observation: Observation) -> None:
         """Called in each tick in which the vehicle is free to sweep."""
@@ -53,6 +55,10 @@ class Searcher(Agent):
 
     def keep_up(self, observation: Observation, heard: Sequence[tuple[int, Message]]) -> None:
         """Called in every tick, before `sweep`."""
+
+    def teammate_to_recall(self, tick: int) -> Place | None:
+        """Where to call a teammate home from, once the search is over."""
+        return None
 
     def step(self, observation: Observation, inbox: Sequence[Frame]) -> Decision:
         if self.is_silent:
@@ -68,7 +74,7 @@ class Searcher(Agent):
             self._errand = errand
         decision = self._run_errand(observation, errand) if errand else self._fly_sweep(observation)
         if self.finds.unreported or (not self.is_silent and is_turn_to_speak(self.briefing, observation.tick)):
-            passed = OFF_DUTY if self._is_returning else self.pilot.passed
+            passed = OFF_DUTY if self._is_returning or self.finds.has_all else self.pilot.passed
             decision.send = self.gossip.speak(observation, decision.move, orders=passed, aside=self.finds.aside)
         decision.report = self.finds.report()
         return decision
@@ -95,7 +101,7 @@ class Searcher(Agent):
             if verdict == "possible":
                 self._to_look_at += [place] * (place not in self._cleared and not self.finds.has(place))
                 continue
-            self._to_look_at = [each for each in self._to_look_at if math.dist(each, place) > SAME_PLACE_M]
+            self._to_look_at = [each for each in self._to_look_at if math.dist(each, place) > self.finds.same_m]
             if verdict == "confirmed":
                 self.finds.add(place)
             else:
@@ -103,46 +109,56 @@ class Searcher(Agent):
 
     def _choose_errand(self, observation: Observation) -> Place | None:
         """Where the vehicle must go in place of sweeping, if anywhere."""
-        mission, peers, finds = self.briefing.mission, self.gossip.peers, self.finds
-        home_m, targets = self.place_of(self.briefing.home), mission.task["targets"]
-        has_all = 0 < targets <= len(finds.known) and targets <= finds.count(self.lattice.radius_m)
-        is_alone = bool(targets) and not peers.in_touch(peers.ground)
-        if mission.return_home and not self._is_returning:
-            self._is_returning = self._is_short(
-                observation, self.briefing.home, self.base_m if finds.unreported else None
-            )
-        is_on_the_way = self._is_returning and (home_m == self.base_m or not finds.unreported)
-        if self._must_report(observation, has_all) and not is_on_the_way:
-            self.note = "taking word of a find to the base"
+        mission, peers, finds, home = self.briefing.mission, self.gossip.peers, self.finds, self.briefing.home
+        if self._must_return and not self._is_returning:
+            self._is_returning = self._is_short(observation, home, self.base_m if finds.unreported else None)
+        is_at_the_base = observation.cell == mission.ground or (
+            self._errand == self.base_m and not self._errand_pilot.left
+        )
+        if is_at_the_base or self._checked_in is None:
+            self._checked_in = observation.tick
+        self._has_tried_the_base = bool(finds.unreported) and (self._has_tried_the_base or is_at_the_base)
+        is_excused = self._is_returning and (home == mission.ground or not finds.unreported or self._has_tried_the_base)
+        if self._must_report(observation) and not is_excused:
+            self.note = "taking word of a find to the base" if finds.unreported else "checking in"
             return self.base_m
-        if self._is_returning or (has_all and mission.return_home):
-            self.note = "going home"
-            return home_m
-        if has_all or (is_alone and self._is_short(observation, mission.ground)):
+        if self._is_returning or (finds.has_all and self._must_return):
+            teammate_m = None if self._is_returning else self.teammate_to_recall(observation.tick)
+            self.note = "calling a teammate home" if teammate_m else "going home"
+            return teammate_m or self.place_of(home)
+        needs_contact = finds.unreported or (mission.task["targets"] and not peers.in_touch(peers.ground))
+        if finds.has_all or (needs_contact and self._is_short(observation, mission.ground)):
             self.note = "going back into contact"
             return self.base_m
         self.note = "taking a second look" if self._to_look_at else "sweeping"
         return self._to_look_at[0] if self._to_look_at else None
 
-    def _must_report(self, observation: Observation, has_all: bool) -> bool:
+    def _must_report(self, observation: Observation) -> bool:
         """It gives a relay or a teammate that is nearer the base their time, and then goes itself."""
         peers, finds, tick = self.gossip.peers, self.finds, observation.tick
-        if not finds.known:
-            return False
         own_m = math.dist(observation.position_m[:2], self.base_m)
         if len(finds.unreported) > self._unreported:
             self._report_from = tick + math.ceil(2 * peers.timeout) * peers.in_touch(peers.ground)
         self._unreported = len(finds.unreported)
-        if not finds.unreported:  # the ground may have restarted since, and forgotten
-            patience = max(_CHECK_IN_TRIPS * own_m / self.metres_per_tick, _LEAST_CHECK_IN_S / self.briefing.tick_s)
-            age = peers.age(peers.ground)
-            return age > patience or (self._errand == self.base_m and age > peers.timeout)
+        if not finds.unreported:
+            return self._must_check_in(observation, own_m / self.metres_per_tick)
         for node in finds.carriers:
             if node in peers.latest and peers.in_touch(node):
                 its_m = math.dist(self.place_of(peers.latest[node].cell), self.base_m)
                 if its_m + peers.timeout * self.metres_per_tick < own_m:
                     self._report_from = tick + math.ceil(2 * (its_m / self.metres_per_tick + peers.timeout))
-        return has_all or tick >= self._report_from
+        return finds.has_all or self._is_returning or tick >= self._report_from
+
+    def _must_check_in(self, observation: Observation, trip_ticks: float) -> bool:
+        """A restarted ground may have forgotten a find. And the search may be over, with no battery to send it home."""
+        peers, finds = self.gossip.peers, self.finds
+        is_endless = self._must_return and observation.battery_ticks is None and self.briefing.mission.task["targets"]
+        if not (finds.known or is_endless):
+            return False
+        trips = _CHECK_IN_TRIPS if finds.known else _IDLE_CHECK_IN_TRIPS
+        age = min(peers.age(peers.ground), observation.tick - (self._checked_in or 0))
+        patience = max(trips * trip_ticks, _LEAST_CHECK_IN_S / self.briefing.tick_s)
+        return age > patience or (self._errand == self.base_m and age > peers.timeout)
 
     def _is_short(self, observation: Observation, goal: Cell, by_way_of: Place | None = None) -> bool:
         """Whether the battery holds little more than the flight to this cell."""

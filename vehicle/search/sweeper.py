@@ -1,6 +1,5 @@
 """The `search` strategy: the ground's plan while it is the best there is, and then the vehicle's own."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,12 +8,13 @@ from swarmrig.api.agent import Observation
 from swarmrig.api.briefing import Briefing
 from swarmrig.messaging.messages import Message
 from swarmrig.navigation.prior import Place
-from swarmrig.navigation.sweep_lattice import Floats, Mask, distance_to_leg
+from swarmrig.navigation.sweep_lattice import Floats, Mask
 from swarmrig.navigation.sweep_walks import DEPTH, best_walk, heading_of, worth
 from swarmrig.vehicle.search.messages import (
     CHAIN,
     LONGEST_WAIT_TICKS,
     ROUTE,
+    TIMEOUTS_OF_SILENCE,
     ordered_waypoints,
     orders_for,
     packed_route,
@@ -27,7 +27,6 @@ from swarmrig.vehicle.search.team import Team
 _REVIEW_WAYPOINTS = DEPTH // 3
 _WORTH_LEAVING = 1.25  # a walk of its own looks less far ahead than the ground's plan did
 _SHIFT_RADII = 0.8
-_TIMEOUTS_OUT_OF_CONTACT = 3
 
 
 class Sweeper(Searcher):
@@ -48,16 +47,10 @@ class Sweeper(Searcher):
         self._cells: list[int] = []
         """Those of its waypoints, when it has chosen them itself."""
         self._reviewed = self._crossed = 0
-        self._was: Place | None = None
+        self._recall_until: float | None = None
 
     def keep_up(self, observation: Observation, heard: Sequence[tuple[int, Message]]) -> None:
-        lattice, here = self.lattice, observation.position_m[:2]
-        was, self._was = self._was or here, here
-        parts = int(math.dist(was, here) / lattice.radius_m) + 1
-        for part in range(1, parts + 1):
-            cell = lattice.nearest(*(float(a + (b - a) * part / parts) for a, b in zip(was, here, strict=True)))
-            if distance_to_leg(lattice.place(cell), was, here) <= lattice.radius_m:
-                self._swept.cross(cell)
+        self._swept.fly_to(observation.position_m[:2])
         for cell in self._cells[self._crossed : self.pilot.passed]:
             self._swept.cross(cell)  # even if its middle was out of reach, or it would be tried for ever
         self._crossed = self.pilot.passed
@@ -71,6 +64,12 @@ class Sweeper(Searcher):
             self._follow_orders(observation)
         elif self._is_due():
             self._plan(observation)
+
+    def teammate_to_recall(self, tick: int) -> Place | None:
+        """One that is out of range would sweep on until its battery is low. This gives up after one world's width."""
+        mission = self.briefing.mission
+        self._recall_until = self._recall_until or tick + max(mission.size) * mission.cell_m / self.metres_per_tick
+        return self._team.next_out_of_touch() if tick < self._recall_until else None
 
     def _is_due(self) -> bool:
         return not self.pilot.left or self.pilot.passed >= self._reviewed + _REVIEW_WAYPOINTS
@@ -96,20 +95,17 @@ class Sweeper(Searcher):
                 self._plan(observation)
 
     def _keep_contact(self, observation: Observation, coverage: RadioCoverage) -> None:
-        peers, lattice, order = (
-            self.gossip.peers,
-            self.lattice,
-            self.gossip.bulletins(CHAIN).get(self.gossip.peers.ground),
-        )
-        is_cut_off = min(peers.age(peers.ground), observation.tick) > _TIMEOUTS_OUT_OF_CONTACT * peers.timeout
+        peers, lattice = self.gossip.peers, self.lattice
+        order = self.gossip.bulletins(CHAIN).get(peers.ground)
+        is_cut_off = min(peers.age(peers.ground), observation.tick) > TIMEOUTS_OF_SILENCE * peers.timeout
         chain = None if is_cut_off else Chain(*order.value) if order else Chain()
         post = dict(chain.posts).get(peers.me) if chain else None
         self.note = "going back into contact" if chain is None else "relaying" if post is not None else self.note
         here, has_changed, self._chain = lattice.entry(observation.position_m), chain != self._chain, chain
         if not has_changed and (here == post or not self._is_due()):
             return
-        posts = [cell for _, cell in chain.posts] if chain else []
-        manned, opened = (coverage.round(posts[:count]) for count in (chain or Chain())[1:])
+        posts, *counts, coverage.stationary = chain or Chain()
+        manned, opened = (coverage.round([cell for _, cell in posts[:count]]) for count in counts)
         if chain and post is None and opened[here]:
             self._plan(observation, opened)
             return

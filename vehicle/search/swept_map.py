@@ -1,5 +1,6 @@
 """How often each cell of the lattice has been swept, as far as one node has heard."""
 
+import math
 from collections.abc import Iterable
 from itertools import accumulate
 
@@ -7,7 +8,8 @@ import numpy as np
 
 from swarmrig.messaging.gossip import Gossip
 from swarmrig.messaging.messages import Message
-from swarmrig.navigation.sweep_lattice import Floats, Lattice, left_by_a_pass
+from swarmrig.navigation.prior import Place
+from swarmrig.navigation.sweep_lattice import Floats, Lattice, distance_to_leg, left_by_a_pass
 from swarmrig.vehicle.search.messages import TRACK, as_steps
 
 _RUN_CELLS, _POST_EVERY_CELLS = 24, 4
@@ -27,9 +29,21 @@ class SweptMap:
         self._run: list[int] = []
         self._recent: list[int] = []
         self._topic = self._posted = 0
+        self._was: Place | None = None
 
     def hear(self, heard: Iterable[tuple[int, Message]]) -> None:
         self._mentioned.update([piece[:2] for _, message in heard for piece in message.pieces if piece[0] >= TRACK])
+
+    def fly_to(self, here: Place) -> None:
+        """Count the cells whose middles this vehicle has had in its footprint since the last call."""
+        lattice, was, self._was = self._lattice, self._was or here, here
+        if self._recent and math.dist(here, lattice.place(self._recent[0])) <= lattice.radius_m:
+            return
+        parts = int(math.dist(was, here) / lattice.radius_m) + 1
+        for part in range(1, parts + 1):
+            cell = lattice.nearest(*(float(a + (b - a) * part / parts) for a, b in zip(was, here, strict=True)))
+            if distance_to_leg(lattice.place(cell), was, here) <= lattice.radius_m:
+                self.cross(cell)
 
     def cross(self, cell: int) -> None:
         """This vehicle has swept a cell."""

@@ -1,6 +1,7 @@
 """What a search vehicle leaves to its teammates: their routes while they live, and their sectors if they are silent."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -10,12 +11,11 @@ from swarmrig.api.briefing import Briefing
 from swarmrig.messaging.gossip import Gossip
 from swarmrig.navigation.prior import Place
 from swarmrig.navigation.sweep_lattice import Floats, Lattice, left_by_a_pass
-from swarmrig.vehicle.search.messages import OFF_DUTY, ROUTE, orders_for, unpacked_route
+from swarmrig.vehicle.search.messages import OFF_DUTY, ROUTE, TIMEOUTS_OF_SILENCE, orders_for, unpacked_route
 
 _TRUST = 0.85  # that a teammate sweeps what it means to
 _IN_ITS_SECTOR = 0.7
 _SURE_SHARE = 0.8  # of the longest link seen; the rest allows for error in a predicted place
-_TIMEOUTS_OF_SILENCE = 3
 _TIMEOUTS_OF_NEWS = 16  # one that was last heard of longer ago may have swept much of its share since
 
 
@@ -35,7 +35,7 @@ class Team:
         """Those that are off duty, or that stay silent where they should be heard. Newer news of one undoes that."""
         peers = self._peers
         for node, seen in peers.latest.items():
-            is_overdue = node != peers.ground and peers.age(node) > _TIMEOUTS_OF_SILENCE * peers.timeout
+            is_overdue = node != peers.ground and peers.age(node) > TIMEOUTS_OF_SILENCE * peers.timeout
             if seen.orders == OFF_DUTY or (
                 is_overdue and self._given_up.get(node) != seen.tick and self._is_missed(node)
             ):
@@ -47,9 +47,17 @@ class Team:
         peers, lost = self._peers, self.lost()
         others = [node for node in self._flying if node != peers.me and node not in lost]
         is_fresh = any(peers.age(node) < _TIMEOUTS_OF_NEWS * peers.timeout for node in lost)
-        is_together = all(peers.age(node) <= _TIMEOUTS_OF_SILENCE * peers.timeout for node in others)
+        is_together = all(peers.age(node) <= TIMEOUTS_OF_SILENCE * peers.timeout for node in others)
         self._is_sure |= is_fresh and is_together
         return bool(lost) and self._is_sure and is_together
+
+    def next_out_of_touch(self) -> Place | None:
+        """Where the next teammate by number is likely to be, of those that are still on duty and out of touch."""
+        peers, lost = self._peers, self.lost()
+        for node in sorted(self._flying, key=lambda node: node < peers.me):
+            if node in peers.latest and node not in lost and not peers.in_touch(node):
+                return self._whereabouts(node, peers.age(node))
+        return None
 
     def discount(self, values: Floats, by_sector: bool) -> None:
         """Lower what the others are likely to sweep, or to have swept unheard."""
@@ -65,10 +73,10 @@ class Team:
             base = self._mission.position_m(self._mission.ground)[:2]
             values[np.isin(_sectors(self._lattice, base, len(self._flying)), silent)] *= _IN_ITS_SECTOR
 
-    def claim(self, values: Floats, route: list[Place]) -> None:
+    def claim(self, values: Floats, route: Sequence[Place]) -> None:
         values[self._lattice.nearest(*np.array(route).reshape(-1, 2).T)] *= self._left_by_a_claim
 
-    def _route_of(self, node: int) -> list[Place]:
+    def _route_of(self, node: int) -> Sequence[Place]:
         """What was ahead of it when it was last heard of."""
         seen, radius_m = self._peers.latest.get(node), self._lattice.radius_m
         if own := self._gossip.bulletins(ROUTE).get(node):
@@ -76,12 +84,16 @@ class Team:
             return route[seen.orders :] if seen and seen.tick >= own.tick else route
         return orders_for(self._gossip, node, radius_m)[seen.orders if seen else 0 :]
 
+    def _whereabouts(self, node: int, ticks: float) -> Place:
+        """So many ticks after it was last heard of."""
+        route = [self._mission.position_m(self._peers.latest[node].cell)[:2], *self._route_of(node)]
+        return route[min(int(ticks * self._steps_per_tick), len(route) - 1)]
+
     def _is_missed(self, node: int) -> bool:
         peers, cell_m = self._peers, self._mission.cell_m
-        route = [self._mission.position_m(peers.latest[node].cell)[:2], *self._route_of(node)]
         listeners = [peers.here, *(seen.cell for seen in peers.latest.values() if peers.age(seen.node) <= 2)]
         for ticks in (peers.age(node), peers.age(node) - 2 * peers.timeout):
-            east, north = route[min(int(ticks * self._steps_per_tick), len(route) - 1)]
+            east, north = self._whereabouts(node, ticks)
             if all(math.dist((east / cell_m, north / cell_m), each) > _SURE_SHARE * peers.reach for each in listeners):
                 return False
         return True

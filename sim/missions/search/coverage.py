@@ -76,7 +76,8 @@ class Coverage:
         piece, row, column = np.nonzero((dx - along * east) ** 2 + (dy - along * north) ** 2 <= self._radius**2)
         x, y, (height, breadth) = x[piece, column], y[piece, row], self._seen.shape
         samples = (y * breadth + x)[(x >= 0) & (x < breadth) & (y >= 0) & (y < height)]
-        samples = np.unique(samples[~self._seen.flat[samples]])
+        samples = np.sort(samples[~self._seen.flat[samples]])
+        samples = samples[np.diff(samples, prepend=-1) > 0]  # far quicker than np.unique
         self._seen.flat[samples] = True
         pixels = samples // breadth // self._side, samples % breadth // self._side
         gained = self._prior.chances[pixels] / self._side**2

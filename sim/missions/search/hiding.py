@@ -28,7 +28,7 @@ def hide(
     """The targets first. Each is in a cell that the fleet can reach, and one more leaves the others in place."""
     cells = frozenset(starts[vehicle.name].cell for vehicle in mission.fleet if not vehicle.stationary)
     reachable, totals = _reachable(mission.airspace, cells), prior.chances.cumsum()
-    alarms = Random(rng.getrandbits(64))
+    alarms, taken = Random(rng.getrandbits(64)), set[tuple[int, int]]()
 
     def draw_target() -> Hidden:
         for _ in range(_TRIES):
@@ -37,8 +37,14 @@ def hide(
                 round(edge + (part + rng.random()) * prior.cell_m, 1)
                 for edge, part in zip(prior.corner_m[::-1], divmod(pixel, prior.chances.shape[1]), strict=True)
             )
-            if is_free(reachable, mission.margin, cell_of(east, mission.cell_m), cell_of(north, mission.cell_m)):
+            cell, metre = (cell_of(east, mission.cell_m), cell_of(north, mission.cell_m)), (round(east), round(north))
+            if is_free(reachable, mission.margin, *cell) and metre not in taken:  # a find is told to the metre
+                taken.add(metre)
                 return Hidden((east, north), True, rng.getrandbits(64))
+        if taken:
+            raise BadInput(
+                f"search.prior has no room for {settings.targets} targets a metre apart; lower search.targets"
+            )
         raise BadInput("search.prior: next to none of it lies where the fleet can fly; check its place and the zones")
 
     targets = [draw_target() for _ in range(max(settings.targets, 1))][: settings.targets]

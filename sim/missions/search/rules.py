@@ -18,6 +18,7 @@ from swarmrig.navigation.prior import SAME_PLACE_M, Place, Prior
 from swarmrig.navigation.sweep_lattice import MAX_CELLS, cell_count
 from swarmrig.sim.missions.search.coverage import Coverage
 from swarmrig.sim.missions.search.hiding import hide
+from swarmrig.sim.missions.search.lost_finds import LostFinds
 from swarmrig.sim.missions.search.priors import even_prior
 from swarmrig.sim.missions.search.sensor import Hidden, Sensor
 from swarmrig.sim.missions.search.settings import PriorTable, SearchTable
@@ -100,6 +101,7 @@ class SearchRules(MissionRules):
         self._knowers: dict[Hidden, dict[str, None]] = {each: {} for each in self._targets}
         self._reported_in: dict[Hidden, int] = {}
         self._false_reports: set[Place] = set()
+        self._lost = LostFinds(self.mission, self.world, self.tick_s)
         self._shading: tuple[Shape, ...] = ()
         self._swept = 0.0
 
@@ -109,8 +111,10 @@ class SearchRules(MissionRules):
                 self._sensor.forget(event.node)
                 self._places.pop(event.node, None)
                 self._sensed.pop(event.node, None)
-                for knowers in self._knowers.values():
+                for target, knowers in self._knowers.items():
                     knowers.pop(event.node, None)
+                    if event.kind == "battery_flat" and not knowers:
+                        self._lost.ran_flat(target, event.node)
 
     def sense(self) -> Mapping[str, Any]:
         """A frozen vehicle gets what it saw when it thaws."""
@@ -142,6 +146,8 @@ class SearchRules(MissionRules):
             for seen, verdict in self._sensor.sweep(vehicle.name, before or place, place):
                 self._sensed.setdefault(vehicle.name, []).append((*seen.place, verdict))
                 self._note(vehicle.name, seen, verdict)
+        if self._found and not self.has_real_sensors:
+            self._lost.update({each: self._knowers[each] for each in self._found if each not in self._reported_in})
 
     def outcome(self) -> Verdict | None:
         if not self.settings.targets:
@@ -185,7 +191,7 @@ class SearchRules(MissionRules):
     def flaw(self) -> str | None:
         if self._false_reports:
             return f"the ground reported a find that no sensor had confirmed ({len(self._false_reports)})"
-        return None
+        return self._lost.flaw
 
     def _counts(self) -> dict[str, int]:
         reported = sum(GROUND in knowers for knowers in self._knowers.values())

@@ -4,8 +4,10 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import product
 from random import Random
 
+from swarmrig.navigation.grid import Cell
 from swarmrig.navigation.prior import Place
 from swarmrig.navigation.sweep_lattice import distance_to_leg
 from swarmrig.streams import stream
@@ -36,9 +38,12 @@ class Sensor:
         """Unless it `can_err`, whatever it spots is a target, and needs no second look from within `look_m`."""
         self._radius_m, self._look_m, self._miss, self._can_err = radius_m, look_m, miss, can_err
         self._bucket_m = 8 * radius_m
-        self._buckets = defaultdict[tuple[int, int], list[Hidden]](list)
+        self._buckets = defaultdict[tuple[int, ...], list[Hidden]](list)
+        """All that can be seen from somewhere in each."""
         for each in hidden:
-            self._buckets[int(each.place[0] // self._bucket_m), int(each.place[1] // self._bucket_m)].append(each)
+            corners = (self._bucket(each.place[0] + side, each.place[1] + side) for side in (-radius_m, radius_m))
+            for key in _between(*corners):
+                self._buckets[key].append(each)
         self._passing: dict[str, dict[Hidden, str | None]] = {}
 
     def forget(self, vehicle: str) -> None:
@@ -61,12 +66,16 @@ class Sensor:
                 passing[each] = verdict
         self._passing[vehicle] = passing
 
-    def _near(self, start: Place, end: Place) -> Iterator[Hidden]:
-        columns, rows = (
-            range(
-                int((min(pair) - self._radius_m) // self._bucket_m),
-                int((max(pair) + self._radius_m) // self._bucket_m) + 1,
-            )
-            for pair in zip(start, end, strict=True)
-        )
-        return (each for column in columns for row in rows for each in self._buckets.get((column, row), ()))
+    def _near(self, start: Place, end: Place) -> Sequence[Hidden]:
+        first, last = self._bucket(*start), self._bucket(*end)
+        if first == last:
+            return self._buckets.get(first, ())
+        return list(dict.fromkeys(each for key in _between(first, last) for each in self._buckets.get(key, ())))
+
+    def _bucket(self, east_m: float, north_m: float) -> Cell:
+        return int(east_m // self._bucket_m), int(north_m // self._bucket_m)
+
+
+def _between(first: Cell, last: Cell) -> Iterator[tuple[int, ...]]:
+    """The buckets of the rectangle that has these two at its corners."""
+    return product(*(range(min(pair), max(pair) + 1) for pair in zip(first, last, strict=True)))

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from swarmrig.navigation.airframe import Airframe
 from swarmrig.navigation.airspace import Airspace
 from swarmrig.navigation.prior import Place, Prior
 
@@ -32,9 +33,13 @@ _COVERED = 0.9  # of a cell, by one pass: turns and a track off its middle leave
 class Lattice:
     """The cells, each with its middle and the probability that lies in its open airspace."""
 
-    def __init__(self, prior: Prior, airspace: Airspace, cell_m: float, radius_m: float, through_m: Place) -> None:
+    def __init__(
+        self, prior: Prior, airspace: Airspace, cell_m: float, radius_m: float, through_m: Place, turn_m: float = 0.0
+    ) -> None:
         """One cell has its middle at `through_m`. Cells that are not `inside` form a border all round."""
         self.radius_m, self.row_m, self.step_m = radius_m, 2 * radius_m, _STEP_RADII * radius_m
+        self.turn_weight = max(turn_m * turn_m / (self.step_m * self.step_m), 1.0)
+        """How much dearer a turn is than usual, where the steps are shorter than the `turn_m` that a turn needs."""
         low = -(airspace.margin + 0.5) * cell_m
         east, north = low + airspace.width * cell_m, low + airspace.height * cell_m
         self._west = through_m[0] - math.ceil((through_m[0] - low) / self.step_m + 3) * self.step_m
@@ -116,7 +121,14 @@ class Lattice:
 def lattice_of(mission: "Mission") -> Lattice:
     """The one that every node of a search works out from its briefing."""
     prior, through = Prior.from_plain(mission.task["prior"]), mission.position_m(mission.ground)[:2]
-    return _lattice(prior, mission.airspace, mission.cell_m, mission.task["sensor_radius_m"], through)
+    frames = {vehicle.airframe for vehicle in mission.fleet if not vehicle.stationary}
+    turn_m = max((_turn_m(frame) for frame in frames if frame), default=0.0)
+    return _lattice(prior, mission.airspace, mission.cell_m, mission.task["sensor_radius_m"], through, turn_m)
+
+
+def _turn_m(frame: Airframe) -> float:
+    """The shortest step at whose end it turns by 60 degrees and loses little: an aeroplane its track, a rotor speed."""
+    return 3 * frame.turn_radius_m if frame.has_wings else 1.7 * frame.speed_mps * frame.speed_mps / frame.accel_mps2
 
 
 _lattice = lru_cache(maxsize=8)(Lattice)

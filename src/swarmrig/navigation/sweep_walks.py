@@ -54,10 +54,11 @@ def _round_each(lattice: Lattice, values: Floats) -> Floats:
 def _beam(lattice: Lattice, values: Floats, start: int, heading: int, allowed: Mask) -> list[int]:
     """Of the walks that reach one cell on one heading only the best is kept, so that the beam stays wide."""
     walks, headings, scores, weight = np.full((1, 1), start), np.array([heading]), np.zeros(1), 1.0
+    kept_in_a_turn = _KEPT_IN_A_TURN / (1 + (lattice.turn_weight - 1) * (1 - _KEPT_IN_A_TURN))
     for _ in range(DEPTH):
         turned = (headings[:, None] + _TURNS) % 6
         cells = walks[:, -1:] + lattice.offsets[turned]
-        gains = values[cells] * _KEPT_IN_A_TURN * ~(cells[:, :, None] == walks[:, None, :]).any(2)
+        gains = values[cells] * kept_in_a_turn * ~(cells[:, :, None] == walks[:, None, :]).any(2)
         totals, cells, turned = (scores[:, None] + weight * gains).ravel(), cells.ravel(), turned.ravel()
         ranked = np.argsort(-totals, kind="stable")
         if not len(ranked := ranked[allowed[cells[ranked]]]):
