@@ -69,7 +69,7 @@ def disturbed(
     return [(delay, _pruned(_only(batch, (delays == delay).nonzero()[0]))) for delay in np.unique(delays).tolist()]
 
 
-@njit(cache=True)
+@njit(cache=True, no_cfunc_wrapper=True)
 def _draws(nodes: Records, origins: Ints, starts: Ints, picks: Ints, purpose: int) -> Floats:
     """A draw for each delivery, keyed by the tick, both names, the frame's number and which copy it is."""
     numbers, drawn = np.empty(len(origins), np.int32), np.empty(len(picks))

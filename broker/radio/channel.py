@@ -26,7 +26,7 @@ from swarmrig.broker.radio.links import Links, needs_site
 from swarmrig.broker.radio.settings import GroupRadio, Radio
 from swarmrig.broker.radio.traffic import DROP_REASONS, EVERYONE, REASON, Arrivals, Ints, Offers, Positions
 from swarmrig.errors import RigFailure
-from swarmrig.navigation.compiled import announce_compiling
+from swarmrig.navigation.jit import announce_compiling
 from swarmrig.tuples import made_from
 
 _MAX_FRAMES = 2**31 - 1  # serial numbers are 32-bit

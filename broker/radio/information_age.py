@@ -10,6 +10,7 @@ import numpy as np
 from numba import njit
 
 from swarmrig.broker.radio.traffic import Arrivals, Ints
+from swarmrig.navigation.jit import BORROWING
 
 MOST_FOLLOWED, SAMPLE = 64, 32
 """Of a fleet that is larger than the first, only the second many are followed, evenly spread over its names."""
@@ -44,7 +45,7 @@ class InformationAge:
         return total / count if count else None
 
 
-@njit(cache=True, _nrt=False)
+@njit(cache=True, **BORROWING)
 def _advance(
     tick: int,
     origins: Ints,

@@ -10,18 +10,17 @@ from typing import Any
 
 import numpy as np
 from numba import njit
-from numba.extending import register_jitable
 
 from swarmrig.broker.radio.draws import keyed
 from swarmrig.broker.radio.link_kernel import RANGE, fate, is_usable, mount_antennas, obstacle
-from swarmrig.broker.radio.records import CLEAR, Floats, Record, Records, borrowing, whole
+from swarmrig.broker.radio.records import CLEAR, Floats, Record, Records, allocating, borrowing, whole
 from swarmrig.broker.radio.traffic import EVERYONE, Ints
 
 CELL_PARTS = 2.0**20
 """Positions are rounded to this many parts of a cell, so that the middle of a cell is a whole number again."""
 
 
-@register_jitable
+@allocating
 def binned(rules: Record, nodes: Records, positions: Floats) -> tuple[int, Ints, Floats]:
     """Put the nodes at their positions. Returns the bins along a side, where each starts, and its members' rows."""
     vehicles, side = len(nodes) - 1, 4
@@ -68,7 +67,7 @@ def around(rules: Record, a: Record, everyone: bool, side: int, starts: Ints, me
     return count + 1
 
 
-@register_jitable
+@allocating
 def count_contact(
     rules: Record, nodes: Records, site: Any, side: int, starts: Ints, members: Floats, found: Ints
 ) -> None:
@@ -97,7 +96,7 @@ def add_up_contact(rules: Record, tick: int) -> None:
         rules.ticks_live += rules.live
 
 
-@register_jitable
+@allocating
 def with_room(rows: Ints, used: int, more: int) -> Ints:
     larger = np.empty((2 * (used + more), 3), np.int32)
     for row in range(used):
@@ -105,7 +104,7 @@ def with_room(rows: Ints, used: int, more: int) -> Ints:
     return larger
 
 
-@register_jitable
+@allocating
 def sorted_out(rules: Record, fates: Ints, used: int, origins: Ints, node_count: int) -> tuple[Ints, Ints, Ints]:
     """From rows of frame, receiver and fate to inboxes and drops. With power, each pick's level follows the picks."""
     starts = np.empty(node_count + 1, np.int32)
@@ -132,7 +131,7 @@ def sorted_out(rules: Record, fates: Ints, used: int, origins: Ints, node_count:
     return starts, picks, drops
 
 
-@njit(cache=True)
+@njit(cache=True, no_cfunc_wrapper=True)
 def spread(
     tick: int, sent: Ints, positions: Floats, settings: Records, nodes: Records, site: Any
 ) -> tuple[Ints, Ints, Ints, Ints]:
@@ -181,7 +180,7 @@ def spread(
     return origins, inbox_starts, picks, drops
 
 
-@njit(cache=True)
+@njit(cache=True, no_cfunc_wrapper=True)
 def open_pairs(positions: Floats, settings: Records, nodes: Records, most: int) -> Ints:
     """Rows that begin with a sender and a receiver that nothing but chance keeps apart. It gives up past `most`."""
     rules, found = settings[0], np.empty(len(nodes), np.int32)

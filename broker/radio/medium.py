@@ -383,7 +383,7 @@ def _in_order(air: Any, tick: int, places: Ints, origins: Ints, lasts: Ints, row
     medium.finished = medium.fates_used = 0
 
 
-@njit(cache=True)
+@njit(cache=True, no_cfunc_wrapper=True)
 def take_turns(
     tick: int,
     sent: Ints,

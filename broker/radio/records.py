@@ -7,6 +7,7 @@ from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from swarmrig.broker.radio.traffic import DROP_REASONS
+from swarmrig.navigation.jit import BORROWING, HELPER
 from swarmrig.navigation.propagation import Landscape, LinkBudget
 
 Record = Any
@@ -20,10 +21,10 @@ whole: Any = np.int64
 CLEAR = -1
 """In place of a reason for a drop: there is none. A delivery with a signal level is CLEAR less that level."""
 
-borrowing = register_jitable(_nrt=False, error_model="numpy")
-"""For a kernel's helpers that make no array. They count no references, which would take longer than their work."""
-inlined = register_jitable(_nrt=False, error_model="numpy", forceinline=True)
-"""The same for one that is called for every link, where even passing its arrays would take too long."""
+allocating = register_jitable(**HELPER)
+borrowing = register_jitable(**BORROWING | HELPER)
+inlined = register_jitable(forceinline=True, **BORROWING | HELPER)
+"""For a helper that is called for every link, where even passing its arrays would take too long."""
 
 NODE = np.dtype(
     [

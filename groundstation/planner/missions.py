@@ -21,8 +21,9 @@ from swarmrig.groundstation.planner.result import Plan
 from swarmrig.groundstation.planner.task import PlannedVehicle, Task, TaskSolution
 from swarmrig.groundstation.planner.thesis import ThesisSettings, by_thesis
 from swarmrig.navigation.airspace import Airspace
-from swarmrig.navigation.compiled import accelerate, announce_compiling
+from swarmrig.navigation.compiled import accelerate
 from swarmrig.navigation.grid import HEADINGS, Cell, State
+from swarmrig.navigation.jit import announce_compiling
 
 PLANNERS = ("macs", "macs-thesis")
 _MEAN_MOVE = 1.2 * CELL  # halfway between a straight move and a diagonal one

@@ -25,6 +25,7 @@ from swarmrig.navigation.aircraft import FLYING, LANDED, LANDING, ON_VELOCITY, S
 from swarmrig.navigation.airframe import Airframe, length
 from swarmrig.navigation.flight_map import FlightMap, ground_m
 from swarmrig.navigation.guidance import has_somewhere_to_go, locate, open_moves, take_command, touch_down
+from swarmrig.navigation.jit import BORROWING, HELPER
 from swarmrig.navigation.lines import cell_of, is_free
 from swarmrig.navigation.rotor_guidance import keep_rotor_inside, steer_rotor
 from swarmrig.navigation.separation import NEAR_MISS_M, blocks_launch, forget_others, give_way, slow_between_others
@@ -183,9 +184,7 @@ def _compiled() -> Any:
     functions = [each for module in modules for each in vars(module).values() if inspect.isfunction(each)]
     for function in {*functions, _tell, _steer, _may_launch, _meet, _closest, _fly, _show}:
         if function.__module__.startswith("swarmrig."):
-            register_jitable(_nrt=False, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)(
-                function
-            )  # nothing allocates or divides by zero
+            register_jitable(**BORROWING | HELPER)(function)  # nothing allocates or divides by zero
     # Numba's cache heeds a closure's values, but not changes in other files.
     sources = int(sha256(b"".join(Path(str(each.__file__)).read_bytes() for each in modules)).hexdigest()[:8], 16)
 
@@ -240,7 +239,7 @@ def _compiled() -> Any:
             figures[ALOFT] += fleet[place].is_live and fleet[place].phase != LANDED
         return told
 
-    return njit(cache=True, error_model="numpy")(fly_tick)
+    return njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)(fly_tick)
 
 
 fly_tick = _compiled()

@@ -11,7 +11,7 @@ import math
 import numpy as np
 
 from swarmrig.groundstation.planner.kernels.chance import blend, choose, shuffle, uniform
-from swarmrig.groundstation.planner.kernels.jit import NO, Array, Record, helper, inline, kernel
+from swarmrig.groundstation.planner.kernels.jit import NO, Array, Record, helper, inline, kernel, wide
 from swarmrig.groundstation.planner.kernels.local_search import Nearby, anneal, bar_at, clears, insert, note_if_best
 from swarmrig.groundstation.planner.kernels.tours import NOWHERE, Tours, commit, lay_out, leg, write_down
 
@@ -62,7 +62,7 @@ def _next_stop(
                 appeal *= _LOOSE_END
             choices[count], sums[count] = area, sums[count - 1] + appeal
             count += 1
-    return choices[choose(tally, sums, count, False)]
+    return choices[choose(tally, sums, wide(count), NO)]
 
 
 @helper

@@ -2,7 +2,7 @@
 
 import math
 
-from swarmrig.groundstation.planner.kernels.jit import Array, helper, inline, kernel
+from swarmrig.groundstation.planner.kernels.jit import ZERO, Array, helper, inline, kernel
 from swarmrig.groundstation.planner.kernels.units import NO_WAY, guessed, measured
 from swarmrig.navigation.grid import DIAGONAL, DX, DY
 from swarmrig.navigation.search import spread
@@ -75,7 +75,7 @@ def with_turns(
     for row, source in enumerate(sources):
         limit = limits[row]
         for search, seed in enumerate(seeds[row]):
-            goals = 0
+            goals = ZERO
             for heading in range(8):
                 if seed >> heading & 1:
                     field[8 * source + heading], queues[0, goals] = 0.0, 8 * source + heading

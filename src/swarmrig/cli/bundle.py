@@ -35,6 +35,7 @@ _FLYING_PARTS = (
 _LEFT_BEHIND = (
     *(
         "navigation/compiled.py",
+        "navigation/jit.py",
         "files/table.py",
         "files/toml_reading.py",
         "files/toml_writing.py",

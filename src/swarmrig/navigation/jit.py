@@ -1,0 +1,61 @@
+"""How Numba compiles the helpers of every kernel, and what the user is told meanwhile."""
+
+import sys
+from contextlib import AbstractContextManager
+from typing import Any
+
+from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+
+
+class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
+    """The code of a helper, which only ever runs as a part of the kernels that link it in.
+
+    Numba would optimise it and make machine code of it, and then do both again within each caller, at every level.
+    """
+
+    _final_module: Any
+
+    def _optimize_functions(self, _module: Any) -> None:
+        pass
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        whole, self._final_module = self._final_module, self._final_module.clone()
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"  # for which LLVM emits nothing
+        super()._finalize_final_module()
+        self._final_module = whole
+
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _LinkOnlyLibrary(self.state.targetctx.codegen(), function.__qualname__)
+        return super().compile_extra(function)
+
+
+HELPER: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "pipeline_class": _HelperCompiler}
+"""Numba's options for a function that only compiled code calls."""
+BORROWING: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+"""For code that makes no array. It counts no references, which would take longer than a small function's work."""
+
+
+class _Notice(event.Listener):  # type: ignore[misc]
+    def __init__(self, part: str) -> None:
+        self._unsaid = [f"Compiling {part} for this machine. That takes some seconds, and only the first time."]
+
+    def on_start(self, _: event.Event) -> None:
+        if self._unsaid:
+            print(self._unsaid.pop(), file=sys.stderr, flush=True)
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+def announce_compiling(part: str) -> AbstractContextManager[None]:
+    """Tells the user what the wait is for, if Numba finds a kernel missing from its cache meanwhile."""
+    return event.install_listener("numba:compile", _Notice(part))
