@@ -5,6 +5,8 @@ SPEED ?= 5
 
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+# Ahead of time, as Python may be set to cache no bytecode, and processes that start together each compile a kernel.
+COMPILE := $(BIN)/python -m compileall -q broker groundstation sim vehicle src && $(BIN)/swarmrig compile
 LOCK := uv pip compile --quiet --universal --generate-hashes --no-header --no-annotate --python-version 3.11 pyproject.toml
 
 # An option only if its variable is set. The value goes by way of the environment, so the shell reads it as text.
@@ -29,6 +31,7 @@ faults: install ## Fly the built-in fault scenarios and show how the swarm fared
 	@$(BIN)/swarmrig faults
 
 test: .venv/dev.stamp ## Run the tests
+	@$(COMPILE)
 	$(BIN)/python -m pytest -n 3 --dist worksteal -m "not arm"
 
 test-arm: .venv/dev.stamp ## Fly a bundle on an emulated arm64 Python (needs apt-get)
@@ -60,7 +63,7 @@ lock: ## Pin the dependencies again (needs uv)
 	@$(PYTHON) -m venv .venv
 	@$(PIP) --no-deps --require-hashes -r requirements/run.txt
 	@$(PIP) --no-deps -e .
-	@$(BIN)/swarmrig compile
+	@$(COMPILE)
 	@touch $@
 
 .venv/dev.stamp .venv/bench.stamp: .venv/%.stamp: requirements/%.txt .venv/run.stamp

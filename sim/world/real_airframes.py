@@ -18,6 +18,7 @@ from swarmrig.navigation.flight_cost import hold_cost
 from swarmrig.navigation.flight_map import flight_map, wing_slope
 from swarmrig.navigation.grid import HEADING_NUMBER, HEADINGS, HEADINGS_IN, Cell, State, after
 from swarmrig.navigation.guidance import HOLD, NEW_PATH, SAME_PATH, VELOCITY
+from swarmrig.navigation.jit import announce_compiling
 from swarmrig.navigation.onboard import land_after_s, waypoints
 from swarmrig.navigation.separation import reach_m
 from swarmrig.recording.record import Status
@@ -150,7 +151,8 @@ class RealAirframes:
         self._refresh()
 
     def _refresh(self) -> None:
-        kernel.fly_tick(b"", 0, self._tick_s, 0.0, 0.0, 0.0, 0.0, 0.0, *self._arguments)
+        with announce_compiling("the airframes"):
+            kernel.fly_tick(b"", 0, self._tick_s, 0.0, 0.0, 0.0, 0.0, 0.0, *self._arguments)
         self._fly_tick = kernel.fly_tick.compile(kernel.fly_tick.signatures[0])  # without the check of each type
 
     def recharge(self, node: int) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import AbstractContextManager
+from functools import cache
 from typing import Any
 
 from numba.core import event
@@ -44,13 +45,17 @@ BORROWING: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wr
 """For code that makes no array. It counts no references, which would take longer than a small function's work."""
 
 
+@cache
+def _announce(part: str) -> None:
+    print(f"Compiling {part} for this machine. That takes some seconds, and only the first time.", file=sys.stderr)
+
+
 class _Notice(event.Listener):  # type: ignore[misc]
     def __init__(self, part: str) -> None:
-        self._unsaid = [f"Compiling {part} for this machine. That takes some seconds, and only the first time."]
+        self._part = part
 
     def on_start(self, _: event.Event) -> None:
-        if self._unsaid:
-            print(self._unsaid.pop(), file=sys.stderr, flush=True)
+        _announce(self._part)
 
     def on_end(self, _: event.Event) -> None:
         pass
