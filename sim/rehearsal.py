@@ -1,6 +1,7 @@
 """A flight in the field with nothing that flies: each vehicle is a process with a simulated autopilot."""
 
 import math
+import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import combinations
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from swarmrig.broker.servers import reserved_port
+from swarmrig.broker.servers import LOOPBACK
 from swarmrig.errors import BadInput
 from swarmrig.navigation.earth import Floats
 from swarmrig.sim.field import FieldFlight, FieldHooks
@@ -22,15 +23,14 @@ from swarmrig.vehicle.autopilot.stand_in import Firmware, StandInSettings
 
 _HAND_OVER_M, _ALOFT_M = 10.0, 0.5
 _SAMPLE_S = 0.05  # of flight
+_PORTS = range(10_000, 32_000, 2)  # below those that the system hands out, any of which may be taken before we listen
 
 
-def free_listen() -> Listen:
-    """On loopback, so that rehearsals can run side by side and no real board can join one."""
+def free_listen(host: str = LOOPBACK) -> Listen:
+    """On loopback, rehearsals can run side by side and no real board can join one."""
     while True:
-        with reserved_port() as port:
-            listen = Listen(port=port - 1)
         with suppress(BadInput):
-            return listen.bindable()
+            return Listen(host, secrets.choice(_PORTS)).bindable()
 
 
 class Rehearsal(FieldHooks):

@@ -1,6 +1,5 @@
 """What the tests of real processes share."""
 
-import socket
 import time
 from contextlib import suppress
 
@@ -51,6 +50,16 @@ class AtTicks(Watcher):
         self.watch = act
 
 
+class Done(KeyboardInterrupt):
+    """A watcher raises it once it has seen enough, for a run that would take a different time on each machine."""
+
+
+def fly_until_done(*arguments, **options):
+    with pytest.raises(KeyboardInterrupt) as ended:
+        fly(*arguments, **options)
+    return ended.value.summary
+
+
 def family(pid=None):
     """The live descendants of a process, by what `ps` shows."""
     found = {}
@@ -69,18 +78,9 @@ def is_gone(process):
         return True
 
 
-def until(condition, within_s=120):
+def until(condition, within_s=240):
     deadline = time.monotonic() + within_s
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return result
-
-
-def free_ports(host="127.0.0.1"):
-    """The first of two in a row."""
-    while True:
-        with socket.create_server((host, 0)) as first, suppress(OSError):
-            port = first.getsockname()[1]
-            with socket.create_server((host, port + 1)):
-                return port

@@ -109,7 +109,7 @@ class RealtimeNodes(LockstepNodes):
             return Decision()
         decision = proxy.take_decision()
         if not was_asked:
-            decision.move = None
+            decision.move = decision.path_m = decision.velocity_mps = None
         return decision
 
     def _warn_once(self) -> None:

@@ -126,6 +126,14 @@ def test_a_pilot_may_hand_back_if_that_was_asked_for_and_the_old_move_is_forgott
     assert (commander.state.cell, commander.stint, commander.is_out) == ((6, 5), 2, False)
 
 
+def test_a_long_hover_is_put_down_to_the_agent(flight):
+    rig, craft = flying(flight, (2, 2))
+    assert craft.commander.doing == "flying" and rig.run(15, lambda: "hovering, as its agent" in craft.commander.doing)
+    craft.goal = 2, 8
+    rig.run(3)
+    assert craft.commander.doing == "flying"
+
+
 def test_it_stops_without_a_fix_and_goes_on_when_one_is_back(flight):
     rig, craft = flying(flight, (2, 8))
     rig.run(4)

@@ -12,6 +12,7 @@ import time
 import venv
 from contextlib import ExitStack
 from importlib.metadata import distribution
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -104,15 +105,15 @@ class Aircraft(UdpStandIn):
     def is_near(self, cell):
         return math.dist(self.where, cell) < 0.3
 
-    def wait_for_targets(self, count):
+    def wait_for_targets(self, more):
         so_far = len(self.targets)
-        until(lambda: len(self.targets) >= so_far + count)
+        until(lambda: len(self.targets) >= so_far + more)
 
     def gets_no_targets(self):
-        """Over two of the board's heartbeats."""
+        """Between the board's next two heartbeats. What comes before the first may have been on its way."""
         so_far = len(self.told)
         until(lambda: sum(message.get_type() == "HEARTBEAT" for message in self.told[so_far:]) >= 2)
-        return not any("TARGET" in message.get_type() for message in self.told[so_far:])
+        return "TARGET" not in " ".join(message.get_type() for message in self.told[so_far:]).split("HEARTBEAT")[1]
 
 
 class Field(ExitStack):
@@ -204,6 +205,7 @@ def test_an_agent_that_raises_hangs_or_heads_into_a_no_fly_cell_leaves_its_aircr
     field.hears("uav3", "did not return within 1 s")
     field.hears("ground", "uav3: holding: its agent has failed")
     for aircraft, cell in zip(fleet, [(0, 1), (4, 3), (1, 7)], strict=True):
+        until(lambda: math.dist(aircraft.where, cell) < 0.5)  # noqa: B023
         aircraft.wait_for_targets(5)
         assert aircraft.vehicle.is_guided and math.dist(aircraft.where, cell) < 0.5
     replayed = swarmrig_cli("replay", field.flight / "uav1.1.swarmlog", "--node", "uav1")
@@ -223,7 +225,7 @@ def test_one_aircraft_through_a_lost_fix_a_ground_restart_a_reboot_and_a_take_ov
         until(lambda: aircraft.is_near((0, 0)))
 
     def holds():
-        aircraft.wait_for_targets(8)
+        aircraft.wait_for_targets(16)
         return len({(target.lat_int, target.lon_int) for target in aircraft.targets[-7:]}) == 1
 
     paces()
@@ -275,17 +277,12 @@ def test_a_bundle_flies_over_a_serial_line_with_nothing_but_the_light_dependenci
     field.hears("uav1", "listens to system 1")
     with pytest.raises(BadInput, match="another program has it"):
         open_port(command[-1])
-    vehicle, powered = (
-        StandIn(
-            StandInSettings("px4", 1, EARTH.origin, QUADCOPTER, SPEED, parameters=SET_UP),
-            lambda data: os.write(ours, data),
-        ),
-        time.time(),
-    )
+    settings = StandInSettings("px4", 1, EARTH.origin, QUADCOPTER, SPEED, parameters=SET_UP)
+    vehicle, steps = StandIn(settings, lambda data: os.write(ours, data)), count()
 
     def has_left():
         vehicle.hear(os.read(ours, 4096) if select.select([ours], [], [], 0)[0] else b"")
-        vehicle.advance(time.time() - powered, time.time() + 1000)
+        vehicle.advance(0.02 * next(steps), time.time() + 1000)
         return math.hypot(*vehicle.position[:2]) > 30
 
     until(has_left)

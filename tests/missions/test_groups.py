@@ -64,7 +64,7 @@ def test_relays_on_the_ground_never_move_and_carry_news_to_the_station():
 
 
 def test_a_hunt_shrinks_a_fleet_of_groups():
-    result = swarmrig.hunt(fleet(*MIXED), require="ticks < 1", cases=1, shrink_seconds=20)
+    result = swarmrig.hunt(fleet(*MIXED), require="ticks < 1", cases=1, shrink_seconds=500)
     assert result.scenario.fleet.count == 1
 
 

@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from pathlib import Path
 from zlib import crc32
 
 from swarmrig import Agent, BadInput, Decision, Packet
@@ -54,8 +55,21 @@ class Misfit(Chatter):
     def vanish(self):
         os._exit(0)
 
-    def dawdle(self):
-        time.sleep(self.briefing.params["for_s"])
+
+class Dawdler(Chatter):
+    """Once, uav2 makes the file `params.gate` and does not answer until that has gone."""
+
+    def step(self, observation, inbox):
+        gate = Path(self.briefing.params["gate"])
+        if (self.briefing.name, self.steps) == ("uav2", 2):
+            gate.touch()
+            while gate.exists():
+                time.sleep(0.01)
+        decision = super().step(observation, inbox)
+        decision.metrics["answered"] = observation.tick
+        if self.briefing.airframe:
+            decision.move, decision.velocity_mps = None, (1, 0)
+        return decision
 
 
 class Diarist(Agent):

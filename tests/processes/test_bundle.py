@@ -7,10 +7,11 @@ from importlib.metadata import distribution, version
 
 import pytest
 from flying import ROOT, need, swarmrig_cli
-from swarming import fly, free_ports
+from swarming import fly
 
 from swarmrig import load_scenario
 from swarmrig.sim.processes.keyring import Keyring, Listen
+from swarmrig.sim.rehearsal import free_listen
 
 AGENT = """
 from pathlib import Path
@@ -26,7 +27,7 @@ class Mine(Agent):
 
 def flies_as_a_native(scenario, bundle, python, folder, **environment):
     """Whether the swarm gives the same digest with the bundle's vehicle in it as without."""
-    listen = Listen(port=free_ports())
+    listen = free_listen()
     join_file = Keyring(folder / "keys", listen, ["uav2"]).path_of("uav2")
     (folder / "python").write_text(f'#!/bin/sh\nexec {shlex.join(map(str, python))} "$@"\n')
     (folder / "python").chmod(0o755)

@@ -63,7 +63,9 @@ def test_a_signal_from_outside_breaks_the_run_by_name(title, number, message, sc
     def strike(record):
         if record.tick == 2:
             seen.update(family())
-            next(process for own, process in seen.items() if title in own).send_signal(number)
+            (struck := next(process for own, process in seen.items() if title in own)).send_signal(number)
+            if title == "swarmrig broker":  # or a node could be the first to tell of it
+                until(lambda: not struck.is_running())
 
     summary = fly(chatter(vehicles=2, step_timeout_s=2.0), watchers=[AtTicks(strike)])
     assert summary.outcome == "error" and message in summary.error

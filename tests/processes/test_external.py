@@ -8,17 +8,20 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 from contextlib import ExitStack
+from itertools import groupby
 
 import pytest
 import zmq
 from flying import NEAREST, Log, need, swarmrig_cli
-from swarming import MISFITS, AtTicks, chatter, fly, free_ports, installed, on_both_brokers, until
+from swarming import MISFITS, AtTicks, Done, chatter, fly, fly_until_done, installed, on_both_brokers, until
 
 from swarmrig import BadInput
 from swarmrig.node.join_file import JoinFile
 from swarmrig.node.mqtt_client import MqttClient, Undelivered
 from swarmrig.sim.processes.keyring import Keyring, Listen
+from swarmrig.sim.rehearsal import free_listen
 
 JOIN = [sys.executable, "-m", "swarmrig.vehicle.join"]
 
@@ -38,7 +41,7 @@ def start():
 
 def site(folder, host="127.0.0.1", nodes=("uav2",)):
     """The options of a run, and the keys made for it."""
-    listen = Listen(host, free_ports(host))
+    listen = free_listen(host)
     return {"listen": f"{host}:{listen.port}", "keys": folder / "keys"}, Keyring(folder / "keys", listen, nodes)
 
 
@@ -60,7 +63,12 @@ def test_a_vehicle_that_joins_from_outside_changes_nothing_and_strangers_get_now
         finally:
             await post.close()
 
+    async def who_is_let_in(accesses):
+        return await asyncio.gather(*map(is_let_in, accesses))
+
     def knock(record):
+        if record.tick > 1 and "speaks protocol" not in caplog.text:
+            time.sleep(0.01 * 2**record.tick)  # for a greeting, which the sim reads only while it ticks
         if record.tick != 1:
             return
         strangers = [start(*JOIN, tmp_path / name) for name in ("wrong-own-key", "wrong-sim-key")]
@@ -74,11 +82,10 @@ def test_a_vehicle_that_joins_from_outside_changes_nothing_and_strangers_get_now
         wrong = {"password": foreign.broker.password}, {"certificate": foreign.broker.certificate}
         keyless = {"username": None, "password": None}, {"tls": False, "certificate": None}
         assert asyncio.run(is_let_in(access))
-        assert not any(asyncio.run(is_let_in(access._replace(**change))) for change in (*wrong, *keyless))
+        assert not any(asyncio.run(who_is_let_in(access._replace(**change) for change in (*wrong, *keyless))))
         until(lambda: None not in [stranger.poll() for stranger in strangers[:2]])
         knock.strangers = strangers
         assert "waiting" in strangers[2].stderr.readline()
-        threading.Event().wait(0.6)  # for a greeting or two, which the sim reads in its next tick
 
     faults = ["kill:uav2@3-5", "broker@6-8", "freeze:uav2@9-11"]
     scenario = chatter(ticks=13, external=["uav2"])
@@ -99,23 +106,19 @@ def test_a_vehicle_joins_late_and_comes_back_after_a_reboot(mode, tmp_path, star
     def boot():
         boards.append(start(*JOIN, keyring.path_of("uav2")))
 
-    class Done(KeyboardInterrupt):
-        pass
-
     def follow(record):
         steps.extend(belief["note"] for node, belief in (record.beliefs or {}).items() if node == 1)
         if len(boards) == 1 and len(set(steps)) == 3:
             boards[0].kill()
             boot()
-        if steps.count("1 steps") > 1 and "1 steps" in steps[steps.index("2 steps") :] and steps[-1] == "4 steps":
+        if [note for note, _ in groupby(steps)].count("1 steps") == 2 and steps[-1] == "4 steps":
             raise Done
 
     watcher = AtTicks(follow)
     watcher.wants_beliefs = True
     threading.Timer(1.0, boot).start()
-    with pytest.raises(KeyboardInterrupt) as ended:
-        fly(chatter(vehicles=2, ticks=1000, tick_s=0.1, external=["uav2"]), mode, watchers=[watcher], **options)
-    assert ended.value.summary.external_reboots == 1
+    scenario = chatter(vehicles=2, ticks=2000, tick_s=0.1, external=["uav2"])
+    assert fly_until_done(scenario, mode, watchers=[watcher], **options).external_reboots == 1
     assert boards[1].wait(60) == 0
 
 
@@ -162,16 +165,19 @@ def test_a_vehicle_in_its_own_network_is_cut_off_and_let_back(mode, far_host, tm
     def cable(state):
         subprocess.run(["ip", "-n", name, "link", "set", "far", state], check=True)
 
-    mend = threading.Timer(7.0, cable, ["up"])  # long enough for the sim's connection to be given up
+    # Seven seconds in all, which is long enough for the sim's connection to be given up.
+    mend_from, mend_in_s = (4, 7.0) if mode == "lockstep" else (26, 4.8)
+    mend = threading.Timer(mend_in_s, cable, ["up"])
 
     def cut(record):
         if record.tick == 4:
             cable("down")
+        if record.tick == mend_from:
             mend.start()
 
     scenario = {"strategy": NEAREST, "tick_s": 0.1, "world": {"size": [10, 10], "areas": 5, "no_fly": 0}}
     scenario["fleet"] = {"vehicles": 1, "external": ["uav1"]}
-    summary = fly(scenario, mode, watchers=[AtTicks(cut), log], **options)
+    summary = fly(scenario, mode, watchers=[AtTicks(cut), log], wait_s=120, **options)
     mend.join()
     assert (summary.outcome, board.wait(60)) == ("complete", 0)
     assert summary.loop_seconds > 7 and "external_reboots" not in summary

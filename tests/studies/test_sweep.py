@@ -6,7 +6,6 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -15,19 +14,12 @@ import psutil
 import pytest
 import tomli_w
 from flying import ROOT, need, swarmrig_cli
+from swarming import is_gone, until
 
 from swarmrig import BadInput
 from swarmrig.study.sweep import sweep
 
 RUNS = 120
-
-
-def until(condition):
-    deadline = time.monotonic() + 240
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
 
 
 def results(folder):
@@ -51,14 +43,7 @@ def kill_and_see_all_below_it_end(process):
     assert len(below) >= 2
     process.kill()
     process.wait()
-
-    def is_over(child):
-        try:
-            return child.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    until(lambda: all(map(is_over, below)))
+    until(lambda: all(map(is_gone, below)))
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -106,6 +107,7 @@ def test_a_recording_that_filled_the_disk_opens_and_says_it_is_incomplete(talker
     flown = swarmrig_cli(
         *("run", "--mode", "inproc", "--speed", 50, "--out", tmp_path, f"--set=strategy={talker}"),
         preexec_fn=small_disk,
+        env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"},  # Python would cache a module that the limit had cut short
     )
     assert flown.returncode == 3
     exported = swarmrig_cli("export", tmp_path)

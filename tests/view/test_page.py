@@ -6,6 +6,7 @@ import signal
 
 from flying import ROOT, swarmrig_cli
 from playwright.sync_api import expect
+from swarming import until
 
 import swarmrig
 from swarmrig.cli.export import command as export
@@ -124,20 +125,20 @@ def test_a_live_formation_shows_its_waypoints_and_result_in_a_narrow_window(serv
 
 
 def test_a_run_that_was_killed_replays_and_says_it_is_incomplete(serving, visit, talker, tmp_path):
-    process, url = serving(
-        "run", "--view", "--speed", 20, "--mode", "inproc", "--out", tmp_path, f"--set=strategy={talker}"
-    )
+    settings = f"--set=strategy={talker}", "--set=max_ticks=100000"
+    process, url = serving("run", "--view", "--speed", 20, "--mode", "inproc", "--out", tmp_path, *settings)
     page = visit(url)
     page.wait_for_function("() => document.getElementById('scrub').valueAsNumber > 40")
     seen = int(page.locator("#scrub").input_value())
     page.close()
+    until(lambda: swarmrig.load_run(tmp_path).summary.ticks >= seen)
     process.send_signal(signal.SIGKILL)
     process.communicate()  # ends only once the view's server, which shares the pipe, has gone too
 
     page = visit(serving("view", tmp_path)[1])
     expect(page.locator("#status")).to_have_text("Incomplete")
     expect(page.locator("#banner")).to_contain_text("cut off after tick")
-    assert int(page.locator("#scrub").get_attribute("max")) >= seen - 20
+    assert int(page.locator("#scrub").get_attribute("max")) >= seen
 
 
 def test_a_users_mission_is_drawn_with_its_own_legend_chart_and_result(visit, tmp_path):

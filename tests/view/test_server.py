@@ -5,6 +5,7 @@ import json
 import signal
 import socket
 import time
+from contextlib import suppress
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -72,9 +73,12 @@ def test_a_view_that_is_stuck_or_dies_does_not_change_or_hold_up_the_run(serving
     unwatched = swarmrig.run("standard", overrides).digest
     for mishap in (signal.SIGSTOP, signal.SIGKILL):
         out = tmp_path / mishap.name
-        process, _ = serving("run", "--view", "--mode", "inproc", "--out", out, *settings)
+        process, url = serving("run", "--paused", "--mode", "inproc", "--out", out, *settings)
         _, server = psutil.Process(process.pid).children(recursive=True)
-        server.send_signal(mishap)
+        with suppress(psutil.NoSuchProcess, ConnectionError):  # if this test is held up, the run may be over
+            ask(url, "/api/control", '{"do": "resume"}')
+            wait_for(url, lambda state, count: count > 1)
+            server.send_signal(mishap)
         assert process.wait(120) == 1
         assert json.loads((out / "summary.json").read_text())["digest"] == unwatched
         assert not server.is_running()

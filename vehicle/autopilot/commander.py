@@ -85,6 +85,7 @@ class Commander:
         self._is_engaged = self._has_climbed = False
         self._wanted_mps = 0.0
         """The speed that the guidance last asked for."""
+        self._hovers_since = math.inf
 
     @property
     def doing(self) -> str:
@@ -165,6 +166,7 @@ class Commander:
     def _drop_commands(self) -> None:
         self._guidance = self._anchor = self._pause_m = None
         self._trail.clear()
+        self._hovers_since = math.inf
 
     def _command(self, position_m: Vector, velocity_mps: Vector, now: float) -> tuple[Vector, Vector]:
         """The target, and the same at the height that the aircraft means to reach."""
@@ -247,6 +249,9 @@ class Commander:
         if is_climbing and self._pause_m is not None:
             self.phase, self.detail = Phase.QUEUEING, f" {self.blocker}"
         is_there = self.phase == Phase.FLYING and math.dist(position_m, wanted_m) <= _STALL_M
+        self._hovers_since = min(self._hovers_since, now) if is_there else math.inf
+        if now - self._hovers_since >= _STALL_S:
+            self.detail = ": hovering, as its agent sends it nowhere"
         if is_there or clearance.gives_way or self.phase not in (Phase.SETTLING, Phase.FLYING):
             trail.clear()
             return

@@ -35,7 +35,7 @@ from swarmrig.vehicle.autopilot.mavlink import (
 
 Firmware = Literal["ardupilot", "px4"]
 
-_STEP_S = 0.025
+_STEP_S, _LONGEST_STEP_S = 0.025, 0.2
 _MODES = {"guided": (COPTER_GUIDED, PX4_OFFBOARD), "pilot": (5, 3), "return": (6, 0x504)}  # ArduPilot's and PX4's
 _PROOF_OF_LIFE_S, _LONGEST_GAP_S = 1.0, 0.5  # PX4 wants a second of targets at 2 Hz or more before Offboard
 _OFFBOARD_LOSS_S = 1.0  # its COM_OF_LOSS_T
@@ -296,11 +296,14 @@ class UdpStandIn(Background):
                 self._socket.sendto(data, self._peer)
 
     def _work(self) -> None:
-        powered = time.monotonic()
+        """Its time stands still while this host stalls, which it would otherwise take for a gap in the targets."""
+        powered_s, now = 0.0, time.monotonic()
         with self._socket:
             while not self._over.wait(_STEP_S):
                 while select.select([self._socket], [], [], 0)[0]:
                     data, self._peer = self._socket.recvfrom(65_535)
                     self.vehicle.hear(data)
-                self.vehicle.advance(time.monotonic() - powered, time.time())
+                before, now = now, time.monotonic()
+                powered_s += min(now - before, _LONGEST_STEP_S)
+                self.vehicle.advance(powered_s, time.time())
                 self.on_truth(Point(self.vehicle.place, self.vehicle.position[2]))
