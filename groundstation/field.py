@@ -71,11 +71,11 @@ class FleetClock:
 class FieldStation:
     """The ground station's process in the field."""
 
-    def __init__(self, field_config: FieldConfig, access: BrokerAccess, folder: Path, scorer: Scorer) -> None:
-        self._field_config, self._mission, self._scorer = field_config, field_config.briefing.mission, scorer
-        self._node, self._clock = FieldNode(field_config, access, folder), FleetClock()
+    def __init__(self, config: FieldConfig, access: BrokerAccess, folder: Path, scorer: Scorer) -> None:
+        self._config, self._mission, self._scorer = config, config.briefing.mission, scorer
+        self._node, self._clock = FieldNode(config, access, folder), FleetClock()
         self._node.on_report = self._note
-        self.monitor = FleetMonitor(field_config)
+        self.monitor = FleetMonitor(config)
         self.on_entry: Callable[[LogEntry], None] = lambda _: None
         """Is given each tick as it is logged, but for the agent's step."""
         self._news: dict[str, VehicleReport] = {}
@@ -113,7 +113,7 @@ class FieldStation:
 
     async def _call_off(self) -> None:
         """Tells the fleet to hold until each vehicle says that it does, and names those that do not."""
-        patience_s = max(_CONFIRM_TICKS * self._field_config.period_s, _CONFIRM_S)
+        patience_s = max(_CONFIRM_TICKS * self._config.period_s, _CONFIRM_S)
         for number in range(1, round(patience_s / _FAREWELL_S) + 1):
             await self._node.publish(self._node.ground)
             await asyncio.sleep(_FAREWELL_S)
@@ -126,14 +126,14 @@ class FieldStation:
         """What was heard after the last tick counts too, if the flight was cut short."""
         scorer = self._scorer
         try:
-            if self._ending.outcome == "interrupted" and self._news and 0 < scorer.tick < self._field_config.max_ticks:
+            if self._ending.outcome == "interrupted" and self._news and 0 < scorer.tick < self._config.max_ticks:
                 self._node.log.write(self._score(scorer.tick + 1, None))
             self._node.log.write(scorer.figures())
         except RigFailure as failure:
             self._ending = Ending("error", str(failure))
 
     async def _fly(self) -> None:
-        node, config = self._node, self._field_config
+        node, config = self._node, self._config
         async for tick in node.ticks(self._clock.now):
             self._check_twins()
             reckoned = config.tick_at(time.time()) if self._clock.offset_s is None else tick
@@ -176,7 +176,7 @@ class FieldStation:
 
     def _without_fleet(self, tick: int) -> Ending | None:
         """The end, once no vehicle is left to fly the mission."""
-        config, reports, names = self._field_config, self.monitor.reports, self._mission.nodes[:-1]
+        config, reports, names = self._config, self.monitor.reports, self._mission.nodes[:-1]
         failed = {name for name, report in reports.items() if report.has_failed}
         if failed.issuperset(names):
             return Ending("error", "every vehicle's agent has failed")
@@ -203,14 +203,10 @@ class FieldStation:
         self.monitor.note(name, report, time.monotonic() - age_s)
 
     def _note_tick(self, name: str, tick: int) -> None:
-        said_s = self._field_config.start_of(tick)
+        said_s = self._config.start_of(tick)
         if name not in self._last_tick and abs(ahead_s := said_s - time.time()) > _WRONG_DATE_S:
             _log.warning("%s's GPS time is %+.0f s from this host's date, which chose the epoch", name, ahead_s)
         self._clock.note(name, said_s, time.monotonic())
-        if (
-            self._last_tick.get(name) == tick
-            and 1 <= tick <= self._field_config.max_ticks
-            and tick not in self._twice[name]
-        ):
+        if self._last_tick.get(name) == tick and 1 <= tick <= self._config.max_ticks and tick not in self._twice[name]:
             self._twice[name].append(tick)
         self._last_tick[name] = tick

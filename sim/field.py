@@ -19,7 +19,7 @@ from swarmrig.api.agent import Decision
 from swarmrig.api.harness import Harness, agent_class
 from swarmrig.api.mission import GROUND
 from swarmrig.api.rules import MissionRules
-from swarmrig.broker.servers import BrokerProgram, Hosting, choose_broker, new_passwords, reserved_port
+from swarmrig.broker.servers import BrokerProgram, choose_broker, reserved_port
 from swarmrig.errors import BadInput, RigFailure
 from swarmrig.files.plain import pack
 from swarmrig.geo.features import all_zones
@@ -202,10 +202,9 @@ class FieldFlight(NamedTuple):
         if self.field_config(GROUND).mesh:
             yield self.keyring.join_files[GROUND].broker, {}
             return
-        nodes, tls = self.setup.mission.nodes, self.keyring.tls_listener(self.listen.bindable().host)
-        own = {name: joining.broker.password or "" for name, joining in self.keyring.join_files.items()}
+        nodes, host = self.setup.mission.nodes, self.listen.bindable().host
         with reserved_port() as port:
-            broker = OwnBroker(server, Hosting(port, new_passwords([]) | own, tls), supervisor)
+            broker = OwnBroker(server, self.keyring.hosting(port, (), host), supervisor)
 
             def pause(pause_s: float) -> None:
                 time.sleep(pause_s)
@@ -225,10 +224,8 @@ class FieldFlight(NamedTuple):
         """With the score that the folder's logs hold, if the flight is being resumed."""
         first = self.field_config(self.setup.mission.nodes[0]).aircraft
         scorer = FieldScorer(self.setup, simulates_sensing=bool(first and not first.needs_detector))
-        station, builder = (
-            FieldStation(self.field_config(GROUND), access, self.folder, scorer),
-            RecordBuilder(self.setup),
-        )
+        station = FieldStation(self.field_config(GROUND), access, self.folder, scorer)
+        builder = RecordBuilder(self.setup)
 
         def show(entry: LogEntry) -> None:
             if page:
@@ -307,12 +304,8 @@ def _aircraft_configs(setup: Setup, options: FieldOptions) -> Iterator[tuple[str
     for number, (name, start) in enumerate(setup.starts.items()):
         limits = FlightLimits(levels_m[number], error_m, arrival_m, gap_m, options.hand_back)
         system = options.system_id or number + 1
-        yield (
-            name,
-            AircraftConfig(
-                options.autopilot, system, start.heading, limits, *common, sensing_m[number], needs_detector
-            ),
-        )
+        own = options.autopilot, system, start.heading, limits
+        yield name, AircraftConfig(*own, *common, sensing_m[number], needs_detector)
 
 
 def _fence(setup: Setup) -> list[FenceItem]:

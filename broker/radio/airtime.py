@@ -58,9 +58,7 @@ class Airtime:
         links, waiting, placed = self._links, self._waiting, positions.tobytes()
         has_changed, links.has_changed, self._placed = links.has_changed or placed != self._placed, False, placed
         waiting.update(frames)
-        if len(self._lists[1]) < len(waiting) or len(self._lists[2]) < len(
-            waiting
-        ):  # any of them may be refused at once
+        if min(map(len, self._lists[1:])) < len(waiting):  # any of them may be refused at once
             self._make_room()
         while True:
             state = *self._fixed, *self._lists

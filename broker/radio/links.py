@@ -101,7 +101,7 @@ class Links:
 
     def set_faults(self, faults: Sequence[Fault]) -> None:
         nodes, self.has_changed = self.nodes, True
-        nodes["loss"], nodes["live"] = self._radio.loss, True
+        nodes["loss"] = self._radio.loss
         nodes["cannot_send"] = nodes["cannot_hear"] = CLEAR
         nodes["loss_rank"] = nodes["reach_rank"] = nodes["side"] = nodes["blacked_out"] = 0
         for kind, (reason, sending, hearing) in _SILENCES.items():

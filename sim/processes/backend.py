@@ -78,8 +78,7 @@ def process_backend(
 def _hosting(port: int, local: Sequence[str], external: ExternalAccess | None) -> Hosting:
     if not external:
         return Hosting(port, new_passwords(local))
-    lasting = {node: joining.broker.password or "" for node, joining in external.keyring.join_files.items()}
-    return Hosting(port, new_passwords(local) | lasting, external.keyring.tls_listener(external.listen.host))
+    return external.keyring.hosting(port, local, external.listen.host)
 
 
 def _announce(external: ExternalAccess) -> None:

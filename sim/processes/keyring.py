@@ -19,7 +19,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from swarmrig.broker.servers import LOOPBACK, TlsListener, new_passwords
+from swarmrig.broker.servers import LOOPBACK, Hosting, TlsListener, new_passwords
 from swarmrig.errors import BadInput
 from swarmrig.node.curve import CurveKeys
 from swarmrig.node.join_file import JOIN_FORMAT, JoinFile, read_private, write_private
@@ -92,9 +92,11 @@ class Keyring:
     def path_of(self, node: str) -> Path:
         return self._folder / f"{node}.join.json"
 
-    def tls_listener(self, host: str) -> TlsListener:
+    def hosting(self, port: int, local: Iterable[str], host: str) -> Hosting:
+        """A broker for the `local` nodes on a loopback port, and for the holders of the join files at `host`."""
+        lasting = {node: joining.broker.password or "" for node, joining in self.join_files.items()}
         files = (str(self._folder / name) for name in ("certificate.pem", "key.pem"))
-        return TlsListener(host, self._listen.port + 1, *files)
+        return Hosting(port, new_passwords(local) | lasting, TlsListener(host, self._listen.port + 1, *files))
 
     def _own_keys(self) -> dict[str, str]:
         path = self._folder / _OWN_KEYS

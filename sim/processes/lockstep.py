@@ -39,14 +39,8 @@ class LockstepNodes:
         channel: RemoteChannel,
         rules: NodePolicy,
     ) -> None:
-        self._setup, self._supervisor, self._server, self._broker, self._channel = (
-            setup,
-            supervisor,
-            server,
-            broker,
-            channel,
-        )
-        self._rules = rules
+        self._setup, self._supervisor, self._server = setup, supervisor, server
+        self._broker, self._channel, self._rules = broker, channel, rules
         self.proxies = [NodeProxy(name, setup, server, channel, rules) for name in setup.mission.nodes]
         self._is_map_big = _search_states(setup.mission) > _PLAIN_SEARCH_STATES
 

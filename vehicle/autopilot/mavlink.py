@@ -109,7 +109,7 @@ class MavlinkReader:
 
     def __init__(self, system: int, on_message: Callable[[Any], None] = lambda _: None) -> None:
         self._system, self._codec, self._on_message = system, new_codec(0, 0), on_message
-        self._estimator, self._battery = EstimatorWatch(), Battery()
+        self._estimator, self.battery = EstimatorWatch(), Battery()
         self._messages: deque[tuple[int, str]] = deque(maxlen=_MESSAGES)
         self._alarm = -math.inf, ""
         self._latest: dict[int, tuple[float, Any]] = {}
@@ -160,14 +160,10 @@ class MavlinkReader:
             home_elevation_m=(position.alt - position.relative_alt) / 1000,
         )
 
-    @property
-    def battery(self) -> Battery:
-        return self._battery
-
     def telemetry(self, now: float) -> Telemetry:
         status, gps = self.status(now), self._fresh(mav.MAVLINK_MSG_ID_GPS_RAW_INT, now)
         satellites = gps.satellites_visible if gps and gps.satellites_visible < 255 else None
-        percent, volts, _ = self._battery
+        percent, volts, _ = self.battery
         return Telemetry(status.mode, percent, volts, bool(status.fix), satellites, status.doubt, tuple(self._messages))
 
     def overdue(self, now: float) -> list[tuple[int, float]]:
@@ -206,12 +202,12 @@ class MavlinkReader:
             self._messages.append((self._messages[-1][0] + 1 if self._messages else 1, text))
 
     def _note_battery(self, message: Any) -> None:
-        amperes, drawn = self._battery.amperes, message.current_battery / 100
+        amperes, drawn = self.battery.amperes, message.current_battery / 100
         if drawn >= _LEAST_FLYING_A and self._height_m >= AIRBORNE_M:
             amperes = drawn if amperes is None else amperes + (drawn - amperes) / 10
         percent, millivolts = message.battery_remaining, message.voltage_battery
         volts = millivolts / 1000 if 0 < millivolts < 65_535 else None
-        self._battery = Battery(percent if percent >= 0 and volts else None, volts, amperes)
+        self.battery = Battery(percent if percent >= 0 and volts else None, volts, amperes)
 
     def _failsafe(self, beat: Any, now: float) -> str | None:
         at, text = self._alarm

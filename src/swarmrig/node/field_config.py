@@ -189,21 +189,15 @@ class FieldConfig(NamedTuple):
                 raise ValueError("the mesh key is not 32 bytes")
             earth, briefing = EarthGrid((latitude, longitude), cell_m), Briefing.from_plain(own["briefing"])
             own |= {"earth": earth, "briefing": briefing, "aircraft": aircraft, "code_marks": dict(own["code_marks"])}
-            field_config = cls(**own)
-            sizes = (
-                field_config.epoch_s,
-                field_config.period_s,
-                field_config.max_ticks,
-                cell_m,
-                *(aircraft.limits[:4] if aircraft else ()),
-            )
+            config, limits = cls(**own), aircraft.limits[:4] if aircraft else ()
+            sizes = config.epoch_s, config.period_s, config.max_ticks, cell_m, *limits
             if not all(0 < size < math.inf for size in sizes):
                 raise ValueError("a time or a length is not above 0")
         except BadInput:
             raise
         except (KeyError, TypeError, ValueError) as error:
             raise BadInput(f"{source}: this join file is damaged ({error!r}); copy it again from the ground") from None
-        return field_config
+        return config
 
 
 def in_the_field(briefing: Briefing, key: bytes) -> Briefing:

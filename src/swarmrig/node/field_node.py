@@ -52,20 +52,13 @@ async def until_signalled(*jobs: Coroutine[Any, Any, object]) -> None:
 class FieldNode:
     """A node's clock, link and log. In each of its `ticks`, call `step` or not, and then `close_tick`."""
 
-    def __init__(
-        self, field_config: FieldConfig, access: BrokerAccess, folder: Path, own_copy: Path | None = None
-    ) -> None:
-        self._field_config, self._access, self._folder, self._name = (
-            field_config,
-            access,
-            folder,
-            field_config.briefing.name,
-        )
+    def __init__(self, config: FieldConfig, access: BrokerAccess, folder: Path, own_copy: Path | None = None) -> None:
+        self._config, self._access, self._folder, self._name = config, access, folder, config.briefing.name
         self._watchdog = Watchdog(self._on_hang)
         self._overrun: str | None = None
         with self._watchdog:  # a mistake in the agent is better found on the ground
-            self._kind = agent_class(_checked_reference(field_config, own_copy), self._name, field_config.patience_s)
-            self._harness = Harness(self._kind, field_config.briefing, 0, field_config.patience_s)
+            self._kind = agent_class(_checked_reference(config, own_copy), self._name, config.patience_s)
+            self._harness = Harness(self._kind, config.briefing, 0, config.patience_s)
         self._waiting: deque[tuple[int, str, bytes]] = deque(maxlen=_MAX_WAITING_FRAMES)
         self._step: LoggedStep | None = None
         self._belief: Mapping[str, bytes] = {}
@@ -79,13 +72,13 @@ class FieldNode:
 
     async def __aenter__(self) -> Self:
         self._link: MqttClient | MeshClient
-        if self._field_config.mesh:
+        if self._config.mesh:
             from swarmrig.node import mesh  # only a mesh needs the cryptography package
 
-            self._link = mesh.MeshClient(self._field_config.mesh, self._name, self._hear)
+            self._link = mesh.MeshClient(self._config.mesh, self._name, self._hear)
         else:
             self._link = MqttClient(self._access, self._name, self._hear)
-        self.log = OnboardLog(self._folder, self._field_config)
+        self.log = OnboardLog(self._folder, self._config)
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -95,7 +88,7 @@ class FieldNode:
 
     @property
     def link(self) -> str:
-        if mesh := self._field_config.mesh:
+        if mesh := self._config.mesh:
             return f"mesh on {mesh.interface}: {'nobody answers' if self.is_linked else self._link.problem}"
         return "the broker answers" if self.is_linked else f"broker at {self._access!r}: {self._link.problem}"
 
@@ -104,33 +97,30 @@ class FieldNode:
 
         It gives None while there is no time, or the clock has gone back, so that the node still speaks and listens.
         """
-        field_config, last = self._field_config, 0
+        config, last = self._config, 0
         while True:
             if (now := clock()) is None:
                 yield None
-            elif not 1 <= (tick := field_config.tick_at(now)) <= field_config.max_ticks:
+            elif not 1 <= (tick := config.tick_at(now)) <= config.max_ticks:
                 yield tick
             elif tick > last:
                 yield (last := tick)
             elif tick < last - 1:
                 yield None
-            wait_s = (
-                field_config.period_s
-                - ((clock() or field_config.epoch_s) - field_config.epoch_s) % field_config.period_s
-            )
+            wait_s = config.period_s - ((clock() or config.epoch_s) - config.epoch_s) % config.period_s
             await asyncio.sleep(min(wait_s, _LONGEST_SLEEP_S))
 
     def step(self, observation: Observation, is_reborn: bool) -> Decision:
         """With the frames sent before this tick. Raises `AgentFailure`."""
         tick = observation.tick
         release_now_and_then(tick)
-        numbers = self._field_config.briefing.mission.node_number
+        numbers = self._config.briefing.mission.node_number
         due = sorted(self._take_due(tick), key=lambda frame: (frame[0], numbers[frame[1]]))
         self._step = step = LoggedStep(is_reborn, observation, due)
         try:
             with self._watchdog:
                 if is_reborn:
-                    briefing, patience_s = born_in(self._field_config.briefing, tick), self._field_config.patience_s
+                    briefing, patience_s = born_in(self._config.briefing, tick), self._config.patience_s
                     self._harness = Harness(self._kind, briefing, tick, patience_s)
                 decision = self._harness.step(observation, [Frame(sender, payload) for _, sender, payload in due])
                 belief = {str(key): pack(part) for key, part in (self._harness.belief(tick) or {}).items()}
@@ -155,14 +145,14 @@ class FieldNode:
         step, self._step = self._step, None
         if tick and not step:
             self._take_due(tick)  # no agent is there to hear them
-        if tick and 1 <= tick <= self._field_config.max_ticks and (step or score or not self.ground.outcome):
+        if tick and 1 <= tick <= self._config.max_ticks and (step or score or not self.ground.outcome):
             reports = {self._name: note} if isinstance(note, VehicleReport) else fleet
             self.log.write(LogEntry(tick, step, reports, score))
         await self.publish(note, tick, step.decision[1] if step and step.decision else ())
 
     async def publish(self, note: VehicleReport | GroundReport, tick: int | None = None, packets: Any = ()) -> None:
         try:
-            await self._link.publish(pack((tick, packets, note)), min(self._field_config.period_s / 4, _LONGEST_WAIT_S))
+            await self._link.publish(pack((tick, packets, note)), min(self._config.period_s / 4, _LONGEST_WAIT_S))
             self.is_linked = True
         except Undelivered:
             self.is_linked = False
@@ -176,7 +166,7 @@ class FieldNode:
         """The relay has checked all but the note."""
         sender, tick, payloads, note, overheard = unpack(batch)
         self._waiting.extend((tick, sender, payload) for payload in payloads)
-        self.is_cleared |= bool(self._field_config.mesh)
+        self.is_cleared |= bool(self._config.mesh)
         for name, age_s, body in (*overheard, *[(sender, 0.0, note)] * (note is not None)):
             with suppress(ValueError, TypeError, OverflowError):
                 if name == GROUND:
@@ -194,10 +184,10 @@ class FieldNode:
         interrupt(problem)
 
 
-def _checked_reference(field_config: FieldConfig, own_copy: Path | None) -> str:
-    name = field_config.briefing.name
-    reference = own_reference(field_config.reference, name, own_copy)
-    for file in differing_files(reference, field_config.code_marks):
+def _checked_reference(config: FieldConfig, own_copy: Path | None) -> str:
+    name = config.briefing.name
+    reference = own_reference(config.reference, name, own_copy)
+    for file in differing_files(reference, config.code_marks):
         if file.is_file():  # one that is missing may be for the ground's agent alone
             raise BadInput(
                 f"{name} lacks the copy of {file.name} that this flight began with; bundle it again, or --agent"

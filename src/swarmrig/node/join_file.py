@@ -34,13 +34,8 @@ class JoinFile(NamedTuple):
         plain = read_private(path, "join file")
         try:
             broker = BrokerAccess(**plain["broker"])
-            joining = cls(
-                plain["node"],
-                plain["sim"],
-                CurveKeys(**plain["keys"]),
-                broker,
-                plain.get("field_config", plain.get("sortie")),
-            )
+            field_config = plain.get("field_config", plain.get("sortie"))  # as 0.1.0 named it
+            joining = cls(plain["node"], plain["sim"], CurveKeys(**plain["keys"]), broker, field_config)
             texts = *joining[:2], *joining.keys, broker.host, broker.username, broker.password, broker.certificate
             if not all(text and isinstance(text, str) for text in texts) or type(broker.port) is not int:
                 raise ValueError("a value is empty, or of the wrong kind")

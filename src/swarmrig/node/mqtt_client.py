@@ -17,9 +17,7 @@ from swarmrig.node.wire import PREFIX, topics_of
 _RETRY_S = 0.05, 1.0  # the first pause before connecting again, and the longest
 # A slow agent blocks its event loop, and so its pings. On one host nothing needs them; over a link, they find the cut.
 _KEEPALIVE_S, _REMOTE_KEEPALIVE_S = 1200, 10
-_UNHEARD = logging.Logger(
-    "mqtt", logging.CRITICAL
-)  # a lost connection is routine, and `MqttClient.problem` tells of it
+_UNHEARD = logging.Logger("mqtt", logging.CRITICAL)  # a lost connection is routine, and `problem` tells of it
 
 
 class BrokerAccess(NamedTuple):

@@ -63,8 +63,8 @@ class LogEntry(NamedTuple):
 class OnboardLog:
     """A node's log, new for each start of its process. Once it is open, a failing disk does not stop the flight."""
 
-    def __init__(self, folder: Path, field_config: FieldConfig) -> None:
-        name = field_config.briefing.name
+    def __init__(self, folder: Path, config: FieldConfig) -> None:
+        name = config.briefing.name
         try:
             folder.mkdir(parents=True, exist_ok=True)
             for number in count(1):
@@ -75,15 +75,9 @@ class OnboardLog:
         except OSError as error:
             raise BadInput(f"{folder}: cannot record here: {error.strerror}") from None
         self._sync_at = 0.0
-        head = {
-            "node": name,
-            "epoch_s": field_config.epoch_s,
-            "key": field_config.briefing.key,
-            "scenario": field_config.scenario,
-            "profile": field_config.profile,
-        }
+        head = {"node": name, "epoch_s": config.epoch_s, "key": config.briefing.key}
         self._file.write(pack({"swarmlog": LOG_FORMAT}))  # into the buffer, so it cannot fail
-        self.write(head)
+        self.write(head | {"scenario": config.scenario, "profile": config.profile})
 
     def write(self, value: LogEntry | str | Mapping[str, Any]) -> None:
         if self._file.closed:

@@ -72,11 +72,8 @@ class _Log:
             elif record[0] > last:
                 last, step, reports, score = LogEntry(*record)
                 reports = {name: VehicleReport.from_plain(report) for name, report in reports.items()}
-                yield (
-                    last,
-                    self.head["node"],
-                    LogEntry(last, step and LoggedStep(*step), reports, score and Score(*score)),
-                )
+                entry = LogEntry(last, step and LoggedStep(*step), reports, score and Score(*score))
+                yield last, self.head["node"], entry
 
     def _records(self) -> Iterator[Any]:
         """Up to the first that is cut off or damaged."""
@@ -125,8 +122,8 @@ class FieldRecording(Recording):
     def ticks(self, packed_beliefs: bool = False) -> Iterator[TickRecord]:
         builder = RecordBuilder(self.setup, packed_beliefs)
         yield builder.standing(0, [])
-        for tick, entries in self._by_tick():
-            yield from builder.up_to(tick, entries)
+        for tick, items in groupby(self._entries(), key=lambda item: item[0]):
+            yield from builder.up_to(tick, {name: entry for _, name, entry in items})
 
     def ground_entries(self) -> Iterator[LogEntry]:
         return (entry for _, name, entry in self._entries() if name == GROUND)
@@ -164,10 +161,6 @@ class FieldRecording(Recording):
     def _entries(self) -> Iterator[tuple[int, str, LogEntry]]:
         merged = heapq.merge(*(log.entries() for log in self._logs), key=lambda item: item[0])
         return (item for item in merged if item[0] <= self.setup.scenario.max_ticks)
-
-    def _by_tick(self) -> Iterator[tuple[int, dict[str, LogEntry]]]:
-        for tick, items in groupby(self._entries(), key=lambda item: item[0]):
-            yield tick, {name: entry for _, name, entry in items}
 
 
 def _in_order(path: Path) -> tuple[int, str]:
@@ -214,10 +207,8 @@ class RecordBuilder:
         if score:
             drawn, erased = ([Shape(*shape) for shape in shapes] for shapes in (score.drawn, score.erased))
             erased += self._shown.difference(drawn) if self._progress is None else ()  # the areas of tick 0
-            self._progress, record = (
-                score.progress,
-                record._replace(progress=score.progress, drawn=drawn, erased=erased),
-            )
+            self._progress = score.progress
+            record = record._replace(progress=score.progress, drawn=drawn, erased=erased)
         else:
             record = with_area_shapes(record, self._mission)
         drawn = [shape for shape in record.drawn if shape not in self._shown]

@@ -1,8 +1,8 @@
 """A tick's record as a msgpack message, in recording format 2. docs/recordings.md describes the fields.
 
 What the reader already has is left out: the payload of an arriving frame, which was stored when it was sent, and the
-list of awake nodes, a path and each part of a belief while they do not change,
- and what follows from a cell on the grid.
+list of awake nodes, a path and each part of a belief while they do not change, and what follows from a cell on the
+grid.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -61,9 +61,8 @@ class TickEncoder(_Codec):
         self._beliefs: dict[int, dict[str, bytes]] = {}
 
     def encode(self, record: TickRecord) -> bytes:
-        faults, progress, drawn, erased, arrivals, awake, observations, moves, extras, offers, drops, beliefs = record[
-            8:
-        ]
+        faults, progress, drawn, erased = record[8:12]
+        arrivals, awake, observations, moves, extras, offers, drops, beliefs = record[12:]
         heard: Any = None
         if arrivals:
             _, origins, starts, picks, lost, levels = arrivals
