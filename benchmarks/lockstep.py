@@ -11,7 +11,7 @@ from _workload import beacon_scenario
 import swarmrig
 from swarmrig.broker.servers import find_mosquitto
 
-VEHICLE_TICKS = 4000
+VEHICLE_TICKS = 5000
 
 
 def ours(vehicles, ticks, broker):

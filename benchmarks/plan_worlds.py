@@ -19,7 +19,6 @@ from _planning import AUDIT, audit, from_cold, setup_of
 from _route_peers import Survey
 
 from swarmrig.groundstation.planner import warm_up
-from swarmrig.scenario.layout import lay_out
 
 WORLDS = Path(__file__).parent / "worlds"
 SECONDS = {30: 0.1, 60: 0.5, 100: 2.0}
@@ -49,13 +48,13 @@ def compare(label, setups, seconds, best=None):
 
 def fresh(kind, side, seed):
     keys = {"world__size": [side, side], "world__areas": 26 * side**2 // 900, "world__no_fly": side**2 // 18}
-    setup = setup_of(seed=seed, **keys, **KINDS[kind])
     if kind != "clustered":
-        return setup
-    rng, spare = Random(seed), lay_out(setup.scenario, ["fixed-wing"] * len(setup.starts)).spare_cells()
+        return setup_of(seed=seed, **keys, **KINDS[kind])
+    dense = setup_of(seed=seed, **keys | {"world__areas": side**2 // 2})  # so that each cell here can be reached
+    rng, spare = Random(seed), sorted(dense.mission.areas)
     centres = rng.sample(spare, side // 15 + 1)
     near = [(x, y) for x, y in spare if any(max(abs(x - a), abs(y - b)) <= 5 for a, b in centres)]
-    return setup_of(setup.scenario, world__areas=rng.sample(near, keys["world__areas"]))
+    return setup_of(dense.scenario, world__areas=rng.sample(near, keys["world__areas"]))
 
 
 def rows():

@@ -121,10 +121,12 @@ def scrub(page, case, share):
 
 def live_run(browser, folder, case):
     settings = [f"--set={key}={value}" for key, value in (LARGE | {"max_ticks": LIVE_TICKS}).items()]
+    page = new_page(browser, "about:blank")
+    if case == "a browser 20 times slower":
+        page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": 20})
     with serving("run", "--view", "--mode", "inproc", "--out", folder, *settings) as (process, url):
-        page = new_page(browser, "about:blank" if case == "no browser" else url)
-        if case == "a browser 20 times slower":
-            page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": 20})
+        if case != "no browser":
+            page.goto(url, wait_until="commit")
         process.communicate()
         page.close()
     summary = json.loads((folder / "summary.json").read_text())
