@@ -82,7 +82,7 @@ def leftovers(folder):
     return [*folder.iterdir(), *(each for each in others if (each.info["environ"] or {}).get("TMPDIR") == str(folder))]
 
 
-def main(runs=20):
+def main(runs=15):
     for number in signal.SIGINT, signal.SIGTERM:  # a blow that comes just after its run is not for us
         signal.signal(number, lambda *_: None if threading.active_count() > 1 else sys.exit(1))
     logging.disable(logging.WARNING)  # realtime at this pace is meant to be late

@@ -1,6 +1,6 @@
 """How soon formations form and heal, and what their Q tables add.
 
-Each case flies seeds 1 to 40, but for the rings. `hexagon` is flown by the paper's learner unless the row says
+Each case flies seeds 1 to 40, and a ring seed 1. `hexagon` is flown by the paper's learner unless the row says
 otherwise. "Flown straight" is the longest flight under the best assignment of slots, which no fleet can beat. The
 leader of `convoy` is killed in a random tick under way, at 30% loss. The plain rule takes the place of the trained
 tables, and makes the safe move that ends nearest the aim.
@@ -20,7 +20,7 @@ from swarmrig.study.report.wording import with_interval
 from swarmrig.study.statistics import mean_of
 from swarmrig.vehicle.formation.learner import Axis
 
-SEEDS, RING_SEEDS = range(1, 41), range(1, 3)
+SEEDS, RING_SEEDS = range(1, 41), [1]
 RINGS = (50, 56, 24), (100, 100, 48)  # vehicles, the world's side and the radius
 ROOMY = {"strategy": "formation", "fleet": {"vehicles": 6, "motion": "rotor"}, "radio": {"range_m": math.inf}}
 

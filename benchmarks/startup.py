@@ -43,7 +43,7 @@ def times(brokers):
     yield "6, the first run after installing", brokers[0], run(6, brokers[0], cold=True)
     for broker in brokers:
         yield "6, the median of three runs", broker, sorted(run(6, broker) for _ in range(3))[1]
-        yield MANY, broker, run(MANY, broker)
+    yield MANY, brokers[0], run(MANY, brokers[0])
 
 
 def main():

@@ -17,7 +17,7 @@ import psutil
 from _markdown import table
 
 FLAWED = Path(__file__).resolve().parents[1] / "examples" / "flawed"
-SWEEPS = ("greedy", 1000), ("hybrid", 100), ("hybrid", 1000)
+SWEEPS = ("hybrid", 100), ("hybrid", 1000)
 
 
 def timed(*arguments):

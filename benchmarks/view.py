@@ -33,7 +33,7 @@ LARGE = {
 }
 NORTH, EAST = np.indices((100, 100))
 HILLS = {"spacing_m": 55, "corner_m": [-100, -100], "heights_m": (20 * np.sin(EAST / 7) * np.cos(NORTH / 9)).tolist()}
-FRAMES, LIVE_TICKS = 300, 200
+FRAMES, LIVE_TICKS = 300, 600
 
 # Moves the slider once in every frame, there and back over a share of the run, and gives the time between frames.
 SCRUB = """async ([frames, share]) => {
@@ -122,8 +122,6 @@ def scrub(page, case, share):
 def live_run(browser, folder, case):
     settings = [f"--set={key}={value}" for key, value in (LARGE | {"max_ticks": LIVE_TICKS}).items()]
     page = new_page(browser, "about:blank")
-    if case == "a browser 20 times slower":
-        page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": 20})
     with serving("run", "--view", "--mode", "inproc", "--out", folder, *settings) as (process, url):
         if case != "no browser":
             page.goto(url, wait_until="commit")
@@ -142,7 +140,7 @@ def main():
         scrubbing(
             browser, swarmrig.run("standard", LARGE | {"world.terrain": HILLS}, out=Path(scratch, "large")).folder
         )
-        cases = "no browser", "a browser", "a browser 20 times slower"
+        cases = "no browser", "a browser"
         rows = (live_run(browser, Path(scratch, case), case) for case in cases)
         table([f"{LIVE_TICKS} unpaced live ticks with", "seconds", "digest"], rows)
 
