@@ -112,6 +112,7 @@ class RealAirframes:
         self._paths: dict[int, Any] = {}
         self._broken_off: dict[int, tuple[Any, int]] = {}
         """By node, a path that it left unfinished and how many of its waypoints remain."""
+        self._loaded_errors_m: dict[int, tuple[float, float]] = {}
         self._passing: list[RealVehicle] = []
         self._full_wh = self.fleet["battery_wh"].copy()
         self._has_batteries = bool(np.isfinite(self._full_wh).any()) or any(each.endurance for each in vehicles)
@@ -252,9 +253,13 @@ class RealAirframes:
             if path := decision.path_m:
                 self._paths[node] = path
                 commands[place] = SAME_PATH if path == before.pop(node, None) else NEW_PATH
+                error_m = errors_m.get(node, (0.0, 0.0))
                 if commands[place] == NEW_PATH:
                     broken_off, left = self._broken_off.pop(node, (None, 0))
-                    self._load(place, path[-left:] if path == broken_off else path, errors_m.get(node, (0.0, 0.0)))
+                    self._load(place, path[-left:] if path == broken_off else path, error_m)
+                elif error_m != self._loaded_errors_m[place]:  # a drift has begun or ended
+                    commands[place] = NEW_PATH
+                    self._load(place, path[-max(int(row["count"] - row["next"]), 1) :], error_m)
             elif decision.velocity_mps:
                 commands[place] = VELOCITY
                 row["asked_east"], row["asked_north"], row["asked_up"] = (*decision.velocity_mps, math.nan)[:3]
@@ -269,6 +274,7 @@ class RealAirframes:
             self._points = np.pad(self._points, ((0, 0), (0, len(path)), (0, 0)))
             self._gather()
         self._points[place, : len(path)], self.fleet[place]["count"] = waypoints(path) - (*error_m, 0.0), len(path)
+        self._loaded_errors_m[place] = error_m
 
     def _gather(self) -> None:
         own = self.fleet, self._table, self._points, self._order, self._figures, self._news

@@ -118,13 +118,27 @@ def test_a_lawnmower_whose_strip_is_out_of_range_learns_that_the_search_is_over(
     assert fly(keys | {"world.size": [20, 20], "max_ticks": 1500})["outcome"] == "complete"
 
 
+NO_WAY_IN = {"fleet.motion": "fixed-wing", "ground.position": [2, 2], "world.no_fly": [[1, 2], [2, 3], [2, 4], [4, 3]]}
+
+
+def test_a_fixed_wing_reports_from_beside_a_base_that_it_cannot_enter():
+    keys = NO_WAY_IN | {"radio.range_m": 60, "fleet.vehicles": 1, **corner_prior(400, 400)}
+    assert fly(keys | {"max_ticks": 200})["outcome"] == "complete"
+
+
+def test_a_vehicle_that_flew_home_by_a_wrong_fix_gets_there_when_the_fix_is_right_again():
+    keys = {"fleet.airframe": "aeroplane", "fleet.motion": "fixed-wing", "world.cell_m": 100, "world.size": [7, 7]}
+    keys |= {"fleet.vehicles": 1, "fleet.return_home": True, "max_ticks": 400, **corner_prior(600, 600)}
+    assert fly(keys, ["drift:uav1@30-150,offset=[-2,0]"])["outcome"] == "complete"
+
+
 def test_keep_contact_sweeps_round_a_stationary_relay_for_as_long_as_it_is_heard():
     groups = [{"vehicles": 1}, {"vehicles": [[27, 18, "N"]], "stationary": True}]
     keys = {"mission": "search", "world.size": [36, 36], "fleet.motion": "rotor", "fleet.groups": groups}
     keys |= {"search.targets": 0, "search.keep_contact": True, "radio.range_m": 200, "max_ticks": 250}
     live, dead = (swarmrig.run("standard", keys, faults=faults) for faults in ([], ["kill:uav2@10"]))
     assert live["probability_swept"] > 1.15 * dead["probability_swept"]
-    assert min(live["ground_contact"], dead["ground_contact"]) > 0.95
+    assert live["ground_contact"] == 1 and dead["ground_contact"] > 0.9  # it is cut off once
 
 
 def test_the_survivors_sweep_a_lost_teammates_share():

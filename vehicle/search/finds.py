@@ -20,9 +20,12 @@ class Finds:
 
     def __init__(self, gossip: Gossip) -> None:
         self._gossip, task = gossip, gossip.briefing.mission.task
-        self._targets, is_in_the_field = task["targets"], not gossip.briefing.fix_can_drift
-        self.same_m, self._apart_m = (SAME_PLACE_M - 1, task["sensor_radius_m"]) if is_in_the_field else (0, 0)
-        """A real detector gives two places for one target. So near, they are one find, and they count as one target."""
+        self._targets: int = task["targets"]
+        is_in_the_field = not gossip.briefing.fix_can_drift  # where a detector may give two places for one target
+        self.same_m = SAME_PLACE_M - 1 if is_in_the_field else 0.0
+        """Sightings this near each other are one find."""
+        self._apart_m: float = task["sensor_radius_m"] if is_in_the_field else 0.0
+        """Finds this near each other are both reported, but count as one target."""
         self.known: dict[Find, None] = {}
         self.unreported: list[Find] = []
         self.carriers: list[int] = []

@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Sequence
+from itertools import product
 
 from swarmrig.api.agent import Decision, Observation
 from swarmrig.api.briefing import Briefing
@@ -17,6 +18,7 @@ from swarmrig.navigation.sweep_tracks import open_cell, rounded, way_to
 _AHEAD_S = 12.0  # the guidance must see the next corner in time to brake for it
 _PASSED_M = 4.0
 _FENCE_M = 1.1  # the guidance comes no nearer to a no-fly cell
+_ROUND_A_CELL = sorted(product(range(-2, 3), repeat=2), key=lambda step: math.hypot(*step))
 
 
 class Pilot:
@@ -72,6 +74,11 @@ class Pilot:
     def _on_the_grid(self, observation: Observation, navigator: Navigator) -> Decision:
         while self.left:
             goal = open_cell(navigator.airspace, self._cell_m, self.waypoints[self.passed])
+            if self.left == 1:  # a fixed-wing may have no way into the cell itself
+                near = (
+                    cell for dx, dy in _ROUND_A_CELL if (cell := (goal[0] + dx, goal[1] + dy)) in navigator.airspace
+                )
+                goal = next((cell for cell in near if navigator.distance(observation, cell) < math.inf), goal)
             # A fixed-wing would have to circle for a cell that is beside it.
             slack = navigator.motion == "fixed-wing" and self.left > 1
             if moves_between(observation.cell, goal) > slack and (move := navigator.next_move(observation, goal)):

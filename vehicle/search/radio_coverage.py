@@ -43,14 +43,16 @@ class RadioCoverage:
         self._starts_m = mission.task["starts_m"]
         self._cells: dict[tuple[int, ...], NDArray[np.intp]] = {}
         self.stationary: tuple[int, ...] = ()
-        """The stationary relays whose coverage counts as the base's."""
+        """The stationary relays whose coverage counts as the base's, if their link to it holds."""
 
     def of(self, post: int) -> NDArray[np.intp]:
         """The cells that have a link to a post, and can be flown to from it without losing that link."""
         if (key := (post, *self.stationary * (post == BASE))) not in self._cells:
             lattice, place = self._lattice, self.place(post)
             linked = self._linked(place, 0 if post == BASE else self._height_m, with_ground=post == BASE)
-            linked = linked.union(*(self._linked(self._starts_m[node], 0, with_ground=False) for node in key[1:]))
+            for east, north in (self._starts_m[node] for node in key[1:]):
+                if self._links.holds(self._above(east, north, 0), self._above(*place, 0), with_ground=True):
+                    linked |= self._linked((east, north), 0, with_ground=False)
             joined, offsets = [lattice.entry(place)], lattice.offsets.tolist()
             linked.discard(joined[0])
             for cell in joined:  # it grows on the way

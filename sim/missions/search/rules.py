@@ -72,7 +72,9 @@ class SearchRules(MissionRules):
         return {**told, "prior": prior, "starts_m": starts_m}
 
     def needs(self) -> Needs:
-        return Needs(radio=bool(self._targets), open_sky=True, extra_time=bool(self._targets))
+        """A fleet that keeps contact reaches less far with each vehicle that it loses."""
+        ends = bool(self._targets)
+        return Needs(radio=ends, open_sky=True, extra_time=ends, whole_fleet=ends and self.settings.keep_contact)
 
     def measures(self) -> Sequence[Measure]:
         return _SWEPT, _FOUND, LINKED

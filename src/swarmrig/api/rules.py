@@ -30,6 +30,8 @@ class Needs(NamedTuple):
     """A smaller fleet takes longer."""
     settling_ticks: int = 0
     """Some cases are kept flying for this long after their last fault."""
+    whole_fleet: bool = False
+    """Every vehicle must come back from every fault."""
 
 
 class MissionRules:

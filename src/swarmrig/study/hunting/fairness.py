@@ -81,7 +81,7 @@ class Fairness:
             of_a_vehicle = fault.node not in (None, GROUND)
             if fault.kind == "drift" or (needs_radio and not (fault.kind == "kill" and of_a_vehicle)):
                 return False
-            if fault.kind == "freeze" and of_a_vehicle and self.mission.return_home:
+            if of_a_vehicle and (self.needs.whole_fleet or (fault.kind == "freeze" and self.mission.return_home)):
                 return False
         # A vehicle that is held up away from its charger may never get back to it.
         delays = [f for f in faults if f.kind in ("kill", "freeze", "drift")] if self.mission.recharges else []
