@@ -1,6 +1,7 @@
 """The three ways a command can fail, told apart by whose mistake it was."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -21,6 +22,15 @@ class AgentFailure(RigFailure):
 
     def __str__(self) -> str:
         return f"{self.node} failed in tick {self.tick}: {self.problem}"
+
+
+@contextmanager
+def blaming(place: str) -> Iterator[None]:
+    """Puts the file or the key in front of any `BadInput` from inside."""
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(f"{place}: {error}") from None
 
 
 def suggest(word: str, accepted: Iterable[str]) -> str:

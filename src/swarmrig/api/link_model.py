@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from swarmrig.api.guard import Guard, Malformed, patience_for
 from swarmrig.api.user_code import class_name
-
-Floats = NDArray[np.float64]
+from swarmrig.navigation.earth import Floats
 
 
 class LinkModel:

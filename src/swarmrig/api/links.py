@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from swarmrig.api.mission import Mission
 from swarmrig.navigation import propagation
+from swarmrig.navigation.earth import Floats
 from swarmrig.navigation.propagation import BLOCKED_DB, Landscape, LinkBudget
-
-Floats = NDArray[np.float64]
 
 DEPENDABLE = 0.8
 """The share of frames that must be strong enough for a link to hold."""

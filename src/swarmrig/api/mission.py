@@ -11,7 +11,7 @@ from swarmrig.navigation.grid import DX, DY, Cell, Motion, Rules, Vector
 from swarmrig.navigation.terrain import Terrain
 
 GROUND = "ground"
-COST_MEANING = "the thesis's distance less areas visited"
+COST_MEANING = "distance less areas visited"
 NO_FLY_COST = 0.1
 
 Objective = Literal["distance", "makespan"]

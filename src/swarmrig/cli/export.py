@@ -11,6 +11,7 @@ import typer
 
 from swarmrig.cli.recorded import RecordingArgument, TrustOption, warn_if_cut_off
 from swarmrig.errors import BadInput, RigFailure
+from swarmrig.files.new_files import write_new
 from swarmrig.recording.jsonl import jsonl_lines
 from swarmrig.recording.loading import load_run
 from swarmrig.recording.mcap_file import Recording
@@ -41,7 +42,8 @@ def command(
     pieces, real_stdout = _pieces(recording, kind, table or "nodes", tick, trusted), sys.stdout
     with redirect_stdout(sys.stderr):  # an agent's describe() may print
         if out:
-            _write_new(out, pieces)
+            write_new(out, pieces)
+            print(f"wrote {out}", file=real_stdout)
         else:
             _write_piped(real_stdout.buffer, pieces)
     warn_if_cut_off(recording)
@@ -79,23 +81,6 @@ def _pieces(recording: Recording, kind: Format, table: Table, tick: int | None, 
         from swarmrig.view.pictures import gif, png
 
         yield png(recording, tick) if kind == "png" else gif(recording)
-
-
-def _write_new(path: Path, pieces: Iterable[bytes]) -> None:
-    try:
-        file = path.open("xb")
-    except FileExistsError:
-        raise BadInput(f"{path} exists, and nothing overwrites earlier results; name a new file") from None
-    except OSError as error:
-        raise BadInput(f"{path}: cannot make this file: {error.strerror}") from None
-    try:
-        with file:
-            file.writelines(pieces)
-    except BaseException as error:
-        path.unlink()  # half an export must not pass for a whole one
-        if isinstance(error, OSError):
-            raise RigFailure(f"cannot write to {path}: {error.strerror}") from None
-        raise
 
 
 def _write_piped(pipe: BinaryIO, pieces: Iterable[bytes]) -> None:

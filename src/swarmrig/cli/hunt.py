@@ -98,10 +98,9 @@ def _account(result: Hunt) -> str:
         f"{where} fails. Shrunk to {sizes}, areas: {len(keys['world']['areas'])}.",
         *("  " + ", ".join(f"{key} = {value}" for key, value in fault.items()) for fault in keys["faults"]),
         f"Failure: {result.failure}",
-        *["Shrinking was cut short, so a smaller case may fail too. --shrink-time limits it."]
-        * (not result.is_minimal),
-        *["It did not fail again: does the agent read a clock, or draw from outside briefing.rng?"]
-        * (result.repeats is False),
-        f"Fly it as real processes: swarmrig run {shlex.quote(str(result.file))}",
     ]
-    return "\n".join(lines)
+    if not result.is_minimal:
+        lines.append("Shrinking was cut short, so a smaller case may fail too. --shrink-time limits it.")
+    if result.repeats is False:
+        lines.append("It did not fail again: does the agent read a clock, or draw from outside briefing.rng?")
+    return "\n".join([*lines, f"Fly it as real processes: swarmrig run {shlex.quote(str(result.file))}"])

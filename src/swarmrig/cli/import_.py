@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
-from swarmrig.cli.options import JsonOption, SetOption, json_output
+from swarmrig.cli.options import JsonOption, SetOption, json_output, overrides_from
 from swarmrig.errors import BadInput
-from swarmrig.files.toml_reading import parse_setting
+from swarmrig.files.new_files import check_new, write_new
 from swarmrig.navigation.earth import LatLon
 from swarmrig.scenario.loading import load_scenario
 from swarmrig.scenario.preparing import prepare
@@ -51,10 +51,8 @@ def command(
     """Make a scenario from mission, zone and point files, and say what was taken and what was left out."""
     from swarmrig.geo.importing import ImportOptions, import_site  # `--help` does without shapely
 
-    if out and out.exists():
-        raise BadInput(f"--out {out}: that file exists, and nothing is overwritten; give a new name")
-    if out and out.suffix.lower() != ".toml":
-        raise BadInput(f"--out {out}: a scenario's name ends in .toml")
+    if out:
+        check_new(out, [".toml"])
     options = ImportOptions(
         no_fly=no_fly or (),
         fence=fence or (),
@@ -69,7 +67,7 @@ def command(
         clearance_m=clearance_m,
         terrain=terrain or (),
     )
-    overrides = dict(map(parse_setting, settings or ())) | ({} if vehicles is None else {"fleet.vehicles": vehicles})
+    overrides = overrides_from(settings) | ({} if vehicles is None else {"fleet.vehicles": vehicles})
     tables, report = import_site(files or (), options, overrides)
     scenario = load_scenario(tables, overrides)
     prepare(scenario)
@@ -77,7 +75,7 @@ def command(
     text = "".join(f"# {line}\n" for line in comments) + "\n" + scenario.to_toml()
     with json_output(as_json) as print_json:
         if out:
-            _write(out, text)
+            write_new(out, [text.encode()])
             print(*report, f"wrote {out}; fly it with: swarmrig run {out}", sep="\n")
         elif not as_json:
             print(text, end="")
@@ -90,12 +88,3 @@ def _home(text: str) -> LatLon:
     except ValueError:
         raise BadInput(f"--home {text}: write LAT,LON in degrees, such as 47.3977,8.5456") from None
     return latitude, longitude
-
-
-def _write(path: Path, text: str) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise BadInput(f"--out {path}: {error.strerror}") from None

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
@@ -18,17 +17,18 @@ from swarmrig.api.mission import COST_MEANING, Mission
 from swarmrig.api.rules import MissionRules
 from swarmrig.api.rules_guard import Tracks
 from swarmrig.cli.options import JsonOption, ScenarioArgument, SetOption, json_output, scenario_from
+from swarmrig.cli.studying import progress_bar
 from swarmrig.errors import BadInput
+from swarmrig.files.new_files import PICTURE_ENDINGS, check_new
 from swarmrig.scenario.missions import MissionClass
 from swarmrig.scenario.preparing import prepare
 from swarmrig.scenario.schema import Scenario
 from swarmrig.scenario.setup import Setup
+from swarmrig.wording import some
 
 if TYPE_CHECKING:
     from swarmrig.groundstation.planner import Plan
 
-_PICTURES = (".png", ".svg", ".pdf")
-_LOG_EVERY_S = 5.0
 _AREAS_SHOWN = 12
 
 
@@ -51,7 +51,7 @@ def command(
 ) -> None:
     """Plan routes without flying them. Exits 0 if they cover every area, 1 if some are left and 2 on bad input."""
     if plot:
-        _check_picture(plot)
+        check_new(plot, PICTURE_ENDINGS)
     if out and not export:
         raise BadInput("--out needs --export qgc, wpl or geojson")
     if export:
@@ -99,6 +99,7 @@ def _draw(path: Path, plan: "Plan | Tracks", mission: Mission) -> None:
     from swarmrig.groundstation.planner.picture import draw, draw_tracks  # matplotlib is slow to import
 
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(plan, dict):
             draw_tracks(mission, plan, path)
         else:
@@ -107,38 +108,16 @@ def _draw(path: Path, plan: "Plan | Tracks", mission: Mission) -> None:
         raise BadInput(f"--plot {path}: {error.strerror}") from None
 
 
-def _check_picture(path: Path) -> None:
-    if path.suffix.lower() not in _PICTURES:
-        raise BadInput(f"--plot {path}: the name must end in one of {', '.join(_PICTURES)}")
-    if path.exists():
-        raise BadInput(f"--plot {path}: that file exists; give a new name")
-    if not path.parent.is_dir():
-        raise BadInput(f"--plot {path}: there is no folder {path.parent}")
-
-
 def _planned(setup: Setup, planner: str, seconds: float | None, iterations: int | None) -> "Plan":
     from swarmrig.groundstation.planner import THOROUGH_ITERATIONS, plan, warm_up  # `--help` does without them
 
     if seconds is None and iterations is None:
         iterations = THOROUGH_ITERATIONS
-    console = Console(stderr=True)
-    columns = ("{task.description}", BarColumn(), TaskProgressColumn(), TimeElapsedColumn())
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal, refresh_per_second=4
-    ) as bar:
-        task, logged_at = bar.add_task("loading the planner", total=None), 0.0
-
-        def show(share: float) -> None:
-            nonlocal logged_at
-            bar.update(task, description="planning", completed=share, total=1)
-            if not console.is_terminal and (now := bar.tasks[0].elapsed or 0.0) > logged_at + _LOG_EVERY_S:
-                logged_at = now
-                console.print(f"planning: {share:.0%}")
-
+    with progress_bar() as show:
+        show("loading the planner", 0, None)
         warm_up(planner)
         gc.freeze()  # one sweep over Numba's objects takes longer than a short --time
-        bar.reset(task, description="measuring legs")
-        seed = setup.scenario.seed
+        show("measuring legs", 0, None)
         return plan(
             setup.mission,
             setup.starts,
@@ -146,8 +125,8 @@ def _planned(setup: Setup, planner: str, seconds: float | None, iterations: int 
             planner=planner,
             seconds=seconds,
             iterations=iterations,
-            seed=seed,
-            progress=show,
+            seed=setup.scenario.seed,
+            progress=lambda share: show("planning", round(100 * share), 100),
         )
 
 
@@ -200,5 +179,4 @@ def _longest(plan: "Plan", scenario: Scenario) -> str:
 
 
 def _some(cells: list[tuple[int, int]]) -> str:
-    more = f" and {len(cells) - _AREAS_SHOWN} more" if len(cells) > _AREAS_SHOWN else ""
-    return " ".join(f"{x},{y}" for x, y in cells[:_AREAS_SHOWN]) + more
+    return some([f"{x},{y}" for x, y in cells], " ", _AREAS_SHOWN)

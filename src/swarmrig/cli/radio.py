@@ -1,7 +1,7 @@
 """`swarmrig radio`."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -19,6 +19,7 @@ from swarmrig.broker.radio.coverage import Coverage, coverage
 from swarmrig.broker.radio.settings import Radio
 from swarmrig.cli.options import JsonOption, ScenarioArgument, SetOption, json_output, scenario_from
 from swarmrig.errors import BadInput
+from swarmrig.files.new_files import PICTURE_ENDINGS, check_new, write_new
 from swarmrig.files.toml_writing import toml_text
 from swarmrig.node.onboard_log import LOG_SUFFIX
 from swarmrig.scenario.preparing import prepare
@@ -27,7 +28,6 @@ from swarmrig.scenario.setup import Setup
 _MOST_STEPS = 24
 _BAR_COLUMNS = 20
 _MAP_COLUMNS, _SHADES = 64, " ░▒▓█"
-_PLOT_FORMATS = (".png", ".svg", ".pdf")
 _LABELS = {"vehicles": "vehicle to vehicle", "ground": "with the ground station"}
 
 Shown = tuple[dict[str, Any], list[Any], dict[Path, bytes]]
@@ -58,34 +58,24 @@ def command(
         raise BadInput("--height-m is nan; accepted: metres above the ground")
     if log and out and out.suffix.lower() == ".toml":
         out = out.with_suffix(".png")
-    if out and out.suffix.lower() not in _PLOT_FORMATS:
-        raise BadInput(f"--out {out}: accepted: a name that ends in {', '.join(_PLOT_FORMATS)}")
-    for path in filter(None, (out, log and out and out.with_suffix(".toml"))):
-        if path.exists():
-            raise BadInput(f"--out {path}: File exists; give the name of a new file")
+    if out:
+        check_new(out, PICTURE_ENDINGS)
+    if out and log:
+        check_new(out.with_suffix(".toml"))
     with json_output(as_json) as print_json:
         setup = prepare(scenario_from(source, settings))
         if log:
             document, lines, files = _fitted(log, setup.scenario.radio, source == "standard" and not settings, out)
         else:
             first = setup.mission.fleet[0]
-            own_m = first.level_m if first.airframe else setup.mission.altitude_m
-            document, lines, files = (_mapped if as_map else _curves)(
-                setup, own_m if height_m is None else height_m, out
-            )
-        _write(files)
+            if height_m is None:
+                height_m = first.level_m if first.airframe else setup.mission.altitude_m
+            document, lines, files = (_mapped if as_map else _curves)(setup, height_m, out)
+        for path, content in files.items():
+            write_new(path, [content])
         print_json(document)
     for line in () if as_json else lines:
         Console(markup=False, highlight=False, soft_wrap=isinstance(line, str)).print(line)
-
-
-def _write(files: Mapping[Path, bytes]) -> None:
-    for path, data in files.items():
-        try:
-            with path.open("xb") as file:
-                file.write(data)
-        except OSError as error:
-            raise BadInput(f"--out {path}: {error.strerror}; give the name of a new file") from None
 
 
 def _pictures() -> Any:

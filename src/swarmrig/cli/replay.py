@@ -13,7 +13,7 @@ from swarmrig.cli.recorded import RecordingArgument, warn_if_cut_off
 from swarmrig.errors import AgentFailure, BadInput
 from swarmrig.recording.loading import load_run
 from swarmrig.view.replay import Difference, Stepper, replay
-from swarmrig.view.wording import counted
+from swarmrig.wording import counted
 
 
 def command(

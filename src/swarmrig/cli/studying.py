@@ -1,4 +1,4 @@
-"""The options and the progress display that the study commands share."""
+"""The options, the progress display and the tables that the long commands share."""
 
 import signal
 import sys

@@ -177,11 +177,12 @@ def _rows(summary: Summary, setup: Setup) -> dict[str, str]:
     rows["frames"] = f"{summary.frames_sent} sent ({summary.bytes_sent} bytes), {summary.frames_delivered} delivered"
     rows["dropped"] = ", ".join(f"{n} {reason}" for reason, n in summary.frames_dropped.items() if n) or "none"
     rows["ground contact"] = f"{summary.ground_contact:.0%} of the time"
-    rows |= {
-        key.replace("_", " "): _in_short(value)
-        for key, value in summary.items()
-        if key not in _TOLD_ABOVE and value != {} and not (has_areas and key in _OF_AREAS)
-    }
+    for key, value in summary.items():
+        if key not in _TOLD_ABOVE and value != {} and not (has_areas and key in _OF_AREAS):
+            name, _, ending = key.rpartition("_")
+            has_unit = ending in _UNITS and value is not None and name and name.replace("_", " ") not in rows
+            label, unit = (name, f" {_UNITS[ending]}") if has_unit else (key, "")
+            rows[label.replace("_", " ")] = _in_short(value) + unit
     return rows | {f"metrics.{name}" if name in rows else name: f"{value:g}" for name, value in summary.metrics.items()}
 
 
@@ -199,6 +200,7 @@ def _area_rows(summary: Summary) -> dict[str, str]:
 
 
 _OF_AREAS = {"cost", "areas_total", "areas_visited", "areas_reported", "duplicate_visits", "report_delay"}
+_UNITS = {"m": "m", "s": "s", "ms": "ms", "mps": "m/s", "wh": "Wh", "dbm": "dBm"}
 _TOLD_ABOVE = {
     *("outcome", "error", "ticks", "distance", "longest_flight", "no_fly_entries", "refused_moves", "metrics"),
     *("frames_sent", "frames_delivered", "frames_dropped", "bytes_sent", "bytes_per_node", "ground_contact"),

@@ -1,18 +1,19 @@
 """`swarmrig train`."""
 
 import shlex
+from itertools import count
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import tomli_w
 import typer
 from rich.console import Console
-from rich.progress import Progress
 from rich.table import Table
 
 from swarmrig.cli.options import JsonOption, ScenarioArgument, SetOption, json_output, scenario_from
-from swarmrig.cli.studying import ClusterOption
-from swarmrig.errors import BadInput
+from swarmrig.cli.studying import ClusterOption, progress_bar
+from swarmrig.errors import BadInput, RigFailure
+from swarmrig.files.new_files import check_new, write_new
 
 _OPTIONS = {"feature-q": ("steps", "learning_rate", "exploration", "discount"), "team-q": ("rounds", "tick_charge")}
 
@@ -47,9 +48,7 @@ def command(
     if cluster and strategy == "feature-q":
         raise BadInput("--cluster is not for feature-q, which learns in one process and takes seconds")
     out = out or Path(f"{strategy}.toml")
-    if out.exists() or not out.parent.is_dir():
-        problem = "exists already" if out.exists() else "is in a folder that does not exist"
-        raise BadInput(f"--out {out} {problem}; name a new file")
+    check_new(out)
     scenario = scenario_from(source, settings)
     from swarmrig.study.training import team_q, train_feature_q  # `--help` does without Numba
 
@@ -57,10 +56,14 @@ def command(
         if strategy == "feature-q":
             learnt = train_feature_q(scenario, seed=seed, **given)
         else:
-            with Progress(console=Console(stderr=True), transient=True) as bar:
-                task = bar.add_task("learning", total=rounds or team_q.ROUNDS)
+            with progress_bar() as show:
+                done = count(1)
+
+                def advance() -> None:
+                    show("rounds", next(done), rounds or team_q.ROUNDS)
+
                 learnt = team_q.train_team_q(
-                    scenario, seed=seed, workers=workers, cluster=cluster, progress=lambda: bar.advance(task), **given
+                    scenario, seed=seed, workers=workers, cluster=cluster, progress=advance, **given
                 )
         options = [word for name, value in {**given, "seed": seed}.items() for word in (_flag(name), str(value))]
         words = ["swarmrig", "train", strategy, source, *(f"--set={each}" for each in settings or ()), *options]
@@ -76,12 +79,12 @@ def _flag(name: str) -> str:
 
 
 def _save(learnt: dict[str, Any], out: Path) -> None:
+    text = tomli_w.dumps(learnt)
     try:
-        with out.open("xb") as file:
-            tomli_w.dump(learnt, file)
-    except OSError as error:
-        print(tomli_w.dumps(learnt))
-        raise BadInput(f"--out {out}: {error.strerror}; the weights are printed above") from None
+        write_new(out, [text.encode()])
+    except (BadInput, RigFailure) as error:
+        print(text)
+        raise RigFailure(f"{error}; the weights are printed above") from None
 
 
 def _show(learnt: dict[str, Any], out: Path) -> None:

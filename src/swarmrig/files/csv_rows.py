@@ -16,7 +16,7 @@ HEADER_WITHIN_ROWS = 50
 Columns = Mapping[str, Sequence[str]]
 """Each column's name, and the other headings that it goes by. Case, spaces and punctuation do not matter."""
 
-_THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _DECIMAL = re.compile(r"[-+]?\d*([.,])\d+")
 
 
@@ -38,7 +38,7 @@ class Row:
     def number(self, column: str) -> float:
         """A finite number. One with % behind it or in its heading is a share: 20% is 0.2."""
         text = self.cells[column].replace("\N{MINUS SIGN}", "-")
-        if _THOUSANDS_OR_DECIMALS.fullmatch(text) and self.decimal_mark not in text:
+        if THOUSANDS_OR_DECIMALS.fullmatch(text) and self.decimal_mark not in text:
             raise self.error(f"{column} is {text}, whose separator could mark thousands or decimals; leave it out")
         try:
             value = float(text.removesuffix("%").replace(",", "."))
@@ -101,7 +101,7 @@ def _rows(
             table.append((line, {name: padded[place].strip() for name, place in places.items()}, others))
     if not table:
         raise BadInput(f"{path}: no rows below the header")
-    telling = (text for _, cells, _ in table for text in cells.values() if not _THOUSANDS_OR_DECIMALS.fullmatch(text))
+    telling = (text for _, cells, _ in table for text in cells.values() if not THOUSANDS_OR_DECIMALS.fullmatch(text))
     mark = next((match[1] for match in map(_DECIMAL.fullmatch, telling) if match), usual_mark)
     in_percent = frozenset(name for name, place in places.items() if "%" in header[place])
     headings = {name: header[place] for name, place in places.items()}

@@ -31,9 +31,9 @@ def _lists_tables(value: Any) -> bool:
 
 def _assignment(key: str, value: Any) -> Iterator[str]:
     if not isinstance(value, list | tuple):
-        yield f"{key} = {_inline(value)}"
+        yield f"{key} = {inline(value)}"
         return
-    items = [_inline(item) for item in value]
+    items = [inline(item) for item in value]
     if len(line := f"{key} = [{', '.join(items)}]") <= _WIDTH:
         yield line
         return
@@ -44,13 +44,14 @@ def _assignment(key: str, value: Any) -> Iterator[str]:
     yield "]"
 
 
-def _inline(value: Any) -> str:
+def inline(value: Any) -> str:
+    """A value on one line."""
     if type(value) is int:  # nearly all of a large world
         return str(value)
     if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_inline, value))}]"
+        return f"[{', '.join(map(inline, value))}]"
     if isinstance(value, Mapping):
-        return "{ " + ", ".join(f"{_key(key)} = {_inline(item)}" for key, item in value.items()) + " }"
+        return "{ " + ", ".join(f"{_key(key)} = {inline(item)}" for key, item in value.items()) + " }"
     return tomli_w.dumps({"value": value}).removeprefix("value = ").removesuffix("\n")
 
 

@@ -1,4 +1,1 @@
-"""Real places: mission, zone and point files in, flyable plans out.
-
-Only `site` is loaded with every scenario. The rest needs shapely, pyproj or pymavlink, and is imported when it is used.
-"""
+"""Real places: mission, zone and point files in, flyable plans out. It is imported only when it is used."""

@@ -6,11 +6,12 @@ from swarmrig.errors import BadInput
 from swarmrig.geo.contents import Outline
 from swarmrig.geo.gathering import Site
 from swarmrig.geo.gridding import Gridded, cells_at
-from swarmrig.geo.report import ImportReport, counted, some
+from swarmrig.geo.report import ImportReport
 from swarmrig.navigation.earth import LatLon
 from swarmrig.scenario import geometry as shapes
 from swarmrig.scenario.limits import MAX_AREAS
 from swarmrig.scenario.zone_cells import FleetHeights
+from swarmrig.wording import counted, some
 
 
 def _floor_of(zone: Outline) -> str:
@@ -50,7 +51,7 @@ def account_for_places(
     blocked = [told(*waypoint, trouble) for waypoint, trouble in laid.blocked]
     if blocked and not drop_blocked:
         raise BadInput(
-            f"{counted(len(blocked), 'waypoint{}')} cannot be flown to: {some(blocked)}; "
+            f"{counted(len(blocked), 'waypoint')} cannot be flown to: {some(blocked)}; "
             "move them, or leave them out with `swarmrig import --drop-blocked`"
         )
     if not laid.areas:
@@ -61,12 +62,12 @@ def account_for_places(
         report.remark(f"left out, since {line}")
     report.leave_out("far from the site", laid.far_zones)
     if laid.blocked_survey_areas and swaths_m:
-        report.leave_out("no-fly or walled in", [counted(laid.blocked_survey_areas, "area{} of the survey")])
+        report.leave_out("no-fly or walled in", [f"{counted(laid.blocked_survey_areas, 'area')} of the survey"])
     if swaths_m:
         report.remark(f"a survey has an area every {some([f'{swath:g} m' for swath in dict.fromkeys(swaths_m)])}")
     places = {waypoint.place for waypoint in laid.waypoints}
     if sharing := len(places) - len(set(cells_at(laid.grid, list(places)))):
-        report.remark(f"{counted(sharing, 'waypoint{}')} in the same cell as another; exported plans visit them all")
+        report.remark(f"{counted(sharing, 'waypoint')} in the same cell as another; exported plans visit them all")
     if site.home_is_assumed:
         latitude, longitude = laid.grid.middle_of(laid.home)
         report.remark(f"no file gives a home, so it is put at {latitude:.6f}, {longitude:.6f}; see --home")

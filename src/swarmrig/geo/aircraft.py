@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from swarmrig.geo.contents import Contents
-from swarmrig.geo.report import ImportReport, some
+from swarmrig.geo.report import ImportReport
 from swarmrig.navigation.airframe import Airframe, Wind, clamp
 from swarmrig.navigation.grid import Motion
-from swarmrig.scenario.airframes import GRID, airframe_named, top_speed_mps
+from swarmrig.scenario.airframes import GRID, USUAL_AIRFRAMES, airframe_named, at_speed, top_speed_mps
 from swarmrig.scenario.fleet import FleetTable
+from swarmrig.wording import some
 
-_BUILT_IN: dict[Motion, str] = {"rotor": "quadcopter", "fixed-wing": "aeroplane"}
 _LEAST_WING_CELL_M = 20.0  # a fixed-wing on the grid turns by 45 degrees in a cell, which none can do in less
 _GRID_SPEED_MPS: dict[Motion, float] = {"rotor": 10.0, "fixed-wing": 18.0}
 
 
 @dataclass(frozen=True)
-class Aircraft:
+class AircraftChoice:
     """What a site's fleet is made of."""
 
     frame: Airframe
@@ -35,20 +35,18 @@ class Aircraft:
 
     def __str__(self) -> str:
         name = self.keys.get("airframe")
-        return (
-            f"{'VTOL ' * self.is_vtol}{name if isinstance(name, str) else self.motion} at {self.frame.speed_mps:g} m/s"
-        )
+        kind = name if isinstance(name, str) else self.motion
+        return f"{'VTOL ' * self.is_vtol}{kind} at {self.frame.speed_mps:g} m/s"
 
 
 def stand_in(motion: Motion, speed_mps: float) -> Airframe:
     """The built-in airframe whose turns and climbs an export assumes for a vehicle on the grid."""
-    frame = airframe_named(_BUILT_IN[motion])
-    return frame._replace(speed_mps=speed_mps, max_airspeed_mps=max(speed_mps, frame.max_airspeed_mps))
+    return at_speed(airframe_named(USUAL_AIRFRAMES[motion]), speed_mps)
 
 
 def chosen_aircraft(
     read: Sequence[Contents], asked: FleetTable, wanted_mps: float | None, report: ImportReport
-) -> Aircraft:
+) -> AircraftChoice:
     """What was asked for, or else the kind that the files are for, at the slowest speed that any of them gives."""
     stated = next((contents.motion for contents in read if contents.motion), None)
     motion: Motion = stated or "rotor"
@@ -57,7 +55,7 @@ def chosen_aircraft(
     if "airframe" in asked.model_fields_set:
         given = asked.airframe
     else:  # only the grid mixes kinds without groups
-        given = GRID if isinstance(asked.motion, tuple) else _BUILT_IN[motion]
+        given = GRID if isinstance(asked.motion, tuple) else USUAL_AIRFRAMES[motion]
     usual = stand_in(motion, _GRID_SPEED_MPS[motion]) if given == GRID else airframe_named(given)
     if usual.has_wings or "motion" not in asked.model_fields_set:
         motion = usual.kind
@@ -73,4 +71,4 @@ def chosen_aircraft(
         keys["airframe"] = given if isinstance(given, str) else given.model_dump(exclude_none=True)
         keys |= {"speed_mps": speed_mps} if speed_mps != usual.speed_mps else {}
     frame = stand_in(motion, speed_mps) if given == GRID else airframe_named(given, speed_mps)
-    return Aircraft(frame, motion, given == GRID, frame.has_wings and any(each.is_vtol for each in read), keys)
+    return AircraftChoice(frame, motion, given == GRID, frame.has_wings and any(each.is_vtol for each in read), keys)

@@ -8,12 +8,14 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from swarmrig.errors import BadInput
+from swarmrig.files.csv_rows import THOUSANDS_OR_DECIMALS
 from swarmrig.geo.roles import Role, marked_role, suggested_role, word, words
+from swarmrig.scenario.site import FOOT_M
 
 Datum = Literal["home", "ground", "sea", "unknown"]
 
 DRAWN_ROUTE = "a route that Swarmrig drew"
-FOOT_M, NAUTICAL_MILE_M = 0.3048, 1852.0
+NAUTICAL_MILE_M = 1852.0
 _METRES = {
     **dict.fromkeys(("m", "metre", "metres", "meter", "meters"), 1.0),
     **dict.fromkeys(("km", "kilometre", "kilometres", "kilometer", "kilometers"), 1000.0),
@@ -43,7 +45,6 @@ _HEADINGS = re.compile(
     r"|(?:flight )?(?:(?P<altitude>alt(?:itude)?|height)|(?P<speed>speed|velocity))\b"
 )
 _AMOUNT = re.compile(r"\s*([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?)\s*([^\d]*)")
-_THOUSANDS_OR_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _NAME_KEYS = ("name", "title", "label", "zonename", "identifier", "id")
 _MARK_KEYS = ("role", "kind", "type", "restriction", "zonetype", "fencetype")
 _UNIT_KEYS = ("uom", "uomdimensions", "unit", "units")
@@ -148,7 +149,7 @@ def read_height(text: str, extra_words: Sequence[str] = ()) -> Height | None:
     said = [*words(match[2]).split(), *extra_words]
     unit = next((_METRES[each] for each in said if each in _METRES), None)
     datum = next((_DATUMS[each] for each in said if each in _DATUMS), None)
-    is_sure = (unit or amount == 0) and not _THOUSANDS_OR_DECIMALS.fullmatch(match[1])
+    is_sure = (unit or amount == 0) and not THOUSANDS_OR_DECIMALS.fullmatch(match[1])
     return Height(amount * (unit or 1), datum if datum and is_sure else "unknown")
 
 
@@ -226,9 +227,7 @@ def _measures(given: Sequence[tuple[str, Any]], texts: Mapping[str, str], name: 
             beside = [word(text) for other, text in texts.items() if other.startswith(side)]
             beside += ["agl"] * (measure == "altitude" and texts.get("altitudemode") == "1")  # as Litchi marks it
             height = read_height(str(value), [*rest, *beside, *units])
-            is_flown = measure == "altitude" and not words(key).startswith(
-                "height"
-            )  # which may be a mast's or a tree's
+            is_flown = measure == "altitude" and not words(key).startswith("height")  # as of a mast or a tree
             if is_flown and height and height.datum == "unknown" and height.metres <= _SURELY_NOT_ABOVE_SEA_M:
                 height = height._replace(datum="home")
             found.setdefault(measure, height)
@@ -242,6 +241,6 @@ def _length_m(value: Any, unit: str, where: str, decimal_mark: str) -> float:
             f"{where} is {tidy(str(value))!r}, which may be a zone's size; accepted: a number in m, km, ft, yd, mi or "
             "NM, with the unit in its heading or behind it"
         )
-    if isinstance(value, str) and _THOUSANDS_OR_DECIMALS.fullmatch(match[1]) and decimal_mark not in match[1]:
+    if isinstance(value, str) and THOUSANDS_OR_DECIMALS.fullmatch(match[1]) and decimal_mark not in match[1]:
         raise BadInput(f"{where} is {match[1]}, whose separator could mark thousands or decimals; leave it out")
     return float(match[1].replace(",", ".")) * _METRES[unit]

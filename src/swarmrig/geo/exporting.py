@@ -17,7 +17,6 @@ from swarmrig.geo.flight_plans import USUAL_MISSION_ITEMS, FlightPlan, airframes
 from swarmrig.geo.legs import Sky, Stop
 from swarmrig.geo.mission_items import ABOVE_SEA, ABOVE_TERRAIN, Item, MavCommand
 from swarmrig.geo.qgc_plan import plan_text
-from swarmrig.geo.report import counted, some
 from swarmrig.geo.wpl import fence_items, wpl_text
 from swarmrig.navigation.earth import EarthGrid
 from swarmrig.navigation.grid import State
@@ -30,6 +29,7 @@ from swarmrig.scenario.preparing import prepare
 from swarmrig.scenario.schema import Scenario
 from swarmrig.scenario.setup import Setup
 from swarmrig.scenario.site import SiteTable, ZoneTable, caveat, usual_clearance_m
+from swarmrig.wording import counted, some
 
 ExportFormat = Literal["qgc", "wpl", "geojson"]
 
@@ -70,7 +70,7 @@ def export_plan(setup: Setup, paths: Mapping[str, Sequence[State]], kind: Export
     export = _Export(setup)
     stops, visits, moved_m = survey_stops(setup, export.grid, export.sky, paths)
     moved = (
-        f"To keep clear of zones, {counted(len(moved_m), 'waypoint{}')} moved by up to {max(moved_m, default=0):.1f} m."
+        f"To keep clear of zones, {counted(len(moved_m), 'waypoint')} moved by up to {max(moved_m, default=0):.1f} m."
     )
     return export.write(stops, visits, kind, out, [moved] * bool(moved_m))
 

@@ -181,15 +181,11 @@ def _ending_in_a_hold(
 def _items(
     kind: Kind, track: Floats, approach: Approach | None, speed_mps: float, height_frame: int, metres: EarthGrid
 ) -> list[Item]:
-    places, heights = (
-        [rounded(place, 8) for place in metres.to_degrees(track[:, :2])],
-        np.round(track[:, 2], 2).tolist(),
-    )
+    places = [rounded(place, 8) for place in metres.to_degrees(track[:, :2])]
+    heights = np.round(track[:, 2], 2).tolist()
     route = [Item(MavCommand.WAYPOINT, height_frame, *each) for each in zip(places, heights, strict=True)]
-    takeoff, landing = (
-        Item(MavCommand.TAKEOFF, ABOVE_HOME, places[0], heights[0]),
-        Item(MavCommand.LAND, ABOVE_HOME, places[0]),
-    )
+    takeoff = Item(MavCommand.TAKEOFF, ABOVE_HOME, places[0], heights[0])
+    landing = Item(MavCommand.LAND, ABOVE_HOME, places[0])
     # A throttle of -1 leaves it as it is.
     speed = (GROUND_SPEED if kind == "multirotor" else AIRSPEED, speed_mps, -1.0, 0.0)
     cruise = [Item(MavCommand.CHANGE_SPEED, NO_FRAME, parameters=speed), *(route[1:] or route)]

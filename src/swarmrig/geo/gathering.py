@@ -8,13 +8,14 @@ import shapely
 
 from swarmrig.errors import BadInput
 from swarmrig.geo.contents import ZONE_NOUNS, Contents, Outline, Waypoint
-from swarmrig.geo.report import ImportReport, counted
+from swarmrig.geo.report import ImportReport
 from swarmrig.geo.roles import Role
 from swarmrig.navigation.earth import EarthGrid, Floats, LatLon
 from swarmrig.scenario import geometry as shapes
 from swarmrig.scenario.geometry import Geometry
 from swarmrig.scenario.limits import MAX_AREAS
 from swarmrig.scenario.site import MAX_SITE_M
+from swarmrig.wording import counted
 
 FARTHEST_M = MAX_SITE_M / 3  # from home, either way, with room to spare round the edge
 _LEAST_CUT_M = 500.0
@@ -54,7 +55,7 @@ def gather(files: Sequence[Contents], home: LatLon | None, radius_m: float | Non
     waypoints = [waypoint for contents in files for waypoint in contents.waypoints]
     surveys, fences, no_fly = having("survey"), [f for each in files for f in _fences(each)], having("no-fly")
     if not (waypoints or surveys or fences):
-        only = f", only {counted(len(no_fly), 'no-fly zone{}')}" * bool(no_fly)
+        only = f", only {counted(len(no_fly), 'no-fly zone')}" * bool(no_fly)
         advice = "add a file with waypoints or with a polygon to survey"
         raise BadInput("; ".join([f"there is nothing to visit{only}", *report.left_out(), advice]))
     given = home or next((contents.home for contents in files if contents.home), None)

@@ -7,9 +7,10 @@ from typing import NamedTuple
 from swarmrig.geo.attributes import Height
 from swarmrig.geo.contents import Contents, Outline
 from swarmrig.geo.gathering import Site
-from swarmrig.geo.report import ImportReport, some
+from swarmrig.geo.report import ImportReport
 from swarmrig.scenario.site import SiteTable
 from swarmrig.scenario.zone_cells import FleetHeights
+from swarmrig.wording import some
 
 
 class GroundLevel(NamedTuple):

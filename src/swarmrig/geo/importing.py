@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from swarmrig.errors import BadInput
+from swarmrig.errors import BadInput, blaming
 from swarmrig.files.toml_reading import validated
 from swarmrig.geo.accounting import account_for_heights, account_for_places
 from swarmrig.geo.aircraft import chosen_aircraft
@@ -15,7 +15,7 @@ from swarmrig.geo.contents import Contents, place
 from swarmrig.geo.files import read_file
 from swarmrig.geo.gathering import FARTHEST_M, Site, gather
 from swarmrig.geo.heights import GroundLevel, chosen_altitude, with_zones_passed
-from swarmrig.geo.report import ImportReport, counted, some
+from swarmrig.geo.report import ImportReport
 from swarmrig.geo.roles import Role
 from swarmrig.geo.search_area import for_a_search
 from swarmrig.navigation.earth import LatLon
@@ -26,6 +26,7 @@ from swarmrig.scenario.site import SiteTable, caveat, usual_clearance_m
 from swarmrig.scenario.spelling import respelt
 from swarmrig.scenario.terrain_table import TerrainTable
 from swarmrig.scenario.zone_cells import FleetHeights
+from swarmrig.wording import counted, some
 
 _LONGEST_TICK_S = 2.0
 _DETOUR_RISE_M = 100  # the ground under a way round a zone may differ by this from that under the places to visit
@@ -92,10 +93,8 @@ def import_site(
     read = [read_file(path, meaning) for path, meaning in paths]
     for (path, _), contents in zip(paths, read, strict=True):
         report.add_file(path, contents)
-    try:
+    with blaming(some([str(path) for path, _ in paths])):
         tables = _scenario(read, options, overrides or {}, report)
-    except BadInput as error:
-        raise BadInput(f"{some([str(path) for path, _ in paths])}: {error}") from None
     return Imported(tables, [*report.lines(), caveat("terrain" in tables["world"])])
 
 
@@ -134,9 +133,9 @@ def _scenario(
     account_for_heights(site, laid, fleet, report)
     cell_m, (width, height) = laid.grid.cell_m, laid.size
     above = "the terrain" if terrain or altitude.datum == "ground" else "home"
-    task = "a search" if search else counted(len(laid.areas), "area{}")
+    task = "a search" if search else counted(len(laid.areas), "area")
     report.remark(
-        f"{task} and {counted(laid.no_fly_count, 'no-fly cell{}')} on {width} x {height} "
+        f"{task} and {counted(laid.no_fly_count, 'no-fly cell')} on {width} x {height} "
         f"cells of {cell_m:g} m; {aircraft}, from {altitude.metres:g} m above {above}"
     )
     cell_s = cell_m / aircraft.frame.speed_mps

@@ -83,13 +83,11 @@ def _take(placemark: Element, about: Attributes, contents: Contents) -> None:
         else:
             waiting += reversed(element)
     shapes_before, has_polygon = len(contents.shapes), any(element.tag == "polygon" for element in found)
-    if not found or about.forbids_nothing:
-        reason = "it has no coordinates" if placemark.find(".//track") is None else "a recorded track"
-        if about.forbids_nothing:
-            contents.left_out["a zone that forbids nothing"].append(about.name)
-        else:
-            contents.leave_out(about, reason)
+    if about.forbids_nothing:
+        contents.left_out["a zone that forbids nothing"].append(about.name)
         return
+    if not found:
+        contents.leave_out(about, "it has no coordinates" if placemark.find(".//track") is None else "a recorded track")
     for element in found:
         if element.tag == "polygon":
             holes = [ring for side in element.iter("innerboundaryis") for ring in side.iter("coordinates")]

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from swarmrig.errors import BadInput
-from swarmrig.geo.attributes import FOOT_M, NAUTICAL_MILE_M, Attributes, Height, read_height, tidy
+from swarmrig.geo.attributes import NAUTICAL_MILE_M, Attributes, Height, read_height, tidy
 from swarmrig.geo.contents import Contents, place, places
 from swarmrig.scenario.geometry import WGS84
-from swarmrig.scenario.site import MAX_RADIUS_M
+from swarmrig.scenario.site import FOOT_M, MAX_RADIUS_M
 
 HEADER = re.compile(r"^[ \t]*AC[ \t]+\w+[ \t]*(\*.*)?$", re.MULTILINE)
 _ARC_ERROR_M = 0.05

@@ -7,9 +7,10 @@ from typing import Any
 from swarmrig.errors import BadInput
 from swarmrig.geo.contents import Outline
 from swarmrig.geo.gathering import Site
-from swarmrig.geo.report import ImportReport, some
+from swarmrig.geo.report import ImportReport
 from swarmrig.geo.roles import words
 from swarmrig.scenario import geometry as shapes
+from swarmrig.wording import some
 
 _LAST_KNOWN = re.compile(r"\b(last (known|seen)|lkp|pls|ipp)\b")
 _USUAL_REACH_M = 1500.0

@@ -18,7 +18,7 @@ GRID = "grid"
 _HEAVIEST_LOAD = 3  # times its own mass; beyond that, scaling its power curve means nothing
 _STEEPER_LEAN = 4 / 3  # about what 45 degrees gain on 30
 _FOLDER = Path(configs.__file__).parent / "airframes"
-_USUAL = {"rotor": "quadcopter", "fixed-wing": "aeroplane"}
+USUAL_AIRFRAMES: dict[Motion, str] = {"rotor": "quadcopter", "fixed-wing": "aeroplane"}
 
 Speed = Annotated[Number, Field(ge=0.1, le=100, description="metres a second, from 0.1 to 100")]
 WindSpeed = Annotated[Number, Field(ge=0, le=100, description="metres a second, from 0 to 100")]
@@ -68,12 +68,12 @@ class AirframeTable(Table):
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
-        if extra := self.spelt_out().keys() - _keys_of(_USUAL[self.kind]).keys() - {"payload_kg"}:
+        if extra := self.spelt_out().keys() - _keys_of(USUAL_AIRFRAMES[self.kind]).keys() - {"payload_kg"}:
             raise ValueError(f"{min(extra)} would have no effect on a {self.kind} airframe; remove it")
         return self
 
     def spelt_out(self) -> dict[str, Any]:
-        return _keys_of(_USUAL[self.kind]) | self.model_dump(exclude_none=True)
+        return _keys_of(USUAL_AIRFRAMES[self.kind]) | self.model_dump(exclude_none=True)
 
 
 def built_in_airframes() -> list[str]:
@@ -108,15 +108,19 @@ def airframe_named(
     else:  # by momentum theory
         keys["induced_w"] *= load * math.sqrt(load)
         keys["induced_mps"] *= math.sqrt(load)
-    keys["speed_mps"] = speed_mps or keys["speed_mps"]
     frame = Airframe(has_wings, **{key: float(value) for key, value in keys.items()})
-    most = top_speed_mps(frame) if speed_mps else frame.max_airspeed_mps
-    if not frame.min_airspeed_mps <= frame.speed_mps <= most:
+    wanted, most = (speed_mps, top_speed_mps(frame)) if speed_mps else (frame.speed_mps, frame.max_airspeed_mps)
+    if not frame.min_airspeed_mps <= wanted <= most:
         raise BadInput(
-            f"{'fleet.' if speed_mps else 'fleet.airframe: '}speed_mps is {frame.speed_mps:g}; accepted: the "
+            f"{'fleet.' if speed_mps else 'fleet.airframe: '}speed_mps is {wanted:g}; accepted: the "
             f"airframe's range of airspeeds, {frame.min_airspeed_mps:g} to {most:g}"
         )
-    return frame._replace(max_airspeed_mps=max(frame.speed_mps, frame.max_airspeed_mps))
+    return at_speed(frame, wanted)
+
+
+def at_speed(frame: Airframe, speed_mps: float) -> Airframe:
+    """With room for that speed among its airspeeds."""
+    return frame._replace(speed_mps=float(speed_mps), max_airspeed_mps=max(float(speed_mps), frame.max_airspeed_mps))
 
 
 def top_speed_mps(frame: Airframe) -> float:

@@ -78,29 +78,29 @@ def lay_out(scenario: Scenario, fleet: tuple[Vehicle, ...], rules: type[MissionR
     if isinstance(world.no_fly, tuple):
         check_on_grid(world.no_fly, size, "world.no_fly", margin)
         blocked += world.no_fly
-    maker = _Maker(scenario, fleet, rules, Airspace(size, margin, world.rules, frozenset(sorted(blocked))))
-    terrain = resolved_terrain(world, maker.fixed, maker.ground)
-    heights = terrain and terrain.seen_from(maker.ground[0] * world.cell_m, maker.ground[1] * world.cell_m)
-    closed = ground_out_of_reach(heights, maker.fixed, world.cell_m, fleet) if heights else []
-    if needed := set(closed) & {*maker.areas, *(start.cell for start in maker.starts)}:
+    builder = _LayoutBuilder(scenario, fleet, rules, Airspace(size, margin, world.rules, frozenset(sorted(blocked))))
+    terrain = resolved_terrain(world, builder.fixed, builder.ground)
+    heights = terrain and terrain.seen_from(builder.ground[0] * world.cell_m, builder.ground[1] * world.cell_m)
+    closed = ground_out_of_reach(heights, builder.fixed, world.cell_m, fleet) if heights else []
+    if needed := set(closed) & {*builder.areas, *(start.cell for start in builder.starts)}:
         raise BadInput(
             f"world.terrain: the area or start at {list(min(needed))} is no-fly, as it is on a cliff or too high for "
             "the airframe's ceiling_m"
         )
-    maker.fixed = maker.fixed.avoiding(closed) if closed else maker.fixed
-    return replace(_made(maker, world.no_fly is not None), terrain=terrain)
+    builder.fixed = builder.fixed.avoiding(closed) if closed else builder.fixed
+    return replace(_made(builder, world.no_fly is not None), terrain=terrain)
 
 
-def _made(maker: "_Maker", is_count_given: bool) -> Layout:
-    maker.check_listed()
-    while maker.no_fly_count:
+def _made(builder: "_LayoutBuilder", is_count_given: bool) -> Layout:
+    builder.check_listed()
+    while builder.no_fly_count:
         try:
-            return maker.with_drawn_no_fly()
+            return builder.with_drawn_no_fly()
         except BadInput:
             if is_count_given:
                 raise
-            maker.no_fly_count //= 2  # nobody asked for the standard count, and this grid is too small for it
-    return maker.checked(maker.fixed)
+            builder.no_fly_count //= 2  # nobody asked for the standard count, and this grid is too small for it
+    return builder.checked(builder.fixed)
 
 
 def cells_in_zones(scenario: Scenario, size: tuple[int, int], margin: int) -> tuple[Cell, ...]:
@@ -131,7 +131,7 @@ def check_on_grid(cells: Iterable[Cell], size: tuple[int, int], key: str, margin
             raise BadInput(f"{key}: {[x, y]} is outside the world; accepted: x from {x_span}, y from {y_span}")
 
 
-class _Maker:
+class _LayoutBuilder:
     def __init__(
         self, scenario: Scenario, fleet: tuple[Vehicle, ...], rules: type[MissionRules], fixed: Airspace
     ) -> None:
@@ -158,9 +158,8 @@ class _Maker:
 
     def check_listed(self) -> None:
         check_on_grid(self.areas, self.fixed.size, "world.areas")
-        check_on_grid(
-            [start.cell for start in self.listed.values()], self.fixed.size, "fleet.vehicles", self.fixed.margin
-        )
+        starts = [start.cell for start in self.listed.values()]
+        check_on_grid(starts, self.fixed.size, "fleet.vehicles", self.fixed.margin)
         if self.from_ground:
             check_on_grid([self.ground], self.fixed.size, "ground.position", self.fixed.margin)
         elif max(map(abs, self.ground)) > 100_000:

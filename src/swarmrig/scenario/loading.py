@@ -10,7 +10,7 @@ from typing import Any
 from swarmrig import configs
 from swarmrig.api.registry import STRATEGIES
 from swarmrig.api.user_code import file_of
-from swarmrig.errors import BadInput, suggest
+from swarmrig.errors import BadInput, blaming, suggest
 from swarmrig.files.toml_reading import read_toml, validated
 from swarmrig.scenario.fault_table import FaultTable, parse_short_form
 from swarmrig.scenario.migration import unchecked_params
@@ -85,10 +85,8 @@ def _read(source: ScenarioSource, overrides: Mapping[str, Any]) -> tuple[str, di
 
 
 def _respelt(data: Mapping[str, Any], label: str) -> dict[str, Any]:
-    try:
+    with blaming(label):
         return respelt(data, Scenario)
-    except BadInput as error:
-        raise BadInput(f"{label}: {error}") from None
 
 
 def _imported(path: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:

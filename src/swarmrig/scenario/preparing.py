@@ -12,7 +12,7 @@ from swarmrig.api.registry import MISSIONS, STRATEGIES
 from swarmrig.api.rules import MissionRules
 from swarmrig.api.user_code import class_name, file_of
 from swarmrig.api.watchdog import Watchdog
-from swarmrig.errors import BadInput
+from swarmrig.errors import BadInput, blaming
 from swarmrig.groundstation.limits import check_size
 from swarmrig.scenario.airworthiness import check_airworthy
 from swarmrig.scenario.fault_table import FaultTable
@@ -41,11 +41,8 @@ def prepare(scenario: Scenario, vehicle: type[Agent] | None = None) -> Setup:
 
     This runs the files of the mission and the strategies. `vehicle` is a class that stands in for the strategy.
     """
-    try:
-        with Watchdog():
-            return _prepared(scenario, vehicle)
-    except BadInput as error:
-        raise BadInput(f"{scenario.source}: {error}") from None
+    with blaming(scenario.source), Watchdog():
+        return _prepared(scenario, vehicle)
 
 
 def stored_setup(scenario: Scenario) -> Setup:
@@ -58,11 +55,8 @@ def stored_setup(scenario: Scenario) -> Setup:
 
 def checked_settings(scenario: Scenario) -> tuple[Scenario, type[MissionRules]]:
     """With the mission's table checked and in its usual spelling. It runs the mission's file, and draws nothing."""
-    try:
-        with Watchdog():
-            loaded = MissionClass(scenario)
-    except BadInput as error:
-        raise BadInput(f"{scenario.source}: {error}") from None
+    with blaming(scenario.source), Watchdog():
+        loaded = MissionClass(scenario)
     tables = dict.fromkeys(scenario.mission_tables, loaded.settings.model_dump(mode="json", exclude_unset=True))
     return scenario.model_copy(update={"mission_tables": tables}), loaded.kind
 
@@ -160,11 +154,9 @@ def _drawn_faults(scenario: Scenario, nodes: Sequence[str], layout: Layout, rule
         if table.kind == "new_area" and not rules.takes_new_areas:
             raise BadInput(f"{key}: new_area is for missions with areas, and a {scenario.mission_name} takes none")
         so_far[table.kind] += 1
-        try:
+        with blaming(key):
             rng = stream(scenario.seed, "fault", table.kind, so_far[table.kind])
             fault = table.drawn(rng, nodes, spare, taken[table.kind])
-        except BadInput as error:
-            raise BadInput(f"{key}: {error}") from None
         check_on_grid(fault.cells, layout.airspace.size, key, layout.airspace.margin)
         if fault.cell:
             layout.check_area(fault.cell, key)

@@ -13,6 +13,7 @@ FLAT_GROUND = "Flat ground is assumed: terrain, trees and buildings are not mode
 NO_OBSTACLES = "Trees, buildings and wires are not modelled."
 _GPS_ERROR_M = 5.0
 _OVERSHOOT_S = 0.5  # of flight, by which a multirotor may brake late
+FOOT_M = 0.3048
 MAX_RADIUS_M = 1_000_000
 MAX_SITE_M = 400_000
 """At the far corner of a site this wide, the projection shortens lengths by 0.4%."""

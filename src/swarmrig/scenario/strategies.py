@@ -159,10 +159,8 @@ class ParameterReaders:
 
 
 def _refusal(key: str, strategy: str, readers: Iterable[Declaration], tables: Iterable[str] = ()) -> BadInput:
-    name, names = (
-        key.rpartition(".")[2],
-        [*sorted({name for each in readers for name in each.parameters or ()}), *tables],
-    )
+    name = key.rpartition(".")[2]
+    names = [*sorted({own for each in readers for own in each.parameters or ()}), *tables]
     hint = suggest(name, names) if names else "it has none"
     if not hint.endswith("?") and key == f"params.{name}":
         hint += f". If it is for another strategy, name that one: params.STRATEGY.{name}"

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from swarmrig.errors import BadInput
+from swarmrig.errors import blaming
 from swarmrig.navigation.airspace import Airspace
 from swarmrig.navigation.grid import Cell
 from swarmrig.scenario.schema import WorldTable
@@ -23,7 +23,5 @@ def resolved_terrain(world: WorldTable, airspace: Airspace, ground: Cell) -> Ter
 
     assert world.origin
     paths = [Path(given)] if isinstance(given, str) else list(map(Path, given))
-    try:
+    with blaming("world.terrain"):
         return read_terrain(paths, world.origin, (west, south, east, north), world.terrain_unit)
-    except BadInput as error:
-        raise BadInput(f"world.terrain: {error}") from None

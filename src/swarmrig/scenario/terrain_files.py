@@ -16,9 +16,9 @@ from scipy.ndimage import maximum_filter
 from swarmrig.errors import BadInput
 from swarmrig.navigation.earth import EarthGrid, LatLon
 from swarmrig.scenario.rasters import open_raster, site_crs
+from swarmrig.scenario.site import FOOT_M
 from swarmrig.scenario.terrain_table import HIGHEST_M, LOWEST_M, MAX_SIDE_SAMPLES, Bounds, TerrainTable
 
-_FOOT_M = 0.3048
 _SHORE_M = 50  # where 0 is the sea, some of the land is lower than this
 _MOST_REACH = 64
 
@@ -100,11 +100,11 @@ def _metres_per_unit(raster: Any, path: Path, given: str | None) -> float:
     axes, named = pyproj.CRS(raster.crs.to_wkt()).axis_info, (raster.units[0] or "").lower()
     own = next((axis.unit_conversion_factor for axis in axes if axis.direction == "up"), None)
     if own is None and named:
-        own = _FOOT_M if "f" in named else 1.0 if named.rstrip("s") in ("m", "metre", "meter") else None
+        own = FOOT_M if "f" in named else 1.0 if named.rstrip("s") in ("m", "metre", "meter") else None
     if given:
-        if own and abs(own - (_FOOT_M if given == "ft" else 1)) > 1e-3:
+        if own and abs(own - (FOOT_M if given == "ft" else 1)) > 1e-3:
             raise BadInput(f"world.terrain_unit is {given}, but {path} says otherwise of itself; remove the key")
-        return own or (_FOOT_M if given == "ft" else 1.0)
+        return own or (FOOT_M if given == "ft" else 1.0)
     if own is None and (named or "foot" in axes[0].unit_name.lower()):
         cause = (
             f"gives its heights in {named:.30}"

@@ -38,10 +38,8 @@ class TerrainTable(Table):
 
     def check_covers(self, bounds: Bounds) -> None:
         west, south = self.corner_m
-        east, north = (
-            west + (len(self.heights_m[0]) - 1) * self.spacing_m,
-            south + (len(self.heights_m) - 1) * self.spacing_m,
-        )
+        east = west + (len(self.heights_m[0]) - 1) * self.spacing_m
+        north = south + (len(self.heights_m) - 1) * self.spacing_m
         if west > bounds[0] or south > bounds[1] or east < bounds[2] or north < bounds[3]:
             spans = "east {0:g} to {2:g} m and north {1:g} to {3:g} m"
             raise BadInput(

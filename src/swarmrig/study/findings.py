@@ -10,8 +10,9 @@ from swarmrig.api.user_code import class_name
 from swarmrig.errors import BadInput, suggest
 from swarmrig.study.design import CASE, Design
 from swarmrig.study.paired import ALPHA, MOST_PAIRS, PairTest, pair_count, seeds_to_settle
-from swarmrig.study.report.wording import figure, p_value, some, titled
+from swarmrig.study.report.wording import figure, p_value, titled
 from swarmrig.study.results import OUTCOMES, Results
+from swarmrig.wording import some
 
 _MOST_TOLD = 8
 

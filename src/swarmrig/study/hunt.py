@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median_high
-from tempfile import TemporaryFile
 from typing import Any, cast
 
 from swarmrig.api.agent import Agent
 from swarmrig.api.faults import FaultKind
 from swarmrig.errors import AgentFailure, BadInput, RigFailure, suggest
+from swarmrig.files.new_files import check_new, write_new
 from swarmrig.files.toml_writing import toml_text
 from swarmrig.recording.mcap_file import claim_folder
 from swarmrig.scenario.fault_table import KINDS
@@ -106,7 +106,8 @@ def hunt(
     try:
         with start_workers([trial], workers, cluster) as running:
             hunter = _Hunter(running, trial, requirement, progress, result)
-            if found := hunter.try_calm(seeds[:_BASELINE_RUNS]) or hunter.search(seeds, chosen, most_faults, seconds):
+            found = hunter.try_without_faults(seeds[:_BASELINE_RUNS])
+            if found := found or hunter.search(seeds, chosen, most_faults, seconds):
                 hunter.shrink(*found, shrink_seconds)
     except KeyboardInterrupt:
         if result.scenario:
@@ -151,22 +152,15 @@ def save(result: Hunt, file: Path | None) -> None:
     keys = with_paths(keys | {"params": {}}, portable) | {"params": result.scenario.params}
     text = f"# Found by swarmrig hunt: {remark}\n" + toml_text({key: item for key, item in keys.items() if item != {}})
     try:
-        home.mkdir(parents=True, exist_ok=True)
-        with file.open("x", encoding="utf-8") as opened:
-            opened.write(text)
-    except OSError as error:
-        raise RigFailure(f"cannot write {file}: {error.strerror}. The scenario is:\n{text}") from None
+        write_new(file, [text.encode()])
+    except (BadInput, RigFailure) as error:
+        raise RigFailure(f"{error}. The scenario is:\n{text}") from None
     result.file = file
 
 
 def _unused(out: Path) -> Path:
     file = out if out.suffix == ".toml" else out / FAILURE_FILE
-    if os.path.lexists(file):
-        raise BadInput(f"{file} exists, and nothing overwrites earlier results; name a new file")
-    try:
-        TemporaryFile(dir=next(filter(os.path.lexists, file.absolute().parents))).close()
-    except OSError as error:
-        raise BadInput(f"{file}: cannot make this file: {error.strerror}") from None
+    check_new(file)
     return file
 
 
@@ -180,7 +174,7 @@ class _Hunter:
         self.result = result
         self._lacking, self._parameters = Counter[str](), dict[str, bool]()
 
-    def try_calm(self, seeds: range) -> tuple[Trial, Row, Failure] | None:
+    def try_without_faults(self, seeds: range) -> tuple[Trial, Row, Failure] | None:
         """A few runs as the scenario stands: they may fail already, and they show when faults can matter."""
         rows = []
         for trial, job in in_order(self._workers, fly, (self._trial.changed(seed=seed) for seed in seeds), len(seeds)):
@@ -199,11 +193,8 @@ class _Hunter:
     def search(
         self, seeds: range, kinds: list[FaultKind], most_faults: int, seconds: float
     ) -> tuple[Trial, Row, Failure] | None:
-        options, deadline, result = (
-            DrawOptions(self._baseline, kinds, most_faults),
-            time.monotonic() + seconds,
-            self.result,
-        )
+        options, result = DrawOptions(self._baseline, kinds, most_faults), self.result
+        deadline = time.monotonic() + seconds
         cases = ((self._trial.changed(seed=seed), options) for seed in seeds)
         for (trial, _), job in in_order(self._workers, fly_case, cases, 4 * self._workers.width):
             try:
@@ -239,10 +230,8 @@ class _Hunter:
             case = smaller[0]
             self._keep(*smaller, failure)
         repeat = failure_of(row_from(self._workers.submit(fly, case)), self._requirement)
-        result.repeats, result.is_minimal = (
-            repeat is not None and repeat.kind == failure.kind,
-            not shrinker.is_cut_short,
-        )
+        result.repeats = repeat is not None and repeat.kind == failure.kind
+        result.is_minimal = not shrinker.is_cut_short
 
     def _keep(self, case: Trial, row: Row, failure: Failure) -> None:
         self.result.failure = (failure_of(row, self._requirement) or failure).detail

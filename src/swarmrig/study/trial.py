@@ -61,11 +61,9 @@ def _checked(scenario: Scenario) -> Scenario:
 
 def fly(trial: Trial) -> Row:
     """The job that a worker is given."""
-    from swarmrig.study import (
-        worker_job as flying,  # it loads Numba, which the process that hands out the jobs can do without
-    )
+    from swarmrig.study import worker_job  # it loads Numba, which the process that hands out jobs does without
 
-    return flying.fly(trial)
+    return worker_job.fly(trial)
 
 
 def row_of(summary: Mapping[str, Any]) -> Row:

@@ -6,7 +6,7 @@ Beliefs are most of a recording, and few are ever looked at, so the view keeps e
 from collections.abc import Mapping
 from typing import Any
 
-import msgpack
+from swarmrig.files.plain import unpack
 
 MAX_TEXT = 2000
 """Characters of one text from an agent. More than a panel can show."""
@@ -17,7 +17,7 @@ _MISSHAPEN = (TypeError, ValueError, AttributeError, OverflowError)
 def cells_of(belief: Mapping[str, Any], key: str) -> list[int]:
     """The route or the slot, as x, y, x, y and so on."""
     try:
-        return _cells(key, _unpacked(belief[key])) if key in belief else []
+        return _cells(key, unpack(belief[key])) if key in belief else []
     except _MISSHAPEN:
         return []
 
@@ -47,9 +47,9 @@ class BeliefParts:
     def _part(self, node: int, key: str, packed: bytes) -> Any:
         try:
             if key in ("route", "slot"):
-                return _cells(key, _unpacked(packed))
+                return _cells(key, unpack(packed))
             if key in ("open_areas", "peers"):
-                return self._difference(node, key, _unpacked(packed))
+                return self._difference(node, key, unpack(packed))
         except _MISSHAPEN:
             pass
         return _text(packed)
@@ -77,9 +77,5 @@ def _cells(key: str, value: Any) -> list[int]:
 
 
 def _text(packed: bytes) -> str | None:
-    value = _unpacked(packed)
+    value = unpack(packed)
     return None if value is None else str(value)[:MAX_TEXT]
-
-
-def _unpacked(packed: bytes) -> Any:
-    return msgpack.unpackb(packed, use_list=False, strict_map_key=False)

@@ -10,6 +10,7 @@ from swarmrig.api.user_code import class_name
 from swarmrig.api.world import Event
 from swarmrig.navigation.grid import Heading
 from swarmrig.scenario.setup import Setup, group_strategies
+from swarmrig.wording import counted
 
 ALARMING = frozenset(["fault", "repeat_visit", "collision", "near_miss", "battery_flat", "crashed"])
 """The kinds of event that are shown as warnings."""
@@ -76,7 +77,3 @@ def run_words(setup: Setup) -> str:
     areas = [counted(len(mission.areas), "area")] * bool(mission.areas)
     size = "{} by {} cells".format(*mission.size)
     return " · ".join([counted(len(mission.fleet), "vehicle"), *areas, size, f"seed {setup.scenario.seed}"])
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"

@@ -46,7 +46,7 @@ def styled() -> AbstractContextManager[None]:
     return matplotlib.rc_context(_STYLE)
 
 
-class Chart(NamedTuple):
+class Panel(NamedTuple):
     """One panel, narrow enough for a phone or a column of a paper."""
 
     title: str
@@ -71,12 +71,12 @@ def numeric_keys(results: Results) -> list[str]:
     return sorted(keys, key=lambda key: (key == design.compare, -len(design.values(key))))
 
 
-def charts_of(results: Results, name: str) -> list[Chart]:
+def charts_of(results: Results, name: str) -> list[Panel]:
     """Curves against a numeric key, with a heat map if there are two. Without such a key, a dot for each setting."""
     return [*(_curves if numeric_keys(results) else _dots)(results, name), *_heat_maps(results, name)]
 
 
-def _curves(results: Results, name: str) -> Iterator[Chart]:
+def _curves(results: Results, name: str) -> Iterator[Panel]:
     estimates = np.array(results.estimates(name))
     for chart, axes in _panels(results.groups(_line_keys(results)), height=2.7):
         _lines(axes, results, name, estimates, chart.settings)
@@ -140,7 +140,7 @@ def _span(estimates: Any) -> tuple[float, float]:
     return bottom - (margin := (top - bottom) / 20 or 1), top + margin
 
 
-def _heat_maps(results: Results, name: str) -> Iterator[Chart]:
+def _heat_maps(results: Results, name: str) -> Iterator[Panel]:
     """The figure against two numeric keys, if there are two."""
     design = results.design
     if len(keys := numeric_keys(results)[:2]) < 2:
@@ -175,7 +175,7 @@ def _heat_maps(results: Results, name: str) -> Iterator[Chart]:
         yield chart._replace(is_map=True)
 
 
-def _dots(results: Results, name: str) -> Iterator[Chart]:
+def _dots(results: Results, name: str) -> Iterator[Panel]:
     design, key = results.design, results.design.rivals
     rivals = design.values(key) if key else [design.base.source]
     estimates, whole = np.array(results.estimates(name)), _is_whole(results, name)
@@ -194,13 +194,13 @@ def _dots(results: Results, name: str) -> Iterator[Chart]:
         yield chart
 
 
-def _panels(groups: dict[str, list[int]], height: float) -> Iterator[tuple[Chart, Axes]]:
+def _panels(groups: dict[str, list[int]], height: float) -> Iterator[tuple[Panel, Axes]]:
     for title, numbers in list(groups.items())[:MOST_PANELS]:
         lines = list(map(_short, filter(None, title.split(", "))))
         picture = Figure(figsize=(_WIDTH_INCHES, height + 0.2 * len(lines)), layout="constrained")
         axes = picture.add_subplot()
         axes.set_title("\n".join(lines), loc="left")
-        yield Chart(title, picture, numbers), axes
+        yield Panel(title, picture, numbers), axes
 
 
 def _marks(axes: Axes, x: Any, y: Any, whole: Any, style: int) -> None:

@@ -7,6 +7,7 @@ from swarmrig.study.report.wording import figure, with_interval
 from swarmrig.study.results import COMPLETION, Results
 from swarmrig.study.statistics import mean_of
 from swarmrig.study.trial import LOST_BY
+from swarmrig.wording import counted
 
 _USUAL = ("distance", "ticks_aloft", "bytes_sent")
 _OF_AREAS = ("areas_visited", "duplicate_visits", "report_delay", "cost")
@@ -21,7 +22,7 @@ def mean_in_words(results: Results, name: str, number: int) -> str:
     """A setting's mean with its interval, and how many runs and cases are in it if some are left out."""
     values = results.values(name, number)
     runs = int((~np.isnan(values)).sum())
-    basis = [f"{runs} run{'s' * (runs > 1)}"] * (0 < runs < int(results.flown[number].sum()))
+    basis = [counted(runs, "run")] * (0 < runs < int(results.flown[number].sum()))
     if runs and name + COUNT_SUFFIX in results.figures:
         basis.append(f"of {figure(mean_of(results.values(name + COUNT_SUFFIX, number)).value)} cases a run")
     return with_interval(mean_of(values)) + (f" ({', '.join(basis)})" if basis else "")

@@ -9,14 +9,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import tomli_w
 
 from swarmrig.api.user_code import class_name
 from swarmrig.files.plain import plain
 from swarmrig.files.toml_reading import parse_value
+from swarmrig.files.toml_writing import inline
 from swarmrig.recording.mcap_file import SCENARIO_FILE
 from swarmrig.scenario.site import caveat
 from swarmrig.study.design import Setting
@@ -32,7 +32,7 @@ from swarmrig.study.trial import Row
 _MOST_CHARTED, _MOST_PAIRS_SHOWN, _MOST_SEEDS_LISTED = 12, 600, 200
 
 
-class _Panel(NamedTuple):
+class _SavedPanel(NamedTuple):
     name: str
     stem: str
     """Of its files, inside the study's folder."""
@@ -76,21 +76,10 @@ def rerun_command(folder: Path, setting: Setting) -> str | None:
     settings: list[str] = []
     for key, given in setting.overrides.items():
         value = "none" if given is None else given
-        settings += (
-            "--set",
-            f"{key}={value if isinstance(value, str) and parse_value(value) == value else _toml(value)}",
-        )
+        is_bare = isinstance(value, str) and parse_value(value) == value
+        settings += "--set", f"{key}={value if is_bare else inline(json.loads(json.dumps(value, default=plain)))}"
     scenario = str((folder / SCENARIO_FILE).absolute())
     return shlex.join(["swarmrig", "run", scenario, "--mode", "lockstep", *settings]) + " --set seed="
-
-
-def _toml(value: Any) -> str:
-    """A value on one line, as `--set` reads it."""
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{json.dumps(key)}={_toml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, str | int | float):
-        return tomli_w.dumps({"v": value}).removeprefix("v = ").rstrip("\n")
-    return _toml(inner) if isinstance(inner := plain(value), dict | int | float) else f"[{','.join(map(_toml, inner))}]"
 
 
 def _clear_earlier(folder: Path) -> None:
@@ -119,14 +108,12 @@ def _test_rows(results: Results, tests: Mapping[str, Sequence[PairTest]]) -> Ite
         }
 
 
-def _panels(journal: Journal, results: Results) -> Iterator[_Panel]:
+def _panels(journal: Journal, results: Results) -> Iterator[_SavedPanel]:
     """Writes each chart's files on the way."""
     taken = Counter[str]()
     for name in charted_figures(results)[:_MOST_CHARTED]:
         with charts.styled(), warnings.catch_warnings():
-            warnings.simplefilter(
-                "ignore"
-            )  # of letters that matplotlib's font lacks: a browser draws them with its own
+            warnings.simplefilter("ignore")  # of letters that the font lacks: a browser draws them with its own
             drawn = [(chart, chart.files()) for chart in charts.charts_of(results, name)]
         for chart, files in drawn:
             stem = re.sub(r"[^a-z0-9]+", "_", name.lower())[:80] + "-map" * chart.is_map
@@ -135,7 +122,7 @@ def _panels(journal: Journal, results: Results) -> Iterator[_Panel]:
             for ending, content in files.items():
                 journal.write_bytes(f"{stem}.{ending}", content)
             journal.write_csv(f"{stem}.csv", _chart_rows(results, name, chart.settings))
-            yield _Panel(name, stem, "<svg" + files["svg"].decode().partition("<svg")[2])
+            yield _SavedPanel(name, stem, "<svg" + files["svg"].decode().partition("<svg")[2])
 
 
 def _chart_rows(results: Results, name: str, numbers: Sequence[int]) -> Iterator[Row]:

@@ -1,7 +1,6 @@
 """Figures as text, the same in the terminal and in the report."""
 
 import math
-from collections.abc import Sequence
 
 from swarmrig.api.mission import COST_MEANING
 from swarmrig.study.statistics import Estimate
@@ -38,7 +37,3 @@ def p_value(p: float, equals: str = "") -> str:
 def titled(name: str) -> str:
     """A figure's name, with its meaning where the name alone would mislead."""
     return f"{name} ({COST_MEANING})" if name == "cost" else name
-
-
-def some(items: Sequence[str], between: str = ", ", most: int = 6) -> str:
-    return between.join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")

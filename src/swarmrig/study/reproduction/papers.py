@@ -21,7 +21,7 @@ MARKDOWN_FILE = "results.md"
 
 
 def reproduce(runner: ExperimentRunner) -> Iterator[Section]:
-    """Each result as soon as it is known. The files in the lab's folder hold all that there are so far."""
+    """Each result as soon as it is known. The files in the runner's folder hold all that there are so far."""
     runner.workers.submit(warm_up).result()  # on a first run, one worker compiles the planner for all
     sections: list[Section] = []
     experiments = (

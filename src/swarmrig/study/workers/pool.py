@@ -136,9 +136,7 @@ class Pool:
     def _replace(self, worker: _Worker, how: str) -> None:
         worker.link.close()
         if job := worker.job:
-            if not (
-                worker.has_hung or job.retried
-            ):  # it may have been killed from outside, which is not the job's doing
+            if not (worker.has_hung or job.retried):  # it may have been killed from outside
                 self._queue.appendleft(job._replace(retried=True))
                 return
             _, tick, culprit = worker.heartbeat.read()

@@ -50,7 +50,7 @@ function updated(old, fresh) {
   return old;
 }
 
-export const present = (children) => children.flat(Infinity).filter((child) => child != null && child !== false);
+const present = (children) => children.flat(Infinity).filter((child) => child != null && child !== false);
 
 export function setText(target, text) {
   if (target.textContent !== text) target.textContent = text;

@@ -18,7 +18,7 @@ function ownFigures(summary) {
 /** A figure may come with the count that it is the mean of, or with its parts. */
 function remark(summary, name) {
   const [count, parts] = [summary[`${name}_count`], Object.entries(summary[`${name}_by`] ?? {})];
-  if (name === "cost") return " (the thesis’s: distance less areas)";
+  if (name === "cost") return " (distance less areas visited)";
   if (parts.length) return ` (${parts.map(([cause, part]) => `${cause.replaceAll("_", " ")} ${part}`).join(", ")})`;
   return count ? ` (mean of ${number(count)})` : "";
 }

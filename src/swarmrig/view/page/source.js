@@ -2,7 +2,7 @@
 
 import { byId } from "./dom.js";
 
-export const isExported = byId("api/mission") !== null;
+const isExported = byId("api/mission") !== null;
 
 export class Refusal extends Error {}
 
