@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -137,3 +138,15 @@ def test_the_tracks_over_a_real_site_pass_its_areas_and_keep_to_its_zones(tmp_pa
     assert max(map(tracks.distance, features["area"])) < 2e-4  # degrees: about half a cell
     assert features["fence"][0].contains(tracks)
     assert features["no-fly"] and not any(map(tracks.intersects, features["no-fly"]))
+
+
+def test_an_export_makes_the_folders_that_it_lacks(recorded, tmp_path):
+    export(recorded, out=tmp_path / "new" / "run.csv")
+    assert (tmp_path / "new" / "run.csv").read_text().startswith("tick,node")
+
+
+def test_the_stations_frames_are_decoded_without_warming_up_its_planner(tmp_path, monkeypatch):
+    swarmrig.run("standard", {"max_ticks": 6}, out=tmp_path / "run")
+    monkeypatch.setattr("swarmrig.groundstation.hybrid_station.warm_up", pytest.fail)
+    export(tmp_path / "run", out=tmp_path / "frames.csv", table="frames")
+    assert re.search(r",ground,uav\d,delivered,.* at ", (tmp_path / "frames.csv").read_text())

@@ -108,7 +108,11 @@ class Design:
         return self.compare or next(iter(preferred), None)
 
     def values(self, key: str) -> list[Any]:
-        return list(dict.fromkeys(setting.labels[key] for setting in self.settings))
+        return self._values[key]
+
+    @cached_property
+    def _values(self) -> dict[str, list[Any]]:
+        return {key: list(dict.fromkeys(setting.labels[key] for setting in self.settings)) for key in self.keys}
 
     def short_label(self, key: str, label: Any) -> str:
         """A class goes by its name alone, unless that is another's too."""

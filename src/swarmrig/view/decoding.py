@@ -7,6 +7,7 @@ from functools import lru_cache
 from swarmrig.api.agent import Agent, Frame
 from swarmrig.api.harness import Harness, agent_class
 from swarmrig.api.registry import RELAY, SILENT, STRATEGIES
+from swarmrig.api.user_code import is_built_in
 from swarmrig.errors import AgentFailure, BadInput
 from swarmrig.scenario.setup import Setup
 from swarmrig.scenario.strategies import declaration
@@ -34,7 +35,10 @@ class FrameDescriber:
     def _load(self, reference: str, node: str) -> None:
         try:
             with redirect_stdout(sys.stderr):
-                self._agents[reference] = Harness(agent_class(reference, node), self._setup.briefing(node)).agent
+                kind = agent_class(reference, node)
+                if is_built_in(reference):  # its base that describes will do, and does not warm up a planner
+                    kind = next(base for base in kind.__mro__ if "describe" in vars(base))
+                self._agents[reference] = Harness(kind, self._setup.briefing(node)).agent
         except (AgentFailure, BadInput) as error:
             self.remark = f"Frames are not decoded: {reference} did not load ({str(error).splitlines()[-1]})."
 

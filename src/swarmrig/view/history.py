@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from swarmrig.api.drawing import Shape
+from swarmrig.errors import BadInput
 from swarmrig.navigation.grid import Cell
 from swarmrig.recording.mcap_file import Recording
 from swarmrig.view.scenes import Scene, scenes_of
@@ -36,6 +37,8 @@ class History:
             if scene.record.tick in shown:
                 self.scenes.append(scene)
                 self.shapes[scene.record.tick] = list(shapes.values())
+        if not self.scenes:
+            raise BadInput("the recording was cut off before its first tick, so there is nothing to draw")
         self.places = np.array(places)
         """By tick and node."""
 

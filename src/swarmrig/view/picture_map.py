@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.markers import MarkerStyle
 from matplotlib.patches import Rectangle
 from matplotlib.path import Path
-from matplotlib.transforms import Affine2D, Bbox
+from matplotlib.text import Text
+from matplotlib.transforms import Affine2D, Bbox, IdentityTransform
 
 from swarmrig.broker.radio.traffic import EVERYONE
 from swarmrig.recording.record import Status
@@ -25,7 +25,7 @@ from swarmrig.view.site import edges, relief, zone_outlines
 _DART = Path([(0, 1.1), (0.85, -0.9), (0, -0.45), (-0.85, -0.9), (0, 1.1)], closed=True)
 _HOUSE = Path([(0, 1), (0.9, 0.15), (0.7, 0.15), (0.7, -0.8), (-0.7, -0.8), (-0.7, 0.15), (-0.9, 0.15), (0, 1)])
 _LABEL_BACKING = {"fc": COLOURS["field"], "alpha": 0.75, "lw": 0, "pad": 0.6}
-_LABEL_SIDES = (((9, 0), "left"), ((0, 12), "center"), ((0, -12), "center"), ((-9, 0), "right"))
+_LABEL_SIDES, _LABEL_GAP = np.array([(1, 0), (0, 1), (0, -1), (-1, 0)]), np.array([9, 8])
 _NAMED_FLEET = 30
 _MAX_LINKS = 2000
 
@@ -39,6 +39,7 @@ class MapPicture:
         self._colours = np.array([FLEET_COLOURS[node % len(FLEET_COLOURS)] for node in range(fleet)] + [COLOURS["ink"]])
         self._size = 1.0 if fleet <= _NAMED_FLEET and max(self._mission.size) <= 100 else 0.55
         self._mosaic = Mosaic(self._mission, round(max(axes.bbox.size)))
+        self._labels: dict[str, tuple[Text, Any]] = {}
         self._draw_terrain()
 
     def draw(self, scene: Scene, trail_ticks: int) -> list[Artist]:
@@ -106,34 +107,44 @@ class MapPicture:
         yield self._marks(lost[:, 1], "x", 4.5, mec=COLOURS["dropped"], mew=1.1 * self._size)
 
     def _nodes(self, scene: Scene) -> Iterator[Artist]:
-        record, names = scene.record, self._mission.nodes
-        for node, cell in enumerate(scene.points.tolist()):
-            colour, status = self._colours[node], Status(record.statuses[node])
-            shape = _HOUSE if node == len(names) - 1 else _DART
-            turned = MarkerStyle(shape, transform=Affine2D().rotate_deg(-scene.bearings[node]))
+        """One collection for each status, as an artist for each node would take most of an animation's time."""
+        statuses, field = np.frombuffer(scene.record.statuses, np.uint8), COLOURS["field"]
+        for status in np.unique(statuses):
+            nodes = np.flatnonzero(statuses == status)
+            colours, (x, y) = self._colours[nodes], scene.points[nodes].T
             if status == Status.DEAD:
-                yield self._marks([cell], "x", 8, mec=colour, mew=2.2 * self._size)
-            elif status == Status.FROZEN:
-                yield self._marks([cell], turned, 12, mfc=COLOURS["field"], mec=colour)
-            else:
-                yield self._marks([cell], turned, 13, mfc=colour, mec=COLOURS["field"], mew=0.6)
+                yield self._axes.scatter(x, y, (8 * self._size) ** 2, c=colours, marker="x", lw=2.2 * self._size)
+                continue
+            size, face, edge, width = (12, field, colours, 1) if status == Status.FROZEN else (13, colours, field, 0.6)
+            marks = self._axes.scatter(x, y, (size * self._size) ** 2, fc=face, ec=edge, lw=width)
+            turns = (Affine2D().rotate_deg(-scene.bearings[node]).scale(0.46) for node in nodes)
+            shapes = (_HOUSE if node == len(statuses) - 1 else _DART for node in nodes)
+            marks.set_paths(list(map(Path.transformed, shapes, turns)))
+            yield marks
 
     def _names(self, scene: Scene) -> Iterator[Artist]:
         """Each takes the first side of its node that covers no node and no other name, or is left out."""
-        record, axes = scene.record, self._axes
-        half = 5 * axes.figure.dpi / 72
-        taken = [Bbox([middle - half, middle + half]) for middle in axes.transData.transform(scene.points)]
-        for node, (name, cell) in enumerate(zip(self._mission.nodes, scene.points.tolist(), strict=True)):
-            status = Status(record.statuses[node])
-            words = name if status == Status.AWAKE else f"{name} {status.name.lower()}"
-            style: dict[str, Any] = {"size": 8, "color": self._colours[node], "bbox": _LABEL_BACKING}
-            for offset, across in _LABEL_SIDES:
-                label = axes.annotate(words, cell, offset, textcoords="offset points", ha=across, va="center", **style)
-                if not (box := label.get_window_extent()).count_overlaps(taken):
+        axes, pixels = self._axes, self._axes.transData.transform(scene.points)
+        point = axes.figure.dpi / 72
+        taken = [Bbox([middle - 5 * point, middle + 5 * point]) for middle in pixels]
+        for node, name in enumerate(self._mission.nodes):
+            status = Status(scene.record.statuses[node])
+            label, size = self._label(name if status == Status.AWAKE else f"{name} {status.name.lower()}", node)
+            for side in _LABEL_SIDES:
+                middle = pixels[node] + side * (size / 2 + _LABEL_GAP * point)
+                if not (box := Bbox([middle - size / 2, middle + size / 2])).count_overlaps(taken):
                     taken.append(box)
-                    yield label
+                    label.set_position(middle)
+                    yield axes.add_artist(label)
                     break
-                label.remove()
+
+    def _label(self, words: str, node: int) -> tuple[Text, Any]:
+        """Placed in pixels, with its width and height. It is laid out once for all frames."""
+        if words not in self._labels:
+            label = Text(0, 0, words, size=8, color=self._colours[node], ha="center", va="center", clip_on=False)
+            label.set(bbox=_LABEL_BACKING, transform=IdentityTransform(), figure=self._axes.figure)
+            self._labels[words] = label, label.get_window_extent().size
+        return self._labels[words]
 
     def _picture(self, pixels: Pixels, **style: Any) -> Artist:
         return self._axes.imshow(pixels, origin="lower", extent=edges(self._mission), **style)

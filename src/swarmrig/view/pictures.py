@@ -1,7 +1,7 @@
 """A recording as a still or an animation, drawn without a browser."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from io import BytesIO
 
 import numpy as np
@@ -18,12 +18,13 @@ from swarmrig.view.palette import COLOURS
 from swarmrig.view.picture_charts import LEFT, WIDTH, Charts
 from swarmrig.view.picture_map import MapPicture
 from swarmrig.view.picture_shapes import legend_keys
+from swarmrig.view.scenes import Scene
 from swarmrig.view.wording import run_words, strategy_name
 
 _INCHES = 9.6, 5.4
 _MAX_FRAMES, _FRAME_MS, _LAST_FRAME_MS = 150, 160, 2000
 _GIF_TRAIL_TICKS = 60
-_GIF_COLOURS = 96
+_GIF_COLOURS, _PALETTE_FRAMES = 96, 3
 _LEGEND_LETTERS = 45
 
 
@@ -32,7 +33,8 @@ def png(recording: Recording, tick: int | None) -> bytes:
     last = recording.summary.ticks
     if tick is not None and tick > last:
         raise BadInput(f"--tick is {tick}; this recording has ticks 0 to {last}")
-    (picture,) = _pictures(History(recording, [last if tick is None else tick]), dpi=200, trail_ticks=last)
+    history = History(recording, [last if tick is None else tick])
+    (picture,) = _pictures(history, history.scenes, dpi=200, trail_ticks=last)
     picture.save(file := BytesIO(), "png")
     return file.getvalue()
 
@@ -41,9 +43,10 @@ def gif(recording: Recording) -> bytes:
     """A long run shows every few ticks."""
     last = recording.summary.ticks
     history = History(recording, {*range(0, last, math.ceil((last + 1) / _MAX_FRAMES)), last})
-    pictures = list(_pictures(history, dpi=100, trail_ticks=_GIF_TRAIL_TICKS))
+    sampled = history.scenes[:: -(len(history.scenes) // _PALETTE_FRAMES + 1)]
+    pictures = _pictures(history, [*sampled, *history.scenes], dpi=100, trail_ticks=_GIF_TRAIL_TICKS)
     # With one palette for all, a frame stores only the pixels that changed.
-    samples = Image.fromarray(np.vstack([np.asarray(picture) for picture in pictures[:: len(pictures) // 6 + 1]]))
+    samples = Image.fromarray(np.vstack([np.asarray(next(pictures)) for _ in sampled]))
     palette = samples.quantize(_GIF_COLOURS, Image.Quantize.MAXCOVERAGE, kmeans=1)
     palette.putpalette([255 if level > 250 else level for level in palette.getpalette() or ()])  # keep white white
     first, *rest = (picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in pictures)
@@ -52,9 +55,7 @@ def gif(recording: Recording) -> bytes:
     return file.getvalue()
 
 
-def _pictures(history: History, dpi: int, trail_ticks: int) -> Iterator[Image.Image]:
-    if not history.scenes:
-        raise BadInput("the recording was cut off before its first tick, so there is nothing to draw")
+def _pictures(history: History, scenes: Sequence[Scene], dpi: int, trail_ticks: int) -> Iterator[Image.Image]:
     with context(["default", {"text.parse_math": False}]):
         figure = Figure(_INCHES, dpi)
         canvas = FigureCanvasAgg(figure)
@@ -62,7 +63,7 @@ def _pictures(history: History, dpi: int, trail_ticks: int) -> Iterator[Image.Im
         _draw_captions(figure, history)
         canvas.draw()
         background = canvas.copy_from_bbox(figure.bbox)
-        for scene in history.scenes:
+        for scene in scenes:
             canvas.restore_region(background)
             tick = scene.record.tick
             clock = figure.text(LEFT + WIDTH, 0.915, _moment(history, tick), ha="right", size=10, color=COLOURS["ink"])

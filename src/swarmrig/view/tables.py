@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator
+from functools import cache
 from io import StringIO
 from typing import Any, Literal
 
@@ -28,12 +29,12 @@ _COLUMNS: dict[TableName, Iterable[str]] = {
 
 def csv_pieces(recording: Recording, table: TableName, trusted: bool) -> Iterator[str]:
     names = recording.setup.mission.nodes
-    decoder = FrameDescriber(recording.setup, trusted and table == "frames")
+    decoder = cache(lambda: FrameDescriber(recording.setup, trusted))  # it imports every strategy
     columns = figure_names(recording) if table == "ticks" else _COLUMNS[table]
     rows_of = {
         "nodes": lambda scene: _nodes(scene, names),
         "ticks": lambda scene: [map(scene.figures.get, columns)],
-        "frames": lambda scene: _frames(scene, names, decoder),
+        "frames": lambda scene: _frames(scene, names, decoder()),
         "events": _events,
         "metrics": lambda scene: _metrics(scene, names),
     }
