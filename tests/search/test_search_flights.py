@@ -124,11 +124,20 @@ NO_WAY_IN = {"fleet.motion": "fixed-wing", "ground.position": [2, 2], "world.no_
 def test_a_fixed_wing_reports_from_beside_a_base_that_it_cannot_enter():
     keys = NO_WAY_IN | {"radio.range_m": 60, "fleet.vehicles": 1, **corner_prior(400, 400)}
     assert fly(keys | {"max_ticks": 200})["outcome"] == "complete"
+    with pytest.raises(swarmrig.BadInput, match="cannot come home"):
+        fly(keys | {"fleet.return_home": True})
+
+
+AEROPLANES = {"fleet.airframe": "aeroplane", "fleet.motion": "fixed-wing", "world.cell_m": 100, "world.size": [7, 7]}
+
+
+def test_aeroplanes_land_when_the_search_is_over_as_they_set_out():
+    keys = {"fleet.vehicles": [[3, 3, "SW"], [3, 3, "N"]], "search.sensor_radius_m": 60, **corner_prior(300, 300)}
+    assert fly(AEROPLANES | keys | {"fleet.return_home": True, "max_ticks": 100})["outcome"] == "complete"
 
 
 def test_a_vehicle_that_flew_home_by_a_wrong_fix_gets_there_when_the_fix_is_right_again():
-    keys = {"fleet.airframe": "aeroplane", "fleet.motion": "fixed-wing", "world.cell_m": 100, "world.size": [7, 7]}
-    keys |= {"fleet.vehicles": 1, "fleet.return_home": True, "max_ticks": 400, **corner_prior(600, 600)}
+    keys = AEROPLANES | {"fleet.vehicles": 1, "fleet.return_home": True, "max_ticks": 400, **corner_prior(600, 600)}
     assert fly(keys, ["drift:uav1@30-150,offset=[-2,0]"])["outcome"] == "complete"
 
 

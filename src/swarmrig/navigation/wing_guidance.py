@@ -305,7 +305,9 @@ def _circle_down(own: Aircraft, site: FlightMap, dt_s: float) -> None:
     """Sink to a low circuit, and glide from there to where the circle began. On uneven ground it stalls there."""
     if not own.side:
         return
-    east, north = own.from_east - own.east, own.from_north - own.north
+    out_east, out_north = own.from_east - own.centre_east, own.from_north - own.centre_north
+    scale = own.radius_m / max(length(out_east, out_north), 1e-9)  # a waypoint passed since may be off the circle
+    east, north = own.centre_east + scale * out_east - own.east, own.centre_north + scale * out_north - own.north
     left, ground = length(east, north), ground_m(site, own.east, own.north)
     is_there, lowest, highest = left <= length(own.v_east, own.v_north) * dt_s + _ROOM_M, ground, ground
     for way in range(8):

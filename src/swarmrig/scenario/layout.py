@@ -218,6 +218,8 @@ class _LayoutBuilder:
             among = reached_from(airspace, motion, at_home)
             if self.return_home:
                 among &= leading_to(airspace, motion, at_home)
+                if motion == "fixed-wing" and np.count_nonzero(among) == 1:
+                    raise BadInput(f"ground.position: a fixed-wing that leaves {list(self.ground)} cannot come home")
         elif self.starts:
             among = reached_from(airspace, motion, self.starts)
         else:
