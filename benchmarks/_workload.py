@@ -5,7 +5,7 @@ from pathlib import Path
 
 from scipy.optimize import brentq
 
-BEACON = f"{Path(__file__).resolve().parents[1] / 'examples' / 'beacon.py'}:Beacon"
+BEACON = f"{Path(__file__).resolve().parents[1] / 'examples' / 'beacon.py'}:TextBeacon"
 RANGE_M, CELL_M, LOSS, NEIGHBOURS = 100.0, 10.0, 0.2, 8
 
 

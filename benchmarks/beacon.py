@@ -1,4 +1,11 @@
-"""The beacon workload in `inproc`, with the digest on, beside GrADyS-SIM NextGen. Each figure is the best of three."""
+"""The emulator in one process, beside GrADyS.
+
+Rotors in open sky each move, read their inbox and broadcast 40 bytes a tick to about eight neighbours at 20% loss. The
+agent is `TextBeacon` of `examples/beacon.py`, flown `inproc` with the digest on. The peer is GrADyS-SIM NextGen 0.8.2
+with the same workload, and on both sides a vehicle formats its name, count and position as text. The peer is a
+discrete-event simulator, with timers and messages at any instant, while we step whole ticks. Each figure is the best of
+three runs, without their set-up. The recorder compresses on a second thread; all else has one.
+"""
 
 import logging
 import random
@@ -6,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from _markdown import table
 from _workload import LOSS, RANGE_M, beacon_scenario, side_m
 from gradysim.protocol.interface import IProtocol
 from gradysim.protocol.messages.communication import BroadcastMessageCommand
@@ -18,6 +26,16 @@ from gradysim.simulator.simulation import SimulationBuilder, SimulationConfigura
 import swarmrig
 
 REPEATS = 3
+# The airframe, the vehicles, our ticks, the peer's ticks and the target. A take-off is a small part of so long a run.
+CASES = [
+    ("grid", 6, 10_000, 2000, 3.5),
+    ("grid", 50, 2000, 200, 10),
+    ("grid", 1000, 100, 3, 100),
+    ("grid", 10_000, 20, 0, None),
+    ("quadcopter", 6, 10_000, 2000, 2),
+    ("quadcopter", 50, 2000, 200, 10),
+    ("quadcopter", 1000, 200, 3, 100),
+]
 
 
 class PeerBeacon(IProtocol):
@@ -25,12 +43,14 @@ class PeerBeacon(IProtocol):
 
     def initialize(self):
         self.heard = self.sent = 0
-        self.goal = self.latest = None
+        self.name, self.goal, self.latest = self.provider.get_id(), None, None
         self.provider.schedule_timer("beacon", 1.5)
 
     def handle_timer(self, timer):
         self.sent += 1
-        self.provider.send_communication_command(BroadcastMessageCommand(f"{self.sent:40d}"))
+        x, y, z = self.position
+        message = f"{self.name:5d},{self.sent:6d},{x:9.2f},{y:9.2f},{z:7.2f}"
+        self.provider.send_communication_command(BroadcastMessageCommand(message))
         self.provider.schedule_timer(timer, self.provider.current_time() + 1)
 
     def handle_packet(self, message):
@@ -38,7 +58,7 @@ class PeerBeacon(IProtocol):
         self.latest = message
 
     def handle_telemetry(self, telemetry):
-        x, y, z = telemetry.current_position
+        x, y, z = self.position = telemetry.current_position
         if self.goal in (None, (x, y, z)):
             self.goal = self.near(x), self.near(y), z
             self.provider.send_mobility_command(GotoCoordsMobilityCommand(*self.goal))
@@ -83,35 +103,24 @@ def best(measure, *arguments):
     return max(measure(*arguments) for _ in range(REPEATS))
 
 
-def on_quadcopters():
-    """Like for like, as both now move in metres. The runs are long enough for the take-off to be a small part."""
-    print("on quadcopters")
-    for vehicles, ticks, peer_ticks, target in ((6, 10_000, 2000, 2), (50, 2000, 200, 10), (1000, 200, 3, 100)):
-        rate, deliveries = best(ours, vehicles, ticks, False, False, "quadcopter")
+def row(airframe, vehicles, ticks, peer_ticks, target):
+    rate, deliveries = best(ours, vehicles, ticks, False, False, airframe)
+    versus = "", "", ""
+    if peer_ticks:
         peer_rate, _ = best(peer, vehicles, peer_ticks, False)
-        neighbours = deliveries / rate / (1 - LOSS)
-        print(f"{vehicles:8,} {rate:16,.0f}  {peer_rate:8,.0f} {rate / peer_rate:6.1f} {target:7} {neighbours:11.1f}")
+        versus = f"{peer_rate:,.0f}", f"{rate / peer_rate:.1f}", target
+    recording = f"{rate / best(ours, vehicles, ticks, False, True)[0] - 1:.0%}" if airframe == "grid" else ""
+    return airframe, f"{vehicles:,}", f"{deliveries / rate / (1 - LOSS):.1f}", f"{rate:,.0f}", *versus, recording
 
 
 def main():
     logging.disable(logging.INFO)
-    print("vehicles  vehicle-ticks/s      peer  times  target  neighbours  recording adds")
-    for vehicles, peer_ticks, target in ((6, 2000, 3), (50, 200, 10), (1000, 3, 100), (10_000, 0, 0)):
-        ticks = max(150_000 // vehicles, 40)
-        rate, deliveries = best(ours, vehicles, ticks)
-        recorded, _ = best(ours, vehicles, ticks, False, True)
-        versus = " " * 23
-        if peer_ticks:
-            peer_rate, _ = best(peer, vehicles, peer_ticks, False)
-            versus = f"{peer_rate:8,.0f} {rate / peer_rate:6.1f} {target:7}"
-        print(
-            f"{vehicles:8,} {rate:16,.0f}  {versus} {deliveries / rate / (1 - LOSS):11.1f} {rate / recorded - 1:15.0%}"
-        )
-    on_quadcopters()
+    header = "airframe", "vehicles", "neighbours", "vehicle-ticks a second", "the peer", "times", "target"
+    table((*header, "recording adds"), (row(*case) for case in CASES))
     deliveries, peer_deliveries = best(ours, 200, 100, True)[1], best(peer, 200, 5, True)[1]
     print(
-        f"all 200 hear all: {deliveries:,.0f} deliveries/s, the peer {peer_deliveries:,.0f}: "
-        f"{deliveries / peer_deliveries:.1f} times (target 20)"
+        f"With all 200 vehicles hearing all, it makes {deliveries:,.0f} deliveries a second, which is "
+        f"{deliveries / peer_deliveries:.1f} times the peer's {peer_deliveries:,.0f}. The target is 20 times."
     )
 
 

@@ -27,9 +27,20 @@ class Beacon(Agent):
             self.goal = self.near(x, width), self.near(y, height)
         goal_x, goal_y = self.goal
         move = HEADING_OF[(goal_x > x) - (goal_x < x), (goal_y > y) - (goal_y < y)]
-        return Decision(move, [Packet(BEACON.pack(observation.tick, x, y))])
+        return Decision(move, [Packet(self.message(observation))])
+
+    def message(self, observation):
+        return BEACON.pack(observation.tick, *observation.cell)
 
     def near(self, here, side):
         """A coordinate within ten cells, mirrored back in at the edges."""
         there = (here + int(21 * self.briefing.rng.random()) - 10) % (2 * side)
         return there if there < side else 2 * side - 1 - there
+
+
+class TextBeacon(Beacon):
+    """Its 40 bytes are text, which takes longer to make."""
+
+    def message(self, observation):
+        east, north, up = observation.position_m
+        return f"{self.briefing.name:5.5},{observation.tick:6d},{east:9.2f},{north:9.2f},{up:7.2f}".encode()
