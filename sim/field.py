@@ -304,8 +304,8 @@ def _aircraft_configs(setup: Setup, options: FieldOptions) -> Iterator[tuple[str
     for number, (name, start) in enumerate(setup.starts.items()):
         limits = FlightLimits(levels_m[number], error_m, arrival_m, gap_m, options.hand_back)
         system = options.system_id or number + 1
-        own = options.autopilot, system, start.heading, limits
-        yield name, AircraftConfig(*own, *common, sensing_m[number], needs_detector)
+        rest = *common, sensing_m[number], needs_detector
+        yield name, AircraftConfig(options.autopilot, system, start.heading, limits, *rest)
 
 
 def _fence(setup: Setup) -> list[FenceItem]:

@@ -23,6 +23,7 @@ from typing import Any
 
 from setproctitle import setproctitle, setthreadtitle
 
+from swarmrig.caches import YOUNG_OBJECTS
 from swarmrig.files.pipes import outlive_readers
 
 _PR_SET_PDEATHSIG = 1  # from linux/prctl.h
@@ -130,5 +131,6 @@ def _end_with_parent(number: signal.Signals) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(YOUNG_OBJECTS)
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]  # a killed agent's prints are not lost
     _Server(Connection(int(sys.argv[1])), sys.argv[2]).serve()()

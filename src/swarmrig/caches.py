@@ -6,6 +6,9 @@ from typing import TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
+YOUNG_OBJECTS = 20_000
+"""For `gc.set_threshold` in our own processes. At Python's 700, a fifth of their start goes on looking for garbage."""
+
 _RELEASE_EVERY_TICKS = 64
 _releases: list[Callable[[], None]] = []
 

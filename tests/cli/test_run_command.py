@@ -73,11 +73,12 @@ def test_an_agent_file_that_cannot_be_run_exits_3_with_its_traceback(tmp_path):
     assert swarmrig.load_run(tmp_path / "run").summary.outcome == "error"
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_every_command_has_help(command):
-    ran = swarmrig_cli(command, "--help")
+def test_every_command_has_help():
+    asks = (f"app(['{name}', '--help'], 'swarmrig', standalone_mode=False)" for name in COMMANDS)
+    asking = ";".join(["from swarmrig.cli.main import app", *asks])
+    ran = subprocess.run([sys.executable, "-c", asking], capture_output=True, text=True)
     assert (ran.returncode, ran.stderr) == (0, "")
-    assert f"swarmrig {command}" in ran.stdout
+    assert [name for name in COMMANDS if f"swarmrig {name} " not in ran.stdout] == []
 
 
 @pytest.mark.parametrize("side", [12, 200])

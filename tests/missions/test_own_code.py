@@ -8,6 +8,8 @@ from flying import ROOT, fly_logged, swarmrig_cli
 import swarmrig
 from swarmrig.tuples import made_from
 
+pytestmark = pytest.mark.usefixtures("lasting_workers")
+
 OWN = Path(__file__).with_name("own_code.py")
 HIDDEN = {"mission": f"{OWN}:Hidden", "strategy": f"{OWN}:Snoop", "fleet": {"vehicles": 2}}
 BEACONS = {"strategy": f"{OWN}:Snoop", "max_ticks": 8, "world": {"areas": []}, "fleet": {"vehicles": 3}}

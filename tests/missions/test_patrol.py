@@ -4,6 +4,8 @@ from pettingzoo.test import parallel_api_test
 
 import swarmrig
 
+pytestmark = pytest.mark.usefixtures("lasting_workers")
+
 PATROL = ROOT / "examples" / "patrol.toml"
 SHORT = {"max_ticks": 100}
 

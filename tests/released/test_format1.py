@@ -7,9 +7,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from flying import ROOT, swarmrig_cli
+from flying import ROOT
 
 import swarmrig
+from swarmrig.cli.export import command as export
 from swarmrig.view.replay import replay
 
 HERE = Path(__file__).parent
@@ -36,8 +37,9 @@ def test_a_users_agent_on_the_grid_and_the_range_radio_gives_its_released_digest
 
 @pytest.mark.parametrize("run", ["survey", "formation"])
 @pytest.mark.parametrize("table", ["ticks", "events"])
-def test_a_recording_gives_the_tables_that_it_gave(run, table):
-    exported = swarmrig_cli("export", HERE / run, "--format=csv", f"--table={table}").stdout
+def test_a_recording_gives_the_tables_that_it_gave(run, table, capsys):
+    export(HERE / run, "csv", table=table)
+    exported = capsys.readouterr().out
     before = list(csv.DictReader(io.StringIO((HERE / f"{run}.{table}.csv").read_text())))
     assert [{key: row[key] for key in before[0]} for row in csv.DictReader(io.StringIO(exported))] == before
 
@@ -48,7 +50,8 @@ def test_a_recording_has_its_summary_its_shapes_and_a_picture(run, tmp_path):
     assert {key: value for key, value in summary.items() if key != "folder"}.items() <= recording.summary.items()
     assert next(recording.ticks()).drawn
     for name in ("run.png", "run.html", "run.jsonl"):
-        assert swarmrig_cli("export", HERE / run, "--out", tmp_path / name).returncode == 0
+        export(HERE / run, out=tmp_path / name)
+        assert (tmp_path / name).stat().st_size > 1000
 
 
 def test_an_on_board_log_replays():

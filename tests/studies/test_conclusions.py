@@ -19,6 +19,8 @@ from swarmrig.study.report.figures import mean_in_words
 from swarmrig.study.results import Results
 from swarmrig.study.sweep import plan_study
 
+pytestmark = pytest.mark.usefixtures("lasting_workers")
+
 RIVALS = ["hybrid", "cbba", "greedy"]
 
 

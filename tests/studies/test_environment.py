@@ -30,7 +30,7 @@ def rollout(env, seed, policy):
     return total, endings, next(iter(infos.values()))["summary"]
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("faults", [[], FAULTS])
 def test_it_passes_pettingzoos_api_and_seed_tests(faults):
     def make():

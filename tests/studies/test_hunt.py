@@ -14,6 +14,8 @@ from swarmrig.study.hunting.fairness import Baseline, Fairness
 from swarmrig.study.hunting.schedules import draw_schedule
 from swarmrig.study.requirement import Requirement
 
+pytestmark = pytest.mark.usefixtures("lasting_workers")
+
 CURES = {
     "one_ack": ("self.acknowledged |= set(received)", "self.acknowledged = set(received)"),
     "dead_teammate": (
@@ -27,7 +29,9 @@ CURES = {
 @pytest.mark.parametrize("name", CURES)
 def test_each_planted_flaw_is_found_shrunk_and_fails_alike_as_processes_until_it_is_cured(name, tmp_path):
     shutil.copytree(ROOT / "examples" / "flawed", tmp_path / "flawed")
-    hunted = swarmrig_cli("hunt", f"flawed/{name}.toml", "--out", "cases/found.toml", "--json", cwd=tmp_path)
+    hunted = swarmrig_cli(
+        "hunt", f"flawed/{name}.toml", "--out", "cases/found.toml", "--workers=1", "--json", cwd=tmp_path
+    )
     found = json.loads(hunted.stdout)
     assert (hunted.returncode, found["repeats"]) == (1, True)
     assert 1 <= len(found["faults"]) <= 2

@@ -7,6 +7,8 @@ from flying import swarmrig_cli
 from swarmrig import BadInput, load_scenario, prepare
 from swarmrig.study.limit import limit
 
+pytestmark = pytest.mark.usefixtures("lasting_workers")
+
 
 def search(scenario, require="completion >= 0.9", **keys):
     return limit(scenario, **{"key": "params.x", "require": require, "low": 0, "high": 1, "seeds": 3} | keys)

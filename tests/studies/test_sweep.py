@@ -19,6 +19,8 @@ from swarming import is_gone, until
 from swarmrig import BadInput
 from swarmrig.study.sweep import sweep
 
+pytestmark = pytest.mark.usefixtures("lasting_workers")
+
 RUNS = 120
 
 

@@ -1,6 +1,7 @@
 """The `swarmrig` command: finds the module for a subcommand, and turns each kind of failure into its exit status."""
 
 import errno
+import gc
 import os
 import re
 import sys
@@ -10,6 +11,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from swarmrig.caches import YOUNG_OBJECTS
 from swarmrig.errors import BadInput, RigFailure
 from swarmrig.files.pipes import outlive_readers
 
@@ -50,6 +52,7 @@ class _LazyCommands(TyperGroup):
                 outlive_readers()
             app = typer.Typer(add_completion=False, rich_markup_mode=None)
             module = import_module(f"swarmrig.cli.{name}_" if name == "import" else f"swarmrig.cli.{name}")
+            gc.freeze()  # the libraries stay, and no user's code has been loaded yet
             app.command(name)(module.command)
             self.commands[name] = typer.main.get_command(app)
         return super().resolve_command(ctx, args)
@@ -79,6 +82,7 @@ def _hide_passwords() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(YOUNG_OBJECTS)
     _hide_passwords()
     # No part of the rig gains from threads in linear algebra, and starting them costs every process time and memory.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -17,7 +17,7 @@ from swarmrig.study.workers.pool import Pool
 
 def command(
     out: Annotated[Path | None, typer.Option(help="A new folder for the results. The default is under runs/.")] = None,
-    quick: Annotated[bool, typer.Option("--quick", help="Two small worlds a point, to see that it runs.")] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="Only a few points and worlds, to see that it runs.")] = False,
     workers: WorkersOption = None,
 ) -> None:
     """Rerun the experiments of the two papers, and print each published figure beside ours. Takes some minutes."""

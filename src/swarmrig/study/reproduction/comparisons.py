@@ -64,6 +64,7 @@ def comparisons(runner: ExperimentRunner) -> list[Section]:
     by_fleet = {
         size: standard[:5] if size == 5 else costs(f"a fleet of {size}", {"fleet.vehicles": size}, 100)
         for size in _P_BY_FLEET
+        if size in (1, 5, 10) or not runner.quick
     }
     return [
         *_baseline(standard),

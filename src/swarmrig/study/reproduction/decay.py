@@ -14,7 +14,7 @@ def decay(runner: ExperimentRunner) -> list[Section]:
 
 
 def _decay(runner: ExperimentRunner, study: str, cause: str) -> Section:
-    design = plan_study(study, {"seeds": 2 if runner.quick else None})
+    design = plan_study(study, {"seeds": 1 if runner.quick else None})
     with journal_in(runner.folder / study, design) as journal:
         fly_missing(journal, runner.workers, lambda _, done, total: runner.progress(study, done, total))
         results = publish(journal)

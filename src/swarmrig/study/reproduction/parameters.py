@@ -42,8 +42,8 @@ _HEADER = ("parameter", "best, published", "cost there", "best here", "cost ther
 
 def feature_q_parameters(runner: ExperimentRunner) -> list[Section]:
     worlds, defaults = runner.worlds(50), {name: parameter.default for name, parameter in _FEATURE_Q.items()}
-    costs = {}
-    for name, parameter in _FEATURE_Q.items():
+    parameters, costs = _tried(runner, _FEATURE_Q), {}
+    for name, parameter in parameters.items():
         costs[name] = np.full((len(parameter.values), worlds), math.inf)
         for number, training in enumerate([runner.train(**defaults | {name: value}) for value in parameter.values]):
             try:
@@ -52,22 +52,29 @@ def feature_q_parameters(runner: ExperimentRunner) -> list[Section]:
                 continue
             costs[name][number] = runner.costs(f"Feature-Q's {name}", [way], worlds)
     text = f"Each value is trained for 50,000 steps and then flies {worlds} worlds, with visits known at once."
-    picture = _boxes(runner, _FEATURE_Q, costs, "thesis-feature-q-parameters")
-    return [Section("Figure 4.1: Feature-Q's parameters", text, _HEADER, _rows(_FEATURE_Q, costs), [picture])]
+    picture = _boxes(runner, parameters, costs, "thesis-feature-q-parameters")
+    return [Section("Figure 4.1: Feature-Q's parameters", text, _HEADER, _rows(parameters, costs), [picture])]
 
 
 def macs_parameters(runner: ExperimentRunner) -> list[Section]:
     defaults: dict[str, Any] = {name: parameter.default for name, parameter in _MACS.items()}
     worlds, usual, costs = runner.worlds(20), ThesisSettings(**defaults), {}
-    for name, parameter in _MACS.items():
+    parameters = _tried(runner, _MACS)
+    for name, parameter in parameters.items():
         ways = (Method("plan", planner=replace(usual, **{name: value})) for value in parameter.values)
         costs[name] = runner.costs(f"MACS's {name}", ways, worlds)
     text = (
         f"Each value plans the same {worlds} worlds. For iterations and ant_factor the published value is the one "
         "past which the thesis saw little gain."
     )
-    picture = _boxes(runner, _MACS, costs, "thesis-macs-parameters")
-    return [Section("Figure 4.2: MACS's parameters", text, _HEADER, _rows(_MACS, costs), [picture])]
+    picture = _boxes(runner, parameters, costs, "thesis-macs-parameters")
+    return [Section("Figure 4.2: MACS's parameters", text, _HEADER, _rows(parameters, costs), [picture])]
+
+
+def _tried(runner: ExperimentRunner, parameters: Mapping[str, _Parameter]) -> Mapping[str, _Parameter]:
+    if not runner.quick:
+        return parameters
+    return {name: own._replace(values=(own.values[0], own.best)) for name, own in parameters.items()}
 
 
 def _rows(parameters: Mapping[str, _Parameter], costs: Mapping[str, Floats]) -> list[tuple[object, ...]]:
