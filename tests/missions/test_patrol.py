@@ -30,7 +30,7 @@ def test_it_is_swept_limited_and_hunted(tmp_path):
     found = swarmrig.limit(PATROL, key="fleet.vehicles", high=6, require="mean_age <= 15", seeds=4, overrides=SHORT)
     assert found.holds_at == found.fails_at + 1
     hunted = swarmrig.hunt(
-        PATROL, cases=40, kinds=["kill"], require="mean_age <= 16", overrides=SHORT, shrink_seconds=3
+        PATROL, cases=40, kinds=["kill"], require="mean_age <= 16", overrides=SHORT, shrink_seconds=0.5
     )
     assert "mean_age" in hunted.failure and hunted.scenario.faults
 

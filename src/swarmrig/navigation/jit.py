@@ -3,11 +3,21 @@
 import sys
 from contextlib import AbstractContextManager
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from numba.core import event
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+
+_BLAS = "scipy.linalg.cython_blas"
+if _BLAS not in sys.modules:
+    # For its np.correlate alone, which can do without, Numba would import SciPy: an eighth of a process's start.
+    sys.modules[_BLAS] = None  # type: ignore[assignment]
+    try:
+        import_module("numba.np.arraymath")
+    finally:
+        del sys.modules[_BLAS]
 
 
 class _LinkOnlyLibrary(JITCodeLibrary):  # type: ignore[misc]
