@@ -111,5 +111,5 @@ class HybridStation(ListeningStation):
 
     def _forecast(self, tick: int, node: int) -> Forecast:
         headings = self.shares.of(node).headings
-        course = [(area, headings.get(area)) for area in self._crew.course(node)]
+        course = [(area, headings.get(area)) for area in self.shares.course(node)]
         return forecast_of(self.briefing, self.gossip, node, course, tick + self._plan_ticks)

@@ -1,5 +1,6 @@
 import csv
 import math
+import random
 from itertools import product
 
 import numpy as np
@@ -23,6 +24,7 @@ MAPS = ["Berlin_1_256", "Paris_1_256", "maze-128-128-2", "random-32-32-10", "ran
 def engine(monkeypatch):
     monkeypatch.setattr(ENGINE, "spread", compiled.spread)
     monkeypatch.setattr(ENGINE, "cache_bytes", 8 << 20)
+    monkeypatch.setattr(ENGINE, "is_slow", False)
 
 
 def test_open_sky_gives_the_thesis_figure_3_2(shared):
@@ -109,6 +111,24 @@ def test_answers_depend_neither_on_the_cache_nor_on_compiling(monkeypatch):
     assert answers() == expected
     assert [path[-1] for path in expected[0]] == [State(goal, "W") for goal in goals]
     assert expected[1] == (26, 31)
+
+
+@pytest.mark.parametrize("rules", ["strict", "thesis"])
+@pytest.mark.parametrize("motion", ["fixed-wing", "rotor"])
+@pytest.mark.parametrize("blocked", [30, 130])
+def test_a_board_finds_by_a_star_what_the_fields_hold(monkeypatch, rules, motion, blocked):
+    rng, cells = random.Random(blocked), [(x, y) for x in range(24) for y in range(24)]
+    airspace = Airspace((24, 24), 1, rules, frozenset(rng.sample(cells, blocked)))
+    goals = [(cell, rng.choice([None, *HEADINGS])) for cell in rng.sample(cells, 25)]
+    asked = [(State(rng.choice(cells), rng.choice(HEADINGS)), *goal) for goal in goals * 4]
+
+    def answers():
+        navigator = Navigator(airspace, motion)
+        return [(navigator.distance(*each), navigator.path(*each)) for each in asked]
+
+    expected = answers()
+    monkeypatch.setattr(ENGINE, "is_slow", True)
+    assert answers() == expected
 
 
 def test_a_release_keeps_the_fields_in_use_and_lets_go_of_the_rest(monkeypatch):

@@ -18,7 +18,7 @@ def test_the_table_gives_all_of_figure_3_2(shared):
     assert [[round(length, 1 if length < 9.95 else 0) for length in row] for row in ours] == figure
 
 
-@pytest.mark.parametrize("arrive", [None, 0, 3])
+@pytest.mark.parametrize("arrive", [None, 0, 3, 6])
 @pytest.mark.parametrize("motion", ["fixed-wing", "rotor"])
 def test_the_far_field_agrees_with_a_search(motion, arrive):
     accelerate()

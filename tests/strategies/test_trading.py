@@ -6,6 +6,7 @@ import pytest
 
 import swarmrig
 from swarmrig.api.agent import Frame, Observation
+from swarmrig.groundstation.planner import plan
 from swarmrig.messaging.gossip import Gossip
 from swarmrig.navigation import compiled, tours
 from swarmrig.navigation.grid import moves_between
@@ -62,9 +63,9 @@ def test_a_trade_moves_areas_for_whoever_hears_it_and_the_later_plan_stands():
         return gossip, Shares(SETUP.briefing(name), gossip), seen
 
     own, frames = sectors(SETUP.mission), []
-    for name, tick, plan in (("uav2", 5, {0: own[1], 1: own[0]}), ("uav1", 4, {0: (), 1: own[0] + own[1]})):
+    for name, tick, trade in (("uav2", 5, {0: own[1], 1: own[0]}), ("uav1", 4, {0: (), 1: own[0] + own[1]})):
         gossip, shares, seen = node(name, tick)
-        shares.announce(plan)
+        shares.announce(trade)
         frames.append(Frame(name, gossip.speak(seen)[0].payload))
     gossip, shares, seen = node("uav3", 6)
     for frame in frames:
@@ -100,3 +101,19 @@ def test_a_discounted_bid_is_the_reward_that_an_area_adds():
     ((price, added, place),) = path.insertions([(-1, 0)], discount=0.9)
     assert (added, place) == (2, 0)
     assert 0.9**price == pytest.approx(0.9**1 + 0.9**12 - 0.9**10)
+
+
+def test_on_a_star_a_teammate_out_of_the_grounds_range_is_not_taken_for_lost():
+    assert ticks("hybrid", {"radio.topology": "star"}, seeds=6) < ticks("sectors", {}, seeds=6)
+
+
+def test_the_ground_plans_every_area_for_a_large_fleet_that_it_hears():
+    keys = {
+        "world.size": [60, 60],
+        "world.areas": 104,
+        "fleet.vehicles": 20,
+        "radio.range_m": math.inf,
+        "radio.loss": 0,
+    }
+    setup = swarmrig.prepare(swarmrig.load_scenario("standard", keys))
+    assert ticks("hybrid", keys, seeds=1) <= 1.2 * plan(setup.mission, setup.starts).makespan

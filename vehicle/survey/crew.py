@@ -6,13 +6,13 @@ without an owner, and a plan that is never heard costs little.
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import islice
 
 from swarmrig.api.briefing import Briefing
 from swarmrig.messaging.gossip import URGENT_COPIES, Gossip
 from swarmrig.navigation.grid import Cell
 from swarmrig.vehicle.survey.shares import Shares
+from swarmrig.vehicle.survey.silence import Silences
 
 # These were chosen on seeds 1,001 to 1,060 of the standard world.
 _FRESH_TIMEOUTS = 0.5
@@ -20,19 +20,8 @@ _LAGS_TO_TRADE = 8
 _FEW_RELAYS = 3  # more teammates than this repeat a plan often enough
 _CLAIM_SPACINGS, _CLAIM_SHARE = 3, 0.75  # how far, and how much of a fair share, a vehicle without a sector claims
 _AREAS_SEEN = 40
-_WATCH_TICKS = 3
-_FOR_EVER = 1 << 24
+_MOST_OF_FLEET = 0.7  # a crew this large takes on every unowned area, as few others are left to
 _USUAL_PLAN_BYTES = 210  # thrice its length, as its pieces take turns with other news
-
-
-@dataclass(slots=True)
-class _Watch:
-    """A silent teammate: when it was last heard, its course then, and until when that tells where it is."""
-
-    heard_at: int
-    course: list[Cell]
-    until: float
-    is_lost: bool = False
 
 
 class Crew:
@@ -44,7 +33,7 @@ class Crew:
         self.members: list[int] = []
         """Nearest first, and without this node."""
         self._unowned: tuple[object, list[Cell]] = None, []
-        self._watches: dict[int, _Watch] = {}
+        self.silences = Silences(briefing, gossip.peers, shares.course)
         self.can_trade = True
         """Whether the shares will last long enough for a trade to be heard, answered and of use."""
         self._met_at = 1
@@ -67,9 +56,10 @@ class Crew:
         for node, seen in peers.latest.items():
             if node in self._passed_over:
                 continue
-            if now - seen.tick > timeout:
-                if self._is_lost(node):
-                    void.append(node)
+            if self.silences.is_lost(node):
+                void.append(node)
+            elif now - seen.tick > timeout:
+                continue
             elif seen.orders < (planned := shares.of(node).tick) and seen.tick > planned + 2 * timeout:
                 void.append(node)
             elif now - seen.tick <= fresh and seen.orders <= planned:
@@ -92,32 +82,12 @@ class Crew:
         is_urgent = is_urgent or any(peers.latest[node].orders < shares.of(node).tick for node in self.members)
         return URGENT_COPIES if is_urgent and len(self.members) <= _FEW_RELAYS else 1
 
-    def _is_lost(self, node: int) -> bool:
-        """Where a teammate is can be foretold only until it ends its course, so that is as long as it is watched."""
-        peers, seen, watch = self._peers, self._peers.latest[node], self._watches.get(node)
-        if watch is None or watch.heard_at != seen.tick:
-            course = self.course(node)
-            spare = peers.predict(node, course, seen.tick + _FOR_EVER).spare_ticks if course else _FOR_EVER
-            until = seen.tick + _FOR_EVER - spare + _FRESH_TIMEOUTS * peers.timeout
-            watch = self._watches[node] = _Watch(seen.tick, course, until)
-        elif watch.is_lost or peers.now > watch.until or (peers.now - seen.tick) % _WATCH_TICKS:
-            return watch.is_lost
-        watch.is_lost = peers.now <= watch.until and peers.is_lost(node, watch.course)
-        return watch.is_lost
-
-    def course(self, node: int) -> list[Cell]:
-        """The areas that a teammate meant to fly to when it was last heard, some of which may be visited by now."""
-        seen, stops = self._peers.latest[node], self.shares.of(node).stops
-        if (goal := self._chart.cell(seen.goal)) is None:
-            return self.shares.stops(node)
-        return [goal, *(area for area in stops if area != goal and self._chart.is_open(area))]
-
     def unowned(self, cells: Iterable[tuple[Cell, int]]) -> list[Cell]:
         """The open areas in nobody's share that vehicles at these cells, with so many stops each, should take on."""
         chart, shares = self._chart, self.shares
         if shares.is_crowded:
             return []
-        if shares.has_sectors:
+        if shares.has_sectors or len(self.members) >= _MOST_OF_FLEET * shares.flying:
             if self._unowned[0] != (version := (shares.version, chart.area_count)):
                 self._unowned = version, [area for area in chart.open_areas() if area not in shares.owners]
             return [area for area in self._unowned[1] if chart.is_open(area)]

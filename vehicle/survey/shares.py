@@ -44,7 +44,7 @@ class Shares:
         mission = briefing.mission
         self._gossip, self._chart, self._peers = gossip, gossip.chart, gossip.peers
         self._plans, self._read = gossip.bulletins(PLANS), dict[int, int]()
-        flying = max(1, len(mission.fleet) - len(mission.stationary_numbers))
+        self.flying = flying = max(1, len(mission.fleet) - len(mission.stationary_numbers))
         self.fair_count = len(mission.areas) / flying
         self.is_crowded = self.fair_count < _CROWD and mission.objective == "makespan"
         """Whether vehicles so outnumber areas that each should just fly to its nearest: no plan would come in time."""
@@ -69,6 +69,12 @@ class Shares:
         """What is left of a vehicle's share."""
         owners, is_open = self.owners, self._chart.is_open
         return [area for area in self.of(node).stops if owners.get(area) == node and is_open(area)]
+
+    def course(self, node: int) -> list[Cell]:
+        """The areas that a teammate meant to fly to when it was last heard, some of which may be visited by now."""
+        if (goal := self._chart.cell(self._peers.latest[node].goal)) is None:
+            return self.stops(node)
+        return [goal, *(area for area in self.of(node).stops if area != goal and self._chart.is_open(area))]
 
     def set_void(self, nodes: frozenset[int]) -> None:
         if nodes != self.void:

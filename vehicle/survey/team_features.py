@@ -31,6 +31,7 @@ HELPING_FEATURES = (
     "remote",
     "unanswered",
     "cluster",
+    "suspect",
 )
 """Those of one that has none."""
 FEATURES = (*WORKING_FEATURES, *HELPING_FEATURES)
@@ -129,6 +130,7 @@ class Situation:
                 4,
             )
             / 2,
+            0.0 if owner is None else self._crew.silences.suspicion(owner),
         )
 
     def is_claimed(self, area: Cell, flight: float) -> bool:
@@ -150,7 +152,7 @@ class Situation:
         if node not in self._dues:
             peers, share = self._peers, self._shares.of(node)
             if seen := peers.latest.get(node):
-                course, moves = [seen.cell, *self._crew.course(node)], -peers.age(node) / self._pace
+                course, moves = [seen.cell, *self._shares.course(node)], -peers.age(node) / self._pace
             else:
                 began = max(share.tick, self._briefing.takeoff_ticks)
                 course = [*share.stops[:1], *share.stops]

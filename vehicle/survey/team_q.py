@@ -123,7 +123,8 @@ class TeamQ(TourFlyer):
         mine = shares.of(peers.me)
         if not self._may_hold(here):
             is_joint = mine.author != peers.me or any(shares.of(node)[:2] == mine[:2] for node in crew.members)
-            return here.tick <= _FIRST_PLAN_TICKS and bool(peers.latest) and not (mine.tick and is_joint)
+            may_come = bool(peers.latest) or (here.tick == 1 and crew.can_trade)
+            return here.tick <= _FIRST_PLAN_TICKS and may_come and not (mine.tick and is_joint)
         if not shares.has_sectors or peers.are_many_unheard():
             return here.tick <= peers.timeout * _LISTENING_TIMEOUTS
         if peers.unheard():

@@ -92,7 +92,12 @@ class Trader:
         peers = self._peers
         rank = sum(node < peers.me for node in self.crew.members)
         ticks = rank * self.crew.lag_ticks
-        if self._ground_plans and peers.age(peers.ground) <= self.crew.fresh_ticks and self.crew.members:
+        if (
+            self._ground_plans
+            and self._shares.has_sectors
+            and peers.age(peers.ground) <= self.crew.fresh_ticks
+            and self.crew.members
+        ):
             ticks += peers.age(peers.ground) + _GROUND_LAGS * self.crew.lag_ticks
         return int(ticks)
 
@@ -123,7 +128,7 @@ class Trader:
     def _forecast(self, node: int) -> Outset:
         peers, seen, stops = self._peers, self._peers.latest[node], self._shares.stops(node)
         delay = peers.age(node)
-        if delay <= self._pace or not (course := self.crew.course(node)):
+        if delay <= self._pace or not (course := self._shares.course(node)):
             return Outset(seen.cell, seen.heading_number, 0.0, [], stops)
         cell, passed, _ = peers.predict(node, course, peers.now + delay)
         made = [area for area in course[:passed] if area in stops]

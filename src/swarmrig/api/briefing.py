@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from functools import cached_property
 from random import Random
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Literal
 
 from swarmrig.api.links import LinkPredictor
 from swarmrig.api.mission import GROUND, Mission, Vehicle
@@ -45,6 +45,8 @@ class Briefing:
     """What the mission's rules tell this node alone. What they tell everyone is `mission.task`."""
     radio: LinkBudget = field(default=LinkBudget())
     """The figures of this node's radio, from which `links` predicts."""
+    topology: Literal["mesh", "star"] = "mesh"
+    """On a star, vehicles hear each other only while both are in the ground station's range."""
 
     @cached_property
     def links(self) -> LinkPredictor:

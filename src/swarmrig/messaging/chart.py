@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from swarmrig.api.agent import Notice
 from swarmrig.api.briefing import Briefing
+from swarmrig.caches import memo
 from swarmrig.messaging.messages import BLOCK_BITS, NO_AREA, Message, NewArea, NoFly, Visited, numbers_in
 from swarmrig.navigation.grid import Cell
 
@@ -21,7 +22,8 @@ _UNKNOWN: Cell = (1 << 20, 1 << 20)
 """Stands for a new area whose number has been passed by a later one's."""
 
 
-class _AreaIndex(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _AreaIndex:
     """The areas by number. What it says never changes, so nodes in one process can hold the same one."""
 
     cells: tuple[Cell, ...]
@@ -31,16 +33,16 @@ class _AreaIndex(NamedTuple):
     blocks: dict[tuple[int, int, int], NDArray[np.int64]]
     """The numbers of the areas in and round each square of the map, filled in as they are asked for."""
 
-    def ranked(self, cell: Cell, numbers: NDArray[np.int64], least: int = 0, most: int = 0) -> Iterator[Cell]:
+    def ranked(self, cell: Cell, numbers: NDArray[np.int64], least: int = 0, most: int = 0) -> Iterable[int]:
         """These areas by their distance from the cell, from the distance `least` on and short of any `most`."""
         dx, dy, count = self.xs[numbers] - cell[0], self.ys[numbers] - cell[1], len(self.cells)
         ranks = (dx * dx + dy * dy) * count + numbers
         ranks.sort()
         if least or most:
             ranks = ranks[ranks.searchsorted(least**2 * count) : ranks.searchsorted(most**2 * count) if most else None]
-        return map(self.cells.__getitem__, (ranks % count).data)
+        return (ranks % count).data
 
-    def ranked_lazily(self, cell: Cell, is_open: NDArray[np.bool_], side: int) -> Iterator[Cell]:
+    def ranked_lazily(self, cell: Cell, is_open: NDArray[np.bool_], side: int) -> Iterator[int]:
         """Most callers want only the first few, so areas further than `side` are not looked at until then."""
         x, y, _ = square = cell[0] // side, cell[1] // side, side
         if (near := self.blocks.get(square)) is None:
@@ -61,6 +63,11 @@ def _briefed(areas: tuple[Cell, ...]) -> tuple[_AreaIndex, float]:
     atlas = _index(tuple(sorted(areas, key=lambda cell: (cell[0] // _STRIP_CELLS, cell[1], cell[0]))))
     extent = int(np.ptp(atlas.xs) + 1) * int(np.ptp(atlas.ys) + 1) if areas else 0
     return atlas, max(_LEAST_SPACING, math.sqrt(extent / max(1, len(areas))))
+
+
+@memo(1024)
+def _nearest_first(index: _AreaIndex, cell: Cell) -> Iterable[int]:
+    return index.ranked(cell, np.arange(len(index.cells)))
 
 
 class Chart:
@@ -105,10 +112,12 @@ class Chart:
 
     def by_distance(self, cell: Cell) -> Iterator[Cell]:
         """The open areas, nearest first as the crow flies."""
-        index, is_open = self._index, np.frombuffer(bytes(self._open), np.bool_)
+        index, is_open = self._index, bytes(self._open)
         if len(is_open) <= _FEW_AREAS:
-            return index.ranked(cell, is_open.nonzero()[0])
-        return index.ranked_lazily(cell, is_open, int(_NEAR_SPACINGS * self.spacing))
+            numbers = _nearest_first(index, cell)
+            return map(index.cells.__getitem__, filter(is_open.__getitem__, numbers))
+        ranked = index.ranked_lazily(cell, np.frombuffer(is_open, np.bool_), int(_NEAR_SPACINGS * self.spacing))
+        return map(index.cells.__getitem__, ranked)
 
     def visit(self, cell: Cell) -> None:
         """Note that a vehicle was on an area at this cell, even one that this node has yet to hear of."""

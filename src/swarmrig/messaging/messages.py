@@ -118,10 +118,13 @@ def decode(body: bytes, nodes: int) -> Message:
     """The sound records in a body, for a swarm of this many nodes. Anything else in it is passed over."""
     kinds: tuple[list[Any], ...] = ([], [], [], [], [], [])
     for items in unpacked(body):
-        if type(items) is tuple and items and type(number := items[0]) is int:
-            kind = _SHAPES.get((number, *map(type, items)))
-            if kind and _is_sound(record := kind._make(items[1:]), nodes):
-                kinds[number].append(record)
+        if type(items) is tuple and items:
+            try:
+                record = _record(nodes, *items)
+            except TypeError:  # it holds a map
+                continue
+            if record:
+                kinds[items[0]].append(record)
     return Message(*map(tuple, kinds))
 
 
@@ -140,6 +143,12 @@ def numbers_in(block: int, bits: int) -> Iterator[int]:
         lowest = bits & -bits
         yield block * BLOCK_BITS + lowest.bit_length() - 1
         bits ^= lowest
+
+
+@memo(1 << 13)  # most records are relayed, and so come again
+def _record(nodes: int, number: Any, *fields: Any) -> Record | None:
+    kind = _SHAPES.get((number, type(number), *map(type, fields)))
+    return record if kind and _is_sound(record := kind._make(fields), nodes) else None
 
 
 def _is_sound(record: Record, nodes: int) -> bool:

@@ -76,7 +76,7 @@ class Peers:
     def neighbours(self) -> int:
         """How many nodes have been heard directly of late."""
         since = self.now - self.timeout
-        return sum(tick >= since for tick in self._heard_at.values())
+        return len([tick for tick in self._heard_at.values() if tick >= since])
 
     def hear(self, sender: int, sightings: Sequence[Sighting]) -> list[Sighting]:
         """Take in one frame's sightings, and return those that were news."""

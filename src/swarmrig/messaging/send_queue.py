@@ -1,8 +1,7 @@
 """When a node may speak, and which of all that it knows goes into its next frame."""
 
 import math
-from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from swarmrig.api.briefing import Briefing
 from swarmrig.api.mission import GROUND
@@ -44,31 +43,34 @@ class SendQueue:
         self._rests.pop(key, None)
         self.unsent.discard(key)
 
-    def turns(self) -> Iterator[bytes]:
-        """The records for one frame, the most overdue first. Each counts as sent once the next is asked for."""
+    def in_turn(self) -> list[Hashable]:
+        """Begin a frame: the keys, the most overdue first."""
         self._frame += 1
-        due, records = self._due, self.records
-        for key in sorted(due, key=due.__getitem__):
-            yield encode(records[key])
-            if self._rest:
-                due[key] = self._frame + self._rest(records[key])
-            else:
-                due[key] = self._frame + (rest := self._rests[key])
-                self._rests[key] = min(2 * rest, _LONGEST_REST)
-                self.unsent.discard(key)
+        return sorted(self._due, key=self._due.__getitem__)
+
+    def note_sent(self, keys: Sequence[Hashable]) -> None:
+        due, frame, records, rests = self._due, self._frame, self.records, self._rests
+        if rest := self._rest:
+            for key in keys:
+                due[key] = frame + rest(records[key])
+            return
+        for key in keys:
+            due[key], rests[key] = frame + rests[key], min(2 * rests[key], _LONGEST_REST)
+        self.unsent.difference_update(keys)
 
 
 def fill(room: int, queues: Iterable[SendQueue]) -> bytes:
-    """As many records as fit, one from each queue in turn."""
-    body, waiting = b"", deque(queue.turns() for queue in queues if queue.records)
-    offered = deque(next(turns) for turns in waiting)
+    """As many records as fit, one from each queue in turn. A queue's turns end at the first that does not."""
+    body, rank, waiting = b"", 0, [(queue, queue.in_turn()) for queue in queues if queue.records]
     while waiting:
-        turns, record = waiting.popleft(), offered.popleft()
-        if len(body) + len(record) <= room:
-            body += record
-            if following := next(turns, None):
-                waiting.append(turns)
-                offered.append(following)
+        for line in waiting:
+            queue, keys = line
+            if rank < len(keys) and len(longer := body + encode(queue.records[keys[rank]])) <= room:
+                body = longer
+            else:
+                queue.note_sent(keys[:rank])
+                waiting = [other for other in waiting if other is not line]
+        rank += 1
     return body
 
 

@@ -16,5 +16,5 @@ improve = njit(cache=True, **BORROWING)(tour_search.improve)
 
 def accelerate() -> None:
     """Give every navigator in this process the compiled searches and a larger cache. No result changes."""
-    ENGINE.spread, ENGINE.cache_bytes = spread, 1 << 30
+    ENGINE.spread, ENGINE.cache_bytes, ENGINE.is_slow = spread, 1 << 30, False
     TOUR_ENGINE.improve = improve

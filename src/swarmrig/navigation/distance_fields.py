@@ -15,10 +15,12 @@ _WHOLE_MAP_SHARE = 0.8  # a search that would cover more than this covers it all
 
 @dataclass
 class SearchEngine:
-    """What searches in this process, and how much it may keep. `compiled.accelerate` upgrades both."""
+    """What searches in this process, and how much it may keep. `compiled.accelerate` upgrades it."""
 
     spread: Callable[..., bool] = spread
     cache_bytes: int = 64 << 20
+    is_slow: bool = True
+    """Whether single distances should be tried by A* first."""
 
 
 ENGINE = SearchEngine()

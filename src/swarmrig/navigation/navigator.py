@@ -7,6 +7,7 @@ from typing import Any
 from weakref import WeakSet
 
 from swarmrig.caches import on_release
+from swarmrig.navigation.a_star import AStar
 from swarmrig.navigation.airspace import Airspace
 from swarmrig.navigation.distance_fields import ENGINE, DistanceField
 from swarmrig.navigation.grid import DX, DY, HEADING_NUMBER, LENGTHS, Cell, Heading, Motion, Pose, State, after, octile
@@ -30,6 +31,7 @@ class Navigator:
         self._resting: dict[tuple[Cell, Heading | None], DistanceField] = {}
         """Not used since the last release, and gone at the next."""
         self._held_bytes = 0
+        self._a_stars: dict[tuple[Cell, Heading | None], AStar] = {}
         _NAVIGATORS.add(self)
 
     def distance(self, start: Pose | Cell, goal: Cell, arrive: Heading | None = None) -> float:
@@ -102,6 +104,7 @@ class Navigator:
     def release(self) -> None:
         """Let go of the fields that have not been used since the last call."""
         self._resting, self._fields, self._held_bytes = self._fields, {}, 0
+        self._a_stars = {}
 
     def _distance(self, x: int, y: int, heading: int, goal: Cell, arrive: Heading | None) -> float:
         field = self._fields.get((goal, arrive))
@@ -113,6 +116,12 @@ class Navigator:
                 return math.inf
             if not self._safe_headings[airspace.index(cell)] >> heading & 1:
                 return math.inf
+            if (
+                not field
+                and ENGINE.is_slow
+                and (found := self._a_star(goal, arrive).distance(x, y, heading)) is not None
+            ):
+                return found
             if arrive is None:
                 radius = octile(cell, goal) + _TURNING_ROOM
             else:  # such a field mostly serves one flight
@@ -121,10 +130,18 @@ class Navigator:
             field = self._search(goal, arrive, int(radius))
         return length
 
-    def _search(self, goal: Cell, arrive: Heading | None, radius: int) -> DistanceField:
+    def _arrivals(self, goal: Cell, arrive: Heading | None) -> list[int]:
         safe = self._safe_headings[self.airspace.index(goal)]
-        wanted = range(8) if arrive is None else [HEADING_NUMBER[arrive]]
-        field = DistanceField(self.airspace, self.motion, goal, [h for h in wanted if safe >> h & 1], radius)
+        return [h for h in (range(8) if arrive is None else [HEADING_NUMBER[arrive]]) if safe >> h & 1]
+
+    def _a_star(self, goal: Cell, arrive: Heading | None) -> AStar:
+        if (goal, arrive) not in self._a_stars:
+            number = None if arrive is None else HEADING_NUMBER[arrive]
+            self._a_stars[goal, arrive] = AStar(self.airspace, self.motion, goal, number, self._arrivals(goal, arrive))
+        return self._a_stars[goal, arrive]
+
+    def _search(self, goal: Cell, arrive: Heading | None, radius: int) -> DistanceField:
+        field = DistanceField(self.airspace, self.motion, goal, self._arrivals(goal, arrive), radius)
         self._keep((goal, arrive), field)
         return field
 

@@ -4,6 +4,7 @@ A fixed-wing flies the rotor's distance plus something for its turns. Far from t
 one small table of it, found by the navigator's own search, serves for any distance.
 """
 
+from array import array
 from functools import cache
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from swarmrig.navigation.airspace import Airspace
 from swarmrig.navigation.distance_fields import DistanceField
-from swarmrig.navigation.grid import DIAGONAL, DX, DY, Cell, Motion, octile
+from swarmrig.navigation.grid import DIAGONAL, DX, DY, Cell, Motion
 
 _SETTLED = 8
 """Past this many straight moves, or diagonal ones, more of them leave the extra as it is. A test holds it to that."""
@@ -69,13 +70,19 @@ def bearing(cell: Cell, goal: Cell) -> int:
 
 
 @cache
-def _extras(arrive: int | None) -> list[float]:
-    sky = Airspace((1, 1), _REACH + _TURNING_ROOM, "strict", frozenset())
-    field = DistanceField(sky, "fixed-wing", (0, 0), range(8) if arrive is None else [arrive], sky.width)
-    offsets = range(-_REACH, _REACH + 1)
-    return [field.at(-dx, -dy, h) - octile((0, 0), (dx, dy)) for dy in offsets for dx in offsets for h in range(8)]
+def _extras(arrive: int | None) -> "array[float]":
+    return array("d", (_all_extras().min(axis=2) if arrive is None else _all_extras()[..., arrive]).tobytes())
 
 
 @cache
 def _all_extras() -> NDArray[np.float64]:
-    return np.stack([np.reshape(_extras(arrive), (-1, 8)) for arrive in range(8)], axis=-1)
+    """[offset, heading at the start, heading on arrival]. Two are searched for, and turned for the rest."""
+    sky = Airspace((1, 1), _REACH + _TURNING_ROOM, "strict", frozenset())
+    away, tables = np.abs(np.arange(-_REACH, _REACH + 1)), []
+    direct = np.maximum.outer(away, away) + (DIAGONAL - 1) * np.minimum.outer(away, away)
+    for arrive in (0, 1):
+        field = np.frombuffer(DistanceField(sky, "fixed-wing", (0, 0), [arrive], sky.width).distances)
+        near = field.reshape(sky.height, sky.width, 8)[_TURNING_ROOM:-_TURNING_ROOM, _TURNING_ROOM:-_TURNING_ROOM]
+        tables.append(near[::-1, ::-1] - direct[..., None])
+    turned = [np.roll(np.rot90(table, turn), 2 * turn, axis=2) for turn in range(4) for table in tables]
+    return np.stack(turned, axis=-1).reshape(-1, 8, 8)

@@ -118,6 +118,7 @@ class Setup:
         scenario, radio = self.scenario, self.scenario.radio
         bytes_per_tick, frame_overhead_bytes = radio.airtime_budget(scenario.tick_s)
         return {
+            "topology": radio.topology,
             "key": derive(scenario.seed, "key", size=16),
             "tick_s": scenario.tick_s,
             "mtu_bytes": radio.mtu_bytes,
