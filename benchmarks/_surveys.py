@@ -1,6 +1,9 @@
 """What the survey benchmarks share: the radios of the comparison, and flying and summing up a set of seeds."""
 
 import math
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache, partial
+from multiprocessing import get_context
 from statistics import fmean
 
 import swarmrig
@@ -26,12 +29,17 @@ def scaled(times):
     }
 
 
+@cache
+def workers():
+    """A process for each core."""
+    return ProcessPoolExecutor(mp_context=get_context("spawn"))
+
+
 def fly(strategy, keys, seeds):
     """The summary of each seed. `keys` may be a function of the seed."""
     each = keys if callable(keys) else lambda _: keys
-    return [
-        swarmrig.run("standard", {"max_ticks": 400, **each(seed), "strategy": strategy, "seed": seed}) for seed in seeds
-    ]
+    runs = [{"max_ticks": 400, **each(seed), "strategy": strategy, "seed": seed} for seed in seeds]
+    return list(workers().map(partial(swarmrig.run, "standard"), runs))
 
 
 def mean(runs, figure="ticks"):

@@ -1,10 +1,16 @@
-"""`SwarmEnv` under random actions, resets included, beside POGEMA 1.4, which has no radio."""
+"""`SwarmEnv` under random actions, resets included, beside POGEMA 1.4, which has no radio.
+
+A figure is agent-steps for each second of processor time. POGEMA needs older libraries, so it runs in a Python of its
+own, straight after ours.
+"""
 
 import random
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+from _markdown import table
 
 from swarmrig import SwarmEnv
 
@@ -30,15 +36,17 @@ def peer(vehicles, size):
     return float(subprocess.check_output([PEER, script, str(vehicles), str(size), str(5 * STEPS)]))
 
 
+def row(vehicles, size, areas):
+    rate, peer_rate = ours(vehicles, size, areas), peer(vehicles, size)
+    return f"{vehicles} vehicles on {size} x {size}", f"{rate:,.0f}", f"{peer_rate:,.0f}", f"{rate / peer_rate:.2f}"
+
+
 def main():
     if not PEER.exists():
         subprocess.run([sys.executable, "-m", "venv", PEER.parents[1]], check=True)
     subprocess.run([PEER, "-m", "pip", "install", "--quiet", "pogema==1.4.0"], check=True)
     random.seed(1)
-    print("vehicles  cells  agent-steps/s    peer  times  target")
-    for vehicles, size, areas, target in ((5, 30, 26, 1), (32, 64, 120, 2)):
-        rate, peer_rate = ours(vehicles, size, areas), peer(vehicles, size)
-        print(f"{vehicles:8} {size:3}x{size} {rate:14,.0f} {peer_rate:7,.0f} {rate / peer_rate:6.2f} {target:7}")
+    table(["world", "`SwarmEnv`", "POGEMA", "times"], (row(*case) for case in ((5, 30, 26), (32, 64, 120))))
 
 
 if __name__ == "__main__":

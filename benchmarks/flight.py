@@ -1,22 +1,30 @@
 """The survey strategies on real airframes: whether they finish, keep out of no-fly cells, keep apart and get home.
 
-Each world is flown with `return_home`, first without a limit and then with 1.3 times the battery that its plan needs.
-Arguments: the number of standard worlds (10), the first seed, and the strategies.
+The standard worlds of seeds 101 to 200 have cells of 20 m and ticks of 1 s for the `quadcopter`, 100 m and 2 s for the
+`aeroplane`, and a range of 12 cells. Half start from the base. `lake-shore` is imported for each airframe. Each world is
+flown with `return_home`, first without a limit and then with 1.3 times the energy that its plan needs. With that the
+reserve comes first, so vehicles may go home with areas left. A touch is a point of a track in a no-fly cell.
 """
 
+import subprocess
 import sys
-from itertools import product
+import tempfile
+from functools import partial
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from _markdown import table
+from _surveys import workers
 
 import swarmrig
 from swarmrig.groundstation.planner import plan
 from swarmrig.scenario.loading import load_scenario
 from swarmrig.scenario.preparing import prepare
 
-WORLDS, FIRST_SEED = (int(text) for text in [*sys.argv[1:3], *("10", "1")[len(sys.argv[1:3]) :]])
-STRATEGIES = sys.argv[3:] or ["hybrid", "team-q", "cbba"]
+SEEDS = range(101, 201)
+STRATEGIES = "hybrid", "team-q", "cbba"
+LAKE_SHORE = Path(__file__).resolve().parents[1] / "examples" / "lake-shore"
 CELLS_M = {"quadcopter": 20.0, "aeroplane": 100.0}
 WINDS = {"calm": {}, "6 m/s, gusts of 3": {"wind.speed_mps": 6.0, "wind.gust_mps": 3.0}}
 
@@ -42,42 +50,55 @@ def need_wh(scenario, keys):
     return max(flight.energy_wh for flight in plan(setup.mission, setup.starts, seed=1).flights.values())
 
 
-def report(label, scenario, cases):
-    needs = [need_wh(scenario, keys) for keys in cases]
-    for strategy, spare in product(STRATEGIES, (None, 1.3)):
-        runs = [
-            swarmrig.run(
-                scenario, keys | {"strategy": strategy, "fleet.battery_wh": spare and spare * need}, watchers=[Tracks()]
-            )
-            for keys, need in zip(cases, needs, strict=True)
-        ]
-        done = [run.seconds for run in runs if run.outcome == "complete"]
-        left = [keys["seed"] for keys, run in zip(cases, runs, strict=True) if run.outcome != "complete"]
-        print(
-            f"{label:42} {strategy:7} battery {spare or 'any'}: "
-            f"complete {len(done)}/{len(runs)} in {fmean(done or [0]):4.0f} s, "
-            f"lost {sum(run.vehicles_lost for run in runs)}, "
-            f"touches {sum(run.touches + run.no_fly_entries for run in runs)}, "
-            f"least separation {min(run.least_separation_m or np.inf for run in runs):.1f} m",
-            *(["not seeds", *left[:5]] if left else []),
-            flush=True,
-        )
+def fly(scenario, keys):
+    return swarmrig.run(scenario, keys, watchers=[Tracks()])
 
 
-def main():
-    for (name, wind), (airframe, cell_m) in product(WINDS.items(), CELLS_M.items()):
-        keys = wind | {"fleet.airframe": airframe, "fleet.return_home": True, "max_ticks": 1500}
-        world = {"world.cell_m": cell_m, "radio.range_m": 12 * cell_m}
-        cases = [
-            keys
-            | world
-            | {"seed": seed, "fleet.start": ("ground", "random")[seed % 2], "wind.from_deg": 47 * seed % 360}
-            for seed in range(FIRST_SEED, FIRST_SEED + WORLDS)
+def rows(label, scenario, cases):
+    needs = list(workers().map(partial(need_wh, scenario), cases))
+    for strategy in STRATEGIES:
+        free = [keys | {"strategy": strategy} for keys in cases]
+        tight = [keys | {"fleet.battery_wh": 1.3 * need} for keys, need in zip(free, needs, strict=True)]
+        runs = list(workers().map(partial(fly, scenario), free + tight))
+        done = [run.outcome == "complete" for run in runs]
+        yield [
+            *(label, f"`{strategy}`", f"{sum(done[: len(free)])} of {len(free)}"),
+            f"{fmean(run.seconds for run in runs[: len(free)]):.0f}",
+            sum(done[len(free) :]),
+            sum(run.vehicles_lost for run in runs),
+            sum(run.touches + run.no_fly_entries for run in runs),
+            f"{min(run.least_separation_m or np.inf for run in runs):.1f}",
         ]
-        report(f"standard, {airframe}, {name}", "standard", cases)
-        if airframe == "quadcopter":
-            report(f"lake-shore, {airframe}, {name}", "lake-shore", [keys | {"seed": FIRST_SEED}])
+
+
+def lake_shore(airframe, folder):
+    files = "search.kml", "sightings.csv", "--no-fly", "zones.geojson", "--fence", "fence.geojson"
+    options = "--vehicles=4", "--set=radio.range_m=600", f"--set=fleet.airframe={airframe}"
+    cells = ["--cell-m=90", "--swath-m=90", "--drop-blocked"] if airframe == "aeroplane" else ["--swath-m=60"]
+    command = sys.executable, "-m", "swarmrig", "import", *files, *options, *cells, "--out", folder / f"{airframe}.toml"
+    subprocess.run(command, cwd=LAKE_SHORE, check=True, capture_output=True)
+    return command[-1]
+
+
+def all_rows(folder):
+    for airframe, cell_m in CELLS_M.items():
+        site = lake_shore(airframe, folder)
+        for name, wind in WINDS.items():
+            keys = wind | {
+                "fleet.airframe": airframe,
+                "fleet.return_home": True,
+            }
+            world = keys | {"world.cell_m": cell_m, "radio.range_m": 12 * cell_m, "max_ticks": 700}
+            world["tick_s"] = 2.0 if airframe == "aeroplane" else 1.0
+            cases = [
+                world | {"seed": seed, "fleet.start": ("ground", "random")[seed % 2], "wind.from_deg": 47 * seed % 360}
+                for seed in SEEDS
+            ]
+            yield from rows(f"standard, `{airframe}`, {name}", "standard", cases)
+            yield from rows(f"`lake-shore`, `{airframe}`, {name}", site, [keys])
 
 
 if __name__ == "__main__":
-    main()
+    header = "", "", "complete", "mean seconds", "complete on the battery", "lost", "touches", "least separation, m"
+    with tempfile.TemporaryDirectory() as scratch:
+        table(header, all_rows(Path(scratch)))

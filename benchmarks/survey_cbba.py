@@ -1,19 +1,21 @@
-"""CBBA's settings on each radio, on the seeds that all strategies were tuned on. An argument is the number of seeds."""
+"""CBBA's settings on each radio.
 
-import sys
-from itertools import product
+A figure is the mean of the ticks to finish, on 20 of the seeds that every strategy was tuned on. The first row has the
+defaults.
+"""
 
+from _markdown import table
 from _surveys import RADIOS, fly, mean
 
-SEEDS = range(1001, 1001 + int(sys.argv[1] if len(sys.argv) > 1 else 12))
-SETTINGS = [{"bundle_size": size, "settle_ticks": settle, "discount": 0.95} for size, settle in product((3, 8), (0, 2))]
-SETTINGS += [
-    {"bundle_size": size, "settle_ticks": 0, "discount": each} for size, each in product((1, 8), (0.85, 0.99))
-][1:]
+KEYS = "bundle_size", "settle_ticks", "discount"
+SETTINGS = (3, 0, 0.95), (3, 2, 0.95), (8, 0, 0.95), (8, 2, 0.95), (1, 0, 0.95), (8, 0, 0.85), (8, 0, 0.99)
+HEARD = {name: keys for name, keys in RADIOS.items() if name != "loss 1"}
+
+
+def row(setting):
+    params = {"params": dict(zip(KEYS, setting, strict=True))}
+    return [*setting, *(mean(fly("cbba", keys | params, range(1001, 1021))) for keys in HEARD.values())]
+
 
 if __name__ == "__main__":
-    radios = {name: keys for name, keys in RADIOS.items() if "loss 1" not in name}
-    print("mean ticks on", "; ".join(radios))
-    for params in SETTINGS:
-        means = (mean(fly("cbba", {**keys, "params": params}, SEEDS)) for keys in radios.values())
-        print(params, *means, sep="  ", flush=True)
+    table([*(f"`{key}`" for key in KEYS), *HEARD], map(row, SETTINGS))

@@ -1,55 +1,50 @@
-"""What the survey agents cost in time: a step, a standard run, and a very large mission."""
+"""What the survey agents cost in time: a run, and a step on a board.
+
+A run is of the standard world in `inproc`, and its figure is the mean processor time over 30 seeds. A step is timed as
+a board takes it: each vehicle of five runs is given its inputs again, without Numba or a teammate's caches.
+"""
 
 import time
-from statistics import median, quantiles
+from statistics import fmean, quantiles
+from unittest.mock import patch
+
+from _markdown import table
 
 import swarmrig
-from swarmrig.api.registry import STRATEGIES
-from swarmrig.api.user_code import load_class
-
-TARGET_MS = {"greedy": 60, "hybrid": 180}
-"""A run on one core, for 1,000 runs on two cores in 30 s and 90 s."""
-
-
-def step_times(strategy):
-    times = []
-
-    class Timed(load_class(STRATEGIES[strategy], swarmrig.Agent)):
-        def step(self, observation, inbox):
-            began = time.perf_counter()
-            decision = super().step(observation, inbox)
-            times.append(time.perf_counter() - began)
-            return decision
-
-    for seed in range(1, 11):
-        swarmrig.run("standard", {"strategy": strategy, "seed": seed}, agent=Timed)
-    return times
+from swarmrig.api.harness import agent_class
+from swarmrig.caches import release_now_and_then
+from swarmrig.navigation.distance_fields import ENGINE, SearchEngine
+from swarmrig.navigation.navigator import navigator_for
+from swarmrig.navigation.tours import TOUR_ENGINE, TourEngine
+from swarmrig.sim.inproc import LocalNodes, local_channel
+from swarmrig.sim.simulation import Simulation
 
 
-def standard_runs():
-    for strategy in ("greedy", "feature-q", "sectors", "macs", "hybrid", "team-q", "cbba"):
-        times, began = step_times(strategy), time.process_time()
-        for seed in range(11, 41):
-            swarmrig.run("standard", {"strategy": strategy, "seed": seed})
-        target = f" (target {TARGET_MS[strategy]})" if strategy in TARGET_MS else ""
-        print(
-            f"{strategy:10}step: median {1000 * median(times):.3f} ms (target 1), "
-            f"99th percentile {1000 * quantiles(times, n=100)[-1]:.2f} ms; "
-            f"run: {(time.process_time() - began) / 30 * 1000:.0f} ms{target}",
-            flush=True,
-        )
+def steps_ms(strategy, seed):
+    setup = swarmrig.prepare(swarmrig.load_scenario("standard", {"strategy": strategy, "seed": seed}))
+    nodes, simulation, turns = LocalNodes(setup), Simulation(setup, local_channel(setup)), []
+    while simulation.outcome is None:
+        turns.append(simulation.observe(nodes.rearrange))
+        simulation.apply(nodes.decide(turns[-1]))
+    with patch.multiple(ENGINE, **vars(SearchEngine())), patch.multiple(TOUR_ENGINE, **vars(TourEngine())):
+        for node, name in enumerate(setup.mission.nodes[:-1]):
+            navigator_for.cache_clear()
+            release_now_and_then(0)
+            agent = agent_class(setup.agent_reference(name), name)(setup.briefing(name))
+            for turn in turns:
+                began = time.process_time()
+                agent.step(turn.observations[node], turn.inboxes[node])
+                yield 1000 * (time.process_time() - began)
 
 
-def large_mission():
-    world = {"world.size": [256, 256], "world.areas": 2000, "world.no_fly": 3600, "fleet.vehicles": 1000}
-    began = time.process_time()
-    summary = swarmrig.run("standard", world, faults=[f"kill:uav{number}@10" for number in range(1, 1001, 3)])
-    print(
-        f"hybrid, 1,000 vehicles, 2,000 areas, a third killed: {summary.outcome} in {summary.ticks} ticks, "
-        f"cost {summary.cost:.0f}, {time.process_time() - began:.0f} s (target 120)"
-    )
+def row(strategy):
+    steps, began = [ms for seed in range(1, 6) for ms in steps_ms(strategy, seed)], time.process_time()
+    for seed in range(11, 41):
+        swarmrig.run("standard", {"strategy": strategy, "seed": seed})
+    run_ms, ranks = (time.process_time() - began) / 30 * 1000, quantiles(steps, n=100)
+    return [f"`{strategy}`", f"{run_ms:.0f}", *(f"{ms:.2f}" for ms in (ranks[49], fmean(steps), ranks[-1], max(steps)))]
 
 
 if __name__ == "__main__":
-    standard_runs()
-    large_mission()
+    strategies = "hybrid", "team-q", "cbba", "sectors", "macs", "greedy", "feature-q"
+    table(["ms", "a run", "a step's median", "mean", "99th percentile", "longest"], map(row, strategies))

@@ -1,15 +1,20 @@
-"""The tables of docs/strategies.md. Arguments: the tables to make, each as NAME or NAME=SEEDS. The default is all."""
+"""How soon each survey strategy finishes.
 
-import math
-import sys
+A figure is the mean of the ticks to finish on the standard world, unless its table or row says otherwise. Seeds count
+up from 1, and nothing was tuned or learnt on them. A mean is over the complete runs, with their count in brackets where
+that is not all. The large world has 20 vehicles, 104 areas and 200 no-fly cells on 60 x 60, with the default radio. A
+row with 20 vehicles or more has at most 30 seeds, and the fleet of 100 has 10.
+"""
+
+from itertools import starmap
 from random import Random
 from statistics import fmean
 
+from _markdown import table
 from _surveys import RADIOS, fly, mean, scaled
 
 from swarmrig.study.paired import sign_test
 
-BAD_RADIO = RADIOS["160 m, loss 0.5"]
 ALL = ["hybrid", "team-q", "cbba", "sectors", "macs", "greedy"]
 WRITTEN = {"planned": 1.0, "distance": -1.0, "keep": 0.3, "claimed": -4.0, "lead": 0.7, "swept": -1.0}
 WRITTEN |= {"stale": 1.5, "unheard": 1.5, "unowned": 1.0, "behind": -0.5}
@@ -65,47 +70,43 @@ BATTERIES = {
 }
 
 
-def table(cases, strategies, seeds, figure="ticks", **keys):
-    print("| |", " | ".join(f"`{name}`" for name in strategies), "|")
-    for case, overrides in cases.items():
-        each = overrides if callable(overrides) else {**overrides, **keys}
-        cells = (mean(fly(name, each, range(1, seeds + 1)), figure) for name in strategies)
-        print(f"| {case} |", " | ".join(cells), "|", flush=True)
+LARGE = {"the large world": scaled(4)}
+MOST_SEEDS = {"the large world": 30, "a fleet of 20": 30, "a fleet of 100": 10}
 
 
-def radios(strategies, seeds, **options):
-    table(RADIOS, strategies, seeds, **options)
-    table({"20 vehicles, 60 x 60": scaled(4)}, strategies, math.ceil(0.15 * seeds), **options)
+def compare(title, cases, strategies, seeds, figure="ticks", **keys):
+    def row(case, overrides):
+        each, own = overrides if callable(overrides) else overrides | keys, min(seeds, MOST_SEEDS.get(case, seeds))
+        return [case, *(mean(fly(name, each, range(1, own + 1)), figure) for name in strategies)]
+
+    table([f"{title}, {seeds} seeds", *(f"`{name}`" for name in strategies)], starmap(row, cases.items()))
 
 
 def learning(seeds):
-    for strategy, keys in (("team-q", RADIOS["240 m, loss 0.3"]), ("hybrid", BAD_RADIO)):
+    for strategy, radio in (("team-q", "240 m, loss 0.3"), ("hybrid", "160 m, loss 0.5")):
 
-        def ticks(params, strategy=strategy, keys=keys):
-            return [run.ticks for run in fly(strategy, {**keys, "params": params}, range(1, seeds + 1))]
+        def ticks(params, strategy=strategy, radio=radio):
+            return [run.ticks for run in fly(strategy, {**RADIOS[radio], "params": params}, range(1, seeds + 1))]
 
         learnt = ticks({})
-        for name, weights in (("blank", {}), ("written", WRITTEN)):
+        for name, weights in (("blank weights", {}), ("the written rule", WRITTEN)):
             others = ticks({"weights": {"format": 2, "strategy": "team-q", "learners": [weights]}})
             wins, losses = (sum(map(test, learnt, others)) for test in (int.__lt__, int.__gt__))
-            print(
-                f"{strategy}: learnt {fmean(learnt):.1f}, {name} {fmean(others):.1f}; "
-                f"{wins} wins, {losses} losses, p = {sign_test(wins, losses):.2g}",
-                flush=True,
-            )
+            means = f"{fmean(learnt):.1f}", f"{fmean(others):.1f}"
+            yield f"`{strategy}` at {radio}", name, *means, wins, losses, f"{sign_test(wins, losses):.2g}"
 
 
-TABLES = {
-    "ours": (200, lambda seeds: radios(ALL[:2], seeds)),
-    "rivals": (30, lambda seeds: radios(ALL[2:], seeds)),
-    "conditions": (10, lambda seeds: table(CONDITIONS, ALL, seeds)),
-    "batteries": (10, lambda seeds: table(BATTERIES, ALL, seeds)),
-    "distance": (30, lambda seeds: radios(ALL[:3], seeds, figure="cost", objective="distance")),
-    "learning": (100, learning),
-}
+def main():
+    compare("Radio", RADIOS | LARGE, ALL[:4], 200)
+    compare("Condition", CONDITIONS, ALL, 30)
+    compare("Battery", BATTERIES, ALL, 20)
+    compare('Cost with `objective = "distance"`', RADIOS | LARGE, ALL[:2], 40, "cost", objective="distance")
+    print("The written rule flies its share as planned, and then helps where the owner is late or long silent.")
+    table(
+        ["Learnt weights, 200 seeds", "against", "learnt", "the other", "wins", "losses", "sign test's p"],
+        learning(200),
+    )
+
 
 if __name__ == "__main__":
-    for name, _, seeds in (word.partition("=") for word in sys.argv[1:] or TABLES):
-        usual, make = TABLES[name]
-        print(f"{name}, from seed 1 to {seeds or usual}")
-        make(int(seeds or usual))
+    main()

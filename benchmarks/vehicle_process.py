@@ -1,6 +1,6 @@
 """A vehicle as a board runs it: its start, its memory over a long flight, and fifty of them on the wall clock.
 
-python benchmarks/vehicle_process.py [start] [memory] [realtime]
+One vehicle of a `hybrid` run joins from a new interpreter, over TLS and without Numba. The start is the median of three.
 """
 
 import os
@@ -13,6 +13,7 @@ import time
 from pathlib import Path
 
 import psutil
+from _markdown import table
 from _workload import beacon_scenario
 
 import swarmrig
@@ -20,7 +21,7 @@ from swarmrig.broker.servers import reserved_port
 from swarmrig.sim.launch import launch
 from swarmrig.sim.modes import RunOptions
 
-LONG_TICKS = 100_000
+LONG_TICKS = 10_000
 AS_ON_A_BOARD = {"OPENBLAS_NUM_THREADS": "1"}  # as the script of a bundle sets it
 
 
@@ -57,27 +58,24 @@ def board_in(scenario):
 
 def start():
     times = [board_in("standard").start_s for _ in range(3)]
-    print(f"from a new interpreter to briefed and subscribed, by TLS: {statistics.median(times):.2f} s (target 0.5)")
+    print(f"It is briefed and subscribed after {statistics.median(times):.2f} s.")
 
 
 def memory():
     new_areas = [{"kind": "new_area", "at": tick} for tick in range(1000, LONG_TICKS + 1, 1000)]
     board = board_in({"fleet": {"vehicles": 2}, "max_ticks": LONG_TICKS + 1000, "faults": new_areas})
-    sizes = (f"{board.megabytes[tick]:.1f} MB at tick {tick:,}" for tick in (1000, 10_000, 50_000, LONG_TICKS))
-    print(f"hybrid, with a new area every 1,000 ticks: {', '.join(sizes)} (target 50)")
+    sizes = (f"{board.megabytes[tick]:.1f} MB at tick {tick:,}" for tick in (1000, 5000, LONG_TICKS))
+    print(f"With a new area every 1,000 ticks, it holds {', '.join(sizes)}.")
 
 
 def realtime():
     survey = {"fleet": {"vehicles": 50}, "world": {"size": [60, 60], "areas": 200}}
     for name, scenario in ("beacon", beacon_scenario(50, 75)), ("hybrid, 200 areas", survey):
         summary = swarmrig.run(scenario, {"tick_s": 0.2}, mode="realtime")
-        print(
-            f"50 vehicles at 5 ticks a second, {name}: {summary.outcome} in {summary.ticks} ticks, "
-            f"{summary.late_share:.2%} late moves (target 1%), {summary.lag_seconds} s of lag"
-        )
+        yield name, summary.outcome, summary.ticks, f"{summary.late_share:.2%}", summary.lag_seconds
 
 
 if __name__ == "__main__":
-    for part in start, memory, realtime:
-        if part.__name__ in sys.argv or len(sys.argv) == 1:
-            part()
+    start()
+    memory()
+    table(["50 vehicles at 5 ticks a second", "outcome", "ticks", "late moves", "seconds of lag"], realtime())

@@ -56,9 +56,8 @@ class PlanningStation(ListeningStation):
         self._listening_since: int | None = None
         self._plan: Plan | None = None
         self._crew: set[int] = set()
-        self._pool: set[Cell] = set()
         self._navigator = self.chart.navigator
-        """With `_crew` and `_pool`, what the last plan was made from."""
+        """With `_crew`, what the last plan was made from."""
         self._next_plan_at = 0.0
         self._pending: tuple[int, Routes] | None = None
         """Routes that are still being worked out, in the world's time, and the tick at which they will be ready."""
@@ -125,7 +124,7 @@ class PlanningStation(ListeningStation):
                     reserved.update(route.cells)
         for node, seen in peers.latest.items():
             if node not in crew and node not in routes and peers.age(node) <= 2 * peers.timeout:
-                reserved.update(stop.cell for stop in self._own_goals(seen))
+                reserved.update(self._own_goals(seen))
         return reserved, withdrawn
 
     def _new_routes(self, tick: int, crew: set[int], pool: set[Cell]) -> Routes:
@@ -142,7 +141,7 @@ class PlanningStation(ListeningStation):
             planner=self._planner,
             seed=self.briefing.rng.getrandbits(31),
         )
-        self._crew, self._pool, self._navigator = crew, pool, self.chart.navigator
+        self._crew, self._navigator = crew, self.chart.navigator
         routes = {}
         for node, forecast in forecasts.items():
             stops = (*forecast.made, *self._plan.routes[names[node]])
@@ -173,12 +172,11 @@ class PlanningStation(ListeningStation):
 
     def _forecast(self, tick: int, node: int) -> Forecast:
         stops = self.orders.route(node).stops
-        course = stops or [(goal.cell, None) for goal in self._own_goals(self.peers.latest[node])]
+        course = stops or [(goal, None) for goal in self._own_goals(self.peers.latest[node])]
         return forecast_of(self.briefing, self.gossip, node, course, tick + self._plan_ticks)
 
-    def _own_goals(self, seen: Sighting) -> list[State]:
-        cells = (self.chart.cell(seen.goal),)
-        return [State(cell, seen.state.heading) for cell in cells if cell and self.chart.is_open(cell)]
+    def _own_goals(self, seen: Sighting) -> list[Cell]:
+        return [goal] if (goal := self.chart.cell(seen.goal)) and self.chart.is_open(goal) else []
 
     def _near(self, crew: set[int], areas: set[Cell], most: int) -> set[Cell]:
         """Those of the areas that are among the nearest to a vehicle of the crew."""

@@ -76,8 +76,7 @@ class FlightTable(LegTable):
         self._energies = np.array([vehicle.energy_wh for vehicle in vehicles])
         self.blocks = self.blocks[:0]
         self._copy_blocks()
-        sites = np.arange(len(self._origins))
-        for first in range(0, len(sites), _ROWS_AT_ONCE):
+        for first in range(0, len(self._origins), _ROWS_AT_ONCE):
             self._convert(slice(first, first + _ROWS_AT_ONCE), slice(None))
 
     def problem(self) -> Problem:

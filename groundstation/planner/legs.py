@@ -74,12 +74,12 @@ class _LegCache:
         self._done[rows] = True
 
 
-_atlas = lru_cache(maxsize=4)(_LegCache)
+_leg_cache = lru_cache(maxsize=4)(_LegCache)
 
 
 def forget_tables() -> None:
     """Drop what is kept between plans, for a timing from cold."""
-    _atlas.cache_clear()
+    _leg_cache.cache_clear()
 
 
 def _affordable(airspace: Airspace, effort: Effort) -> int:
@@ -116,7 +116,7 @@ class MapTable(LegTable):
     def __init__(self, task: Task, measurer: LegMeasurer, known: tuple[Cell, ...], effort: Effort) -> None:
         airspace, areas, neighbours = task.airspace, task.areas, _affordable(task.airspace, effort)
         _, motions, starts, _, homes, *_ = zip(*task.vehicles, strict=True)
-        present = sorted(set(motions))  # a fixed-wing comes first, so that its blocks keep the atlas's numbers
+        present = sorted(set(motions))  # a fixed-wing comes first, so that its blocks keep the cache's numbers
         super().__init__(len(present), len(areas) + len(starts))
         self.kinds = np.array([present.index(motion) for motion in motions], np.int64)
         self.turns = np.array([motion == "fixed-wing" for motion in motions])
@@ -127,11 +127,11 @@ class MapTable(LegTable):
         self._idle = [measurer.way_home(vehicle.start, vehicle.motion, vehicle.home) for vehicle in task.vehicles]
         self._searched: dict[int, float] = {}
         for kind, motion in enumerate(present):
-            atlas = _atlas(airspace, motion, known, neighbours)
-            rows = np.array([atlas.number[area] for area in areas], np.int64)
-            atlas.complete(measurer, rows, threads=not effort.is_open)
-            self.pairs[kind, : len(areas), : len(areas)] = atlas.pairs.take(rows, 0).take(rows, 1)
-            self.blocks = np.concatenate([self.blocks, atlas.blocks.ravel()])
+            cache = _leg_cache(airspace, motion, known, neighbours)
+            rows = np.array([cache.number[area] for area in areas], np.int64)
+            cache.complete(measurer, rows, threads=not effort.is_open)
+            self.pairs[kind, : len(areas), : len(areas)] = cache.pairs.take(rows, 0).take(rows, 1)
+            self.blocks = np.concatenate([self.blocks, cache.blocks.ravel()])
         for kind in range(len(present)):
             vehicles, share = np.flatnonzero(self.kinds == kind), max(_VEHICLE_BLOCKS // len(starts), neighbours)
             self._add_starts(kind, vehicles, share)

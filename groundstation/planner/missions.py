@@ -49,7 +49,7 @@ def plan(
 ) -> Plan:
     """Routes for the vehicles named in `starts`.
 
-        `areas` and `airspace` default to the mission's, `batteries` (ticks left) to the fleet's endurance, and `homes`,
+    `areas` and `airspace` default to the mission's, `batteries` (ticks left) to the fleet's endurance, and `homes`,
     which count only if the mission has `return_home`, to the starts. A real airframe takes off with a full battery,
     unless `aloft` names it and `energies_wh` says what it has left. The routes of a `previous` plan are kept unless
     there is something to gain. With neither `seconds` nor `iterations`, the search is short enough for use in flight

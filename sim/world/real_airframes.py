@@ -19,7 +19,7 @@ from swarmrig.navigation.flight_map import flight_map, wing_slope
 from swarmrig.navigation.grid import HEADING_NUMBER, HEADINGS, HEADINGS_IN, Cell, State, after
 from swarmrig.navigation.guidance import HOLD, NEW_PATH, SAME_PATH, VELOCITY
 from swarmrig.navigation.jit import announce_compiling
-from swarmrig.navigation.onboard import land_after_s, waypoints
+from swarmrig.navigation.onboard import is_unfinished, land_after_s, waypoints
 from swarmrig.navigation.separation import reach_m
 from swarmrig.recording.record import Status
 from swarmrig.scenario.airworthiness import winds_of
@@ -30,7 +30,6 @@ from swarmrig.sim.world.wind import Weather
 from swarmrig.tuples import made_from
 
 _LONGEST_STEP_S = 0.25
-_END_M = 2.0
 _COMMAND: dict[str | None, int] = {None: HOLD, **HEADING_NUMBER}  # type: ignore[dict-item]
 _MOVE = attrgetter("move")
 _ROW = attrgetter(*(each.name for each in fields(kernel.FlownAircraft)))
@@ -265,8 +264,8 @@ class RealAirframes:
                 row["asked_east"], row["asked_north"], row["asked_up"] = (*decision.velocity_mps, math.nan)[:3]
         for node, path in before.items():  # a hold, or a decision that came late, does not start a path over
             row = self.fleet[self._place[node]]
-            if math.dist(path[-1][:2], (row["east"], row["north"])) > _END_M or row["next"] < row["count"] - 1:
-                self._broken_off[node] = path, int(row["count"] - row["next"])
+            if is_unfinished(path, left := int(row["count"] - row["next"]), (row["east"], row["north"])):
+                self._broken_off[node] = path, left
         return bytes(commands)
 
     def _load(self, place: int, path: Sequence[Sequence[float]], error_m: tuple[float, float]) -> None:

@@ -6,8 +6,11 @@ from tracks import Track
 
 import swarmrig
 from swarmrig import Agent, BadInput, Decision
+from swarmrig.navigation.airspace import Airspace
 from swarmrig.navigation.earth import EarthGrid
 from swarmrig.navigation.flight_cost import path_cost
+from swarmrig.navigation.grid import State
+from swarmrig.navigation.onboard import FlightGuidance, Multirotor
 from swarmrig.scenario.airframes import airframe_named
 
 
@@ -187,3 +190,18 @@ def test_a_malformed_command_ends_the_run_with_its_name(command):
     summary, _ = fly(always(**command), 2)
     assert summary.outcome == "error"
     assert next(iter(command)) in summary.error
+
+
+def test_a_boards_guidance_also_takes_a_path_up_again_after_a_hold():
+    frame, path = airframe_named("quadcopter"), [(60, 0), (60, 60)]
+    sky = Airspace((9, 9), 1, "strict", frozenset())
+    guidance, rotor = (
+        FlightGuidance(frame, sky, "rotor", 20, State((0, 0), "E"), (0, 0), 30),
+        Multirotor(frame, (0, 0, 30)),
+    )
+    guidance.command(path_m=path)
+    while rotor.position_m[1] < 20:
+        rotor.step(guidance.update(rotor.position_m, rotor.velocity_mps, 0.25).velocity_mps, 0.25)
+    guidance.command()
+    guidance.command(path_m=path)
+    assert guidance.update(rotor.position_m, rotor.velocity_mps, 0.25).position_m[:2] == (60, 60)

@@ -24,6 +24,7 @@ from swarmrig.vehicle.survey.return_policy import ReturnPolicy
 _TURN_BACK_SHARE = 0.8
 """Of the reserve. An area that could just be afforded is then not given up on the way to it."""
 _SAMPLE_CELLS = 3
+_MOST_TRIPS = 256
 _NEVER = Cost(math.inf, math.inf)
 
 
@@ -36,9 +37,11 @@ class FlightReturns(ReturnPolicy):
         self._frame, self._own = briefing.airframe, self._mission.fleet[gossip.peers.me]
         self._is_retiring = False
         self._ways_back: dict[tuple[Cell, Heading], Cost] = {}
-        self._affordable: dict[tuple[Cell, Heading | None], bool] = {}
-        self._known_for: tuple[object, object] = None, None
-        """The map and the wind, then the vehicle's own state, for which those two hold."""
+        self._trips: dict[tuple[Cell, Heading, Cell, Heading | None], Cost] = {}
+        self._known_for: object = None
+        """The map and the wind for which those hold. A trip is from a state to an area and back."""
+        self._delay = _NEVER
+        self._landing_ticks = landing_cost(self._frame, self._own.level_m).seconds / briefing.tick_s
 
     def note_work(self, here: Observation) -> None:
         super().note_work(here)
@@ -48,30 +51,31 @@ class FlightReturns(ReturnPolicy):
         """The battery as the strategies count it."""
         if here.battery_ticks is None:
             return None
-        landing_ticks = landing_cost(self._frame, self._own.level_m).seconds / self._briefing.tick_s
-        return max(int((here.battery_ticks - landing_ticks) / self._briefing.ticks_per_cell), 1)
+        return max(int((here.battery_ticks - self._landing_ticks) / self._briefing.ticks_per_cell), 1)
 
     def can_afford(self, here: Observation, area: Cell, arrive: Heading | None = None) -> bool:
         if here.battery_ticks is None:
             return self._chart.navigator.distance(here, area, arrive) < math.inf
         self._forget_stale(here)
-        if (area, arrive) not in self._affordable:
-            self._affordable[area, arrive] = self._can_afford(here, area, arrive)
-        return self._affordable[area, arrive]
+        if (key := (here.cell, here.heading, area, arrive)) not in self._trips:
+            if len(self._trips) > _MOST_TRIPS:
+                self._trips.clear()
+            self._trips[key] = self._trip(here, area, arrive)
+        return self._trips[key] is not _NEVER and self._lasts(here, self._trips[key], 1.0)
 
-    def _can_afford(self, here: Observation, area: Cell, arrive: Heading | None) -> bool:
+    def _trip(self, here: Observation, area: Cell, arrive: Heading | None) -> Cost:
         navigator, there = self._chart.navigator, State(area, arrive or "N")
         if (cells := navigator.distance(here, area, arrive)) == math.inf:
-            return False
+            return _NEVER
         if self._briefing.motion != "rotor" and not arrive:
             there = State(*(navigator.path(here, area) or [there])[-1])
-        return self._lasts(here, [self._leg(here, here.cell, area, cells), self._way_back(here, there)], 1.0)
+        return total([self._leg(here, here.cell, area, cells), self._way_back(here, there)])
 
     def guard(self, here: Observation, move: Heading | None) -> Heading | None:
         if here.battery_ticks is None or self._must_be_at() is None:
             return move
         self._forget_stale(here)
-        if self._is_retiring or not self._lasts(here, [self._way_back(here, here)], _TURN_BACK_SHARE):
+        if self._is_retiring or not self._lasts(here, self._way_back(here, here), _TURN_BACK_SHARE):
             self.doing, self._is_retiring = "turning back on a low battery", True
             return self._fly_to(here, self._briefing.home)
         return move
@@ -94,25 +98,21 @@ class FlightReturns(ReturnPolicy):
         return (perch := self._by_the_ground(here)) is not None and self.can_afford(here, perch)
 
     def _forget_stale(self, here: Observation) -> None:
-        outside = self._chart.navigator, here.wind_mps
-        own = here.cell, here.heading, here.battery_wh, self._own.endurance_ticks and here.tick
-        if (outside, own) != self._known_for:
-            self._affordable.clear()
-            if outside != self._known_for[0]:
-                self._ways_back.clear()
-            self._known_for = outside, own
+        if (outside := (self._chart.navigator, here.wind_mps)) != self._known_for:
+            self._known_for, self._trips, self._ways_back, frame = outside, {}, {}, self._frame
+            # It may find out a tick late, and have to turn about or come round a lap.
+            delay_s = self._briefing.tick_s + stop_cost(frame).seconds + lap_s(frame, self._wind(here))
+            self._delay = hold_cost(frame, delay_s)
 
     def _must_be_at(self) -> Cell | None:
         return self._briefing.home if self._mission.return_home or self._own.battery_wh else None
 
-    def _lasts(self, here: Observation, legs: list[Cost], reserve: float) -> bool:
+    def _lasts(self, here: Observation, flight: Cost, reserve: float) -> bool:
         frame, own, terrain = self._frame, self._own, self._mission.terrain
         east, north, up = here.position_m
         to_climb = own.level_m - up + (terrain.height_at(float(east), float(north)) if terrain else 0.0)
         climb = [takeoff_cost(frame, to_climb)] if to_climb > 1 else []
-        # It may find out a tick late, and have to turn about or come round a lap.
-        delay_s = self._briefing.tick_s + stop_cost(frame).seconds + lap_s(frame, self._wind(here))
-        need = total([*legs, *climb, hold_cost(frame, reserve * delay_s)])
+        need = total([flight, *climb, Cost(reserve * self._delay.seconds, reserve * self._delay.energy_wh)])
         if here.battery_wh is not None and need.energy_wh > here.battery_wh - reserve * RESERVE_SHARE * (
             own.battery_wh or 0
         ):

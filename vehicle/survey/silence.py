@@ -33,7 +33,9 @@ class Silences:
     def __init__(self, briefing: Briefing, peers: Peers, course_of: Callable[[int], Sequence[Cell]]) -> None:
         self._briefing, self._peers, self._course_of = briefing, peers, course_of
         self._can_tell = briefing.topology == "mesh" or peers.me == peers.ground
-        self._frames = _FRAMES_MISSED
+        self._stride = max(int(briefing.ticks_per_cell), 1)
+        """A slow vehicle loses little by looking once in each cell of flight."""
+        self._frames = _FRAMES_MISSED * self._stride
         self._watches: dict[int, _Watch] = {}
         self._relays: tuple[int, list[Cell]] = 0, []
 
@@ -47,9 +49,9 @@ class Silences:
         if (watch := self._watches.get(node)) is None or watch.heard_at != seen.tick:
             self._frames *= _WARINESS if watch and watch.is_lost else 1
             watch = self._watches[node] = _Watch(seen.tick, self._course_of(node))
-        if not (watch.is_over or watch.is_lost):
+        if not (watch.is_over or watch.is_lost or age % self._stride):
             cell, _, spare_ticks = peers.predict(node, watch.course)
-            watch.missed += self._audibility(cell, age)
+            watch.missed += self._stride * self._audibility(cell, age)
             watch.is_over = bool(watch.course) and spare_ticks > _LINGER_CELLS * briefing.ticks_per_cell
             watch.is_lost = watch.missed >= self._frames * peers.gap_ticks
         return watch.is_lost

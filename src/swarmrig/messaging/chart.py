@@ -60,9 +60,9 @@ def _index(cells: tuple[Cell, ...]) -> _AreaIndex:
 
 @lru_cache(maxsize=8)
 def _briefed(areas: tuple[Cell, ...]) -> tuple[_AreaIndex, float]:
-    atlas = _index(tuple(sorted(areas, key=lambda cell: (cell[0] // _STRIP_CELLS, cell[1], cell[0]))))
-    extent = int(np.ptp(atlas.xs) + 1) * int(np.ptp(atlas.ys) + 1) if areas else 0
-    return atlas, max(_LEAST_SPACING, math.sqrt(extent / max(1, len(areas))))
+    index = _index(tuple(sorted(areas, key=lambda cell: (cell[0] // _STRIP_CELLS, cell[1], cell[0]))))
+    extent = int(np.ptp(index.xs) + 1) * int(np.ptp(index.ys) + 1) if areas else 0
+    return index, max(_LEAST_SPACING, math.sqrt(extent / max(1, len(areas))))
 
 
 @memo(1024)

@@ -18,10 +18,16 @@ from swarmrig.navigation.rotor_guidance import keep_rotor_inside, steer_rotor
 
 Path = Sequence[Sequence[float]]
 _LEAST_STEP_S = 0.25  # the gains that suit the emulator's step also suit an autopilot's lag
+_END_M = 2.0
 
 
 def waypoints(path_m: Path) -> Points:
     return np.array([(*point, math.nan)[:3] for point in path_m])
+
+
+def is_unfinished(path_m: Path, left: int, place_m: tuple[float, float]) -> bool:
+    """Whether a path that is broken off with so many waypoints left is to be taken up again, if it is given again."""
+    return left > 1 or math.dist(path_m[-1][:2], place_m) > _END_M
 
 
 def land_after_s(frame: Airframe, level_m: float, must_return: bool) -> float:
@@ -66,6 +72,8 @@ class FlightGuidance:
         self._own = Aircraft(*pad_m, level_m, *cell, heading, *cell, *pad_m, level_m, motion == "rotor", phase=FLYING)
         self._points = np.zeros((2, 3))
         self._path: Path | None = None
+        self._broken_off: tuple[Path | None, int] = None, 0
+        """A path that it left unfinished, and how many of its waypoints remain."""
         self.passed: list[Cell] = []
         """The areas that it has flown over since the last command."""
 
@@ -95,10 +103,15 @@ class FlightGuidance:
         if path_m and path_m == self._path:
             command = SAME_PATH
         elif path_m:
-            command, own.count, self._points = NEW_PATH, len(path_m), waypoints([*path_m, path_m[-1]])
+            rest = path_m[-self._broken_off[1] :] if path_m == self._broken_off[0] else path_m
+            command, own.count, self._points = NEW_PATH, len(rest), waypoints([*rest, rest[-1]])
         elif velocity_mps:
             command = VELOCITY
             own.asked_east, own.asked_north, own.asked_up = (*velocity_mps, math.nan)[:3]
+        if path_m:
+            self._broken_off = None, 0
+        elif self._path and is_unfinished(self._path, own.count - own.next, (own.east, own.north)):
+            self._broken_off = self._path, own.count - own.next
         self._path, self.passed = path_m, []
         return take_command(own, self._frame, self._points, self._site, command)
 
