@@ -1,7 +1,8 @@
 """The survey strategies on real airframes: whether they finish, keep out of no-fly cells, keep apart and get home.
 
 The standard worlds of seeds 101 to 200 have cells of 20 m and ticks of 1 s for the `quadcopter`, 100 m and 2 s for the
-`aeroplane`, and a range of 12 cells. Half start from the base. `lake-shore` is imported for each airframe. Each world is
+`aeroplane`, and a range of 12 cells. Half start from the base. `lake-shore` is imported for each airframe: it is so
+narrow that the `aeroplane` flies it at 13 m/s, on cells of 75 m, and leaves out what it cannot reach. Each world is
 flown with `return_home`, first without a limit and then with 1.3 times the energy that its plan needs. With that the
 reserve comes first, so vehicles may go home with areas left. A touch is a point of a track in a no-fly cell.
 """
@@ -58,7 +59,9 @@ def rows(label, scenario, cases):
     needs = list(workers().map(partial(need_wh, scenario), cases))
     for strategy in STRATEGIES:
         free = [keys | {"strategy": strategy} for keys in cases]
-        tight = [keys | {"fleet.battery_wh": 1.3 * need} for keys, need in zip(free, needs, strict=True)]
+        tight = [
+            keys | {"fleet.battery_wh": 1.3 * need, "max_ticks": 450} for keys, need in zip(free, needs, strict=True)
+        ]
         runs = list(workers().map(partial(fly, scenario), free + tight))
         done = [run.outcome == "complete" for run in runs]
         yield [
@@ -74,7 +77,7 @@ def rows(label, scenario, cases):
 def lake_shore(airframe, folder):
     files = "search.kml", "sightings.csv", "--no-fly", "zones.geojson", "--fence", "fence.geojson"
     options = "--vehicles=4", "--set=radio.range_m=600", f"--set=fleet.airframe={airframe}"
-    cells = ["--cell-m=90", "--swath-m=90", "--drop-blocked"] if airframe == "aeroplane" else ["--swath-m=60"]
+    cells = ["--speed-mps=13", "--cell-m=75", "--drop-blocked"] if airframe == "aeroplane" else ["--swath-m=60"]
     command = sys.executable, "-m", "swarmrig", "import", *files, *options, *cells, "--out", folder / f"{airframe}.toml"
     subprocess.run(command, cwd=LAKE_SHORE, check=True, capture_output=True)
     return command[-1]

@@ -1,6 +1,7 @@
 """A vehicle as a board runs it: its start, its memory over a long flight, and fifty of them on the wall clock.
 
-One vehicle of a `hybrid` run joins from a new interpreter, over TLS and without Numba. The start is the median of three.
+One vehicle of a `hybrid` run joins from a new interpreter, over TLS and without Numba.
+The start is the median of three.
 """
 
 import os

@@ -58,8 +58,9 @@ def test_the_oracle_needs_no_radio():
 
 def test_team_q_learns_from_blank_weights_to_fly_far_sooner():
     world = {"world.size": [16, 16], "world.areas": 12, "world.no_fly": 0, "fleet.vehicles": 2, "fleet.motion": "rotor"}
-    learnt = train_team_q(overrides=world, rounds=2, missions=15)
+    learnt = train_team_q(overrides=world, rounds=3, missions=30)
     assert learnt["learners"][0]["detour"] < 0
+    assert max(map(abs, learnt["learners"][0].values())) < 5  # in ticks; a short training must not diverge
 
     def ticks(weights):
         keys = {**world, "strategy": "team-q", "params.weights": weights}

@@ -33,7 +33,7 @@ class Crew:
         self.members: list[int] = []
         """Nearest first, and without this node."""
         self._unowned: tuple[object, list[Cell]] = None, []
-        self.silences = Silences(briefing, gossip.peers, shares.course)
+        self._silences = Silences(briefing, gossip.peers, shares.course)
         self.can_trade = True
         """Whether the shares will last long enough for a trade to be heard, answered and of use."""
         self._met_at = 1
@@ -56,7 +56,7 @@ class Crew:
         for node, seen in peers.latest.items():
             if node in self._passed_over:
                 continue
-            if self.silences.is_lost(node):
+            if self._silences.is_lost(node):
                 void.append(node)
             elif now - seen.tick > timeout:
                 continue

@@ -56,12 +56,6 @@ class Silences:
             watch.is_lost = watch.missed >= self._frames * peers.gap_ticks
         return watch.is_lost
 
-    def suspicion(self, node: int) -> float:
-        """How far its present silence has gone towards that, from 0 to 1."""
-        watch, peers = self._watches.get(node), self._peers
-        is_silent = watch and watch.heard_at == peers.latest[node].tick
-        return min(watch.missed / (self._frames * peers.gap_ticks), 1.0) if watch and is_silent else 0.0
-
     def _audibility(self, cell: Cell, age: int) -> float:
         """How surely news would have come from there, but for loss."""
         peers, briefing = self._peers, self._briefing

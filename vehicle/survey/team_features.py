@@ -31,7 +31,6 @@ HELPING_FEATURES = (
     "remote",
     "unanswered",
     "cluster",
-    "suspect",
 )
 """Those of one that has none."""
 FEATURES = (*WORKING_FEATURES, *HELPING_FEATURES)
@@ -130,7 +129,6 @@ class Situation:
                 4,
             )
             / 2,
-            0.0 if owner is None else self._crew.silences.suspicion(owner),
         )
 
     def is_claimed(self, area: Cell, flight: float) -> bool:

@@ -26,7 +26,9 @@ _FIRST_TEMPERATURE, _LAST_TEMPERATURE = 0.4, 0.15
 """In ticks: a choice that is valued this much lower is 2.7 times less likely."""
 _LEARNING_RATE = 0.0005
 _LEAST_UPDATES = 300_000  # in a round, so that a short memory is replayed until the weights settle
-_RIDGE = 0.001  # keeps a feature that is seldom seen from taking a wild weight
+_RIDGE = 0.001  # for figures of the state that never vary
+_PRIOR = 5.0
+"""Each feature gets one made-up choice in which this much of it was worth nothing, so a rare one stays small."""
 
 
 def train_team_q(
@@ -80,6 +82,7 @@ def train_team_q(
 
 def _learn(weights: Floats, choices: Sequence[Choice]) -> Floats:
     """The updates are made on features that are uncorrelated and of one size, or a single rate would suit none."""
+    choices = [*choices, *(Choice(row[None], 0, 0.0, True) for row in _PRIOR * np.eye(len(FEATURES), len(weights)))]
     rows = np.concatenate([choice.rows for choice in choices])
     firsts = np.cumsum([0, *(len(choice.rows) for choice in choices)])
     _, taken, rewards, is_last = zip(*choices, strict=True)
