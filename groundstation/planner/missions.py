@@ -16,6 +16,7 @@ from swarmrig.groundstation.planner.kernels.units import CELL, GUESS, MOVES, TOO
 from swarmrig.groundstation.planner.leg_lengths import LegMeasurer
 from swarmrig.groundstation.planner.legs import MapTable
 from swarmrig.groundstation.planner.macs import solve
+from swarmrig.groundstation.planner.matrix import plan_matrix
 from swarmrig.groundstation.planner.problem import Problem
 from swarmrig.groundstation.planner.result import Plan
 from swarmrig.groundstation.planner.task import PlannedVehicle, Task, TaskSolution
@@ -23,7 +24,7 @@ from swarmrig.groundstation.planner.thesis import ThesisSettings, by_thesis
 from swarmrig.navigation.airspace import Airspace
 from swarmrig.navigation.compiled import accelerate
 from swarmrig.navigation.grid import HEADINGS, Cell, State
-from swarmrig.navigation.jit import announce_compiling
+from swarmrig.navigation.jit import announce_compiling, compiling_beside
 
 PLANNERS = ("macs", "macs-thesis")
 _MEAN_MOVE = 1.2 * CELL  # halfway between a straight move and a diagonal one
@@ -138,11 +139,20 @@ def _why_left(problem: Problem, area: int) -> str:
     return reasons.NO_BATTERY_LEFT if affordable.any() else reasons.OUT_OF_RANGE
 
 
+def _measure_legs() -> None:
+    measurer = LegMeasurer(Airspace((4, 4), 3, "strict", frozenset()))
+    measurer.way_home(State((0, 0), "N"), "rotor", (1, 1))
+    measurer.way_home(State((0, 0), "N"), "fixed-wing", (1, 1))
+
+
 @cache
 def warm_up(planner: str | None = None) -> None:
     """Compile or load the kernels of one planner, or of both."""
     accelerate()
     mission = Mission((4, 4), 3, "strict", ((1, 1), (3, 2)), frozenset(), (0, 0), (Vehicle("uav1", "fixed-wing"),))
     with announce_compiling("the planner"):
+        if planner != "macs-thesis":
+            with compiling_beside(_measure_legs):
+                plan_matrix([[0, 1], [1, 0]], iterations=1)
         for name in [planner] if planner else PLANNERS:
             plan(mission, {"uav1": State((0, 0), "N")}, planner=name, iterations=1).paths  # noqa: B018

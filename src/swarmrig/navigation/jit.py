@@ -1,9 +1,12 @@
 """How Numba compiles the helpers of every kernel, and what the user is told meanwhile."""
 
+import os
 import sys
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cache
 from importlib import import_module
+from subprocess import DEVNULL, Popen
 from typing import Any
 
 from numba.core import event
@@ -55,22 +58,33 @@ BORROWING: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wr
 """For code that makes no array. It counts no references, which would take longer than a small function's work."""
 
 
-@cache
-def _announce(part: str) -> None:
-    print(f"Compiling {part} for this machine. That takes some seconds, and only the first time.", file=sys.stderr)
-
-
-class _Notice(event.Listener):  # type: ignore[misc]
-    def __init__(self, part: str) -> None:
-        self._part = part
+class _OnCompiling(event.Listener):  # type: ignore[misc]
+    def __init__(self, act: Callable[[], object]) -> None:
+        self._act_once = cache(act)
 
     def on_start(self, _: event.Event) -> None:
-        _announce(self._part)
+        self._act_once()
 
     def on_end(self, _: event.Event) -> None:
         pass
 
 
+@cache
+def _announce(part: str) -> None:
+    print(f"Compiling {part} for this machine. That takes some seconds, and only the first time.", file=sys.stderr)
+
+
 def announce_compiling(part: str) -> AbstractContextManager[None]:
     """Tells the user what the wait is for, if Numba finds a kernel missing from its cache meanwhile."""
-    return event.install_listener("numba:compile", _Notice(part))
+    return event.install_listener("numba:compile", _OnCompiling(lambda: _announce(part)))
+
+
+@contextmanager
+def compiling_beside(warm_up: Callable[[], None]) -> Iterator[None]:
+    """If the block has to compile, another process calls `warm_up` meanwhile, so that its kernels are cached too."""
+    command = [sys.executable, "-P", "-c", f"from {warm_up.__module__} import {warm_up.__name__} as job; job()"]
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    with ExitStack() as stack:
+        listener = _OnCompiling(lambda: stack.enter_context(Popen(command, env=environment, stderr=DEVNULL)))
+        with event.install_listener("numba:compile", listener):
+            yield
