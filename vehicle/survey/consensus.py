@@ -11,6 +11,7 @@ import msgpack
 
 from swarmrig.messaging.gossip import Gossip
 from swarmrig.messaging.messages import Message, unpacked
+from swarmrig.vehicle.survey.silence import hears_all_in_range
 
 NOBODY = -1
 _FRAME_SHARE = 0.65  # the rest carries the visits and the timestamps
@@ -120,6 +121,6 @@ class Consensus:
             seen = peers.latest[node]
             stops = [cell for cell in map(chart.cell, (seen.goal, seen.then)) if cell]
             is_overdue = peers.age(node) > (len(areas) + 2) * chart.spacing * pace + 2 * peers.timeout
-            if is_overdue or peers.is_lost(node, stops):
+            if is_overdue or (hears_all_in_range(self._gossip.briefing) and peers.is_lost(node, stops)):
                 for area in areas:
                     self.set(area, NO_BID)

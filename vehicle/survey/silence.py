@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from swarmrig.api.briefing import Briefing
+from swarmrig.api.mission import GROUND
 from swarmrig.messaging.peers import Peers
 from swarmrig.navigation.grid import Cell
 
@@ -14,6 +15,11 @@ _WARINESS = 1.5  # each false alarm raises that by this factor, as on a radio wh
 _RELAY_TICKS, _RELAY_SHARE = 2, 0.5  # how late and how surely a teammate passes on what it hears
 _MARGIN_CELLS, _STRAY_PER_CELL = 1.5, 0.1  # how far off a predicted position may be
 _LINGER_CELLS = 4  # after its last stop, nobody can tell where a teammate is for longer than this takes
+
+
+def hears_all_in_range(briefing: Briefing) -> bool:
+    """On a star, a vehicle does not hear even a near teammate that is out of the ground station's range."""
+    return briefing.topology == "mesh" or briefing.name == GROUND
 
 
 @dataclass(slots=True)
@@ -32,7 +38,7 @@ class Silences:
 
     def __init__(self, briefing: Briefing, peers: Peers, course_of: Callable[[int], Sequence[Cell]]) -> None:
         self._briefing, self._peers, self._course_of = briefing, peers, course_of
-        self._can_tell = briefing.topology == "mesh" or peers.me == peers.ground
+        self._can_tell = hears_all_in_range(briefing)
         self._stride = max(int(briefing.ticks_per_cell), 1)
         """A slow vehicle loses little by looking once in each cell of flight."""
         self._frames = _FRAMES_MISSED * self._stride
