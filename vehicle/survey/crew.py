@@ -4,6 +4,8 @@ A crew is the vehicles of which there is fresh news. Those outside it keep their
 without an owner, and a plan that is never heard costs little.
 """
 
+from swarmrig.messaging.messages import NO_AREA
+from swarmrig.vehicle.survey.routes import muster_ticks
 import math
 from collections.abc import Iterable
 from itertools import islice
@@ -29,11 +31,11 @@ class Crew:
 
     def __init__(self, briefing: Briefing, gossip: Gossip, shares: Shares, most: int) -> None:
         self._briefing, self.shares, self._most = briefing, shares, most
-        self._peers, self._chart = gossip.peers, gossip.chart
+        self._gossip, self._peers, self._chart = gossip, gossip.peers, gossip.chart
         self.members: list[int] = []
         """Nearest first, and without this node."""
         self._unowned: tuple[object, list[Cell]] = None, []
-        self._silences = Silences(briefing, gossip.peers, shares.course)
+        self._silences = Silences(briefing, gossip.peers, self._course)
         self.can_trade = True
         """Whether the shares will last long enough for a trade to be heard, answered and of use."""
         self._met_at = 1
@@ -73,7 +75,7 @@ class Crew:
         before, self.members = self.members, [node for _, node in sorted(members)[: self._most]]
         if not set(self.members).issubset(before):
             self._met_at = now
-        shares.set_void(frozenset(void))
+        shares.set_void(frozenset(void + self._absent()))
 
     def copies(self) -> int:
         """How often to send this tick's frame: more than once at a meeting, and until a plan is answered."""
@@ -81,6 +83,19 @@ class Crew:
         is_urgent = peers.now <= max(self._met_at, shares.of(peers.me).tick) + 1
         is_urgent = is_urgent or any(peers.latest[node].orders < shares.of(node).tick for node in self.members)
         return URGENT_COPIES if is_urgent and len(self.members) <= _FEW_RELAYS else 1
+
+    def _course(self, node: int) -> list[Cell]:
+        """One with no goal is holding, whatever its share."""
+        return [] if self._peers.latest[node].goal == NO_AREA else self.shares.course(node)
+
+    def _absent(self) -> list[int]:
+        """For the least distance, vehicles first gather by the ground station. These have never come."""
+        peers, mission = self._peers, self._briefing.mission
+        if mission.objective != "distance" or not self.shares.has_sectors or not peers.unheard():
+            return []
+        if peers.now < muster_ticks(self._gossip) or not (peers.me == peers.ground or peers.ground in peers.latest):
+            return []
+        return [node for node in self.shares.latest if node != peers.me and node not in peers.latest]
 
     def unowned(self, cells: Iterable[tuple[Cell, int]]) -> list[Cell]:
         """The open areas in nobody's share that vehicles at these cells, with so many stops each, should take on."""
