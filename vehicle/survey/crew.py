@@ -4,15 +4,15 @@ A crew is the vehicles of which there is fresh news. Those outside it keep their
 without an owner, and a plan that is never heard costs little.
 """
 
-from swarmrig.messaging.messages import NO_AREA
-from swarmrig.vehicle.survey.routes import muster_ticks
 import math
 from collections.abc import Iterable
 from itertools import islice
 
 from swarmrig.api.briefing import Briefing
 from swarmrig.messaging.gossip import URGENT_COPIES, Gossip
+from swarmrig.messaging.messages import NO_AREA
 from swarmrig.navigation.grid import Cell
+from swarmrig.vehicle.survey.routes import muster_ticks
 from swarmrig.vehicle.survey.shares import Shares
 from swarmrig.vehicle.survey.silence import Silences
 

@@ -25,6 +25,7 @@ _RETHINK_MOVES = 3
 _FIRST_PLAN_TICKS = 2
 _LISTENING_TIMEOUTS = 1.5
 _DETOUR_SPACINGS = 0.8
+_ALMOST_THERE = 3  # cells
 
 
 class TeamQ(TourFlyer):
@@ -140,20 +141,27 @@ class TeamQ(TourFlyer):
         """Fly into the ground station's range by the areas on the way, so that one plan can take in the whole fleet."""
         peers, ground = self.peers, self.briefing.mission.ground
         self.following = "its own way to the others"
+        if not self._must_gather(here):
+            if self._goal and math.dist(here.cell, self._goal) > _ALMOST_THERE:
+                self._goal = None
+            return self._fly(here, [])
         if self._goal is None:
             self.goals = ()
-            if (
-                here.tick <= peers.timeout / 2
-                or peers.in_touch(peers.ground)
-                or not (self.shares.has_sectors and peers.unheard())
-            ):
-                return None
             longest = math.dist(here.cell, ground) + _DETOUR_SPACINGS * self.chart.spacing
             taken = {self.chart.cell(seen.goal) for seen in peers.latest.values()}
             near = (area for area in islice(self.areas_in_reach(here), 2 * _NEAREST) if area not in taken)
             flights = sorted((self.chart.navigator.distance(here, area), area) for area in near)
             self._goal = next((area for length, area in flights if length + math.dist(area, ground) <= longest), None)
         return self._fly(here, []) if self._goal else self.head_for(here, ground)
+
+    def _must_gather(self, here: Observation) -> bool:
+        """Of vehicles that hear each other, only the nearest to the ground station goes, and relays for the rest."""
+        peers, ground = self.peers, self.briefing.mission.ground
+        if here.tick <= peers.timeout / 2 or peers.in_touch(peers.ground):
+            return False
+        own = math.dist(here.cell, ground), peers.me
+        is_led = any((math.dist(peers.latest[node].cell, ground), node) < own for node in self.trader.crew.members)
+        return self.shares.has_sectors and bool(peers.unheard()) and not is_led
 
     def _fly(self, here: Observation, own: list[Cell]) -> Heading | None:
         if self._goal is None:
