@@ -21,6 +21,8 @@ Positions = NDArray[np.float64]
 EVERYONE = -1
 """As an addressee, a broadcast. As the receiver of a drop, a frame that never left its sender."""
 
+_WORTH_AN_ARRAY = 100  # deliveries
+
 DROP_REASONS = (
     "range",
     "loss",
@@ -68,7 +70,10 @@ class Arrivals(NamedTuple):
 
     def inboxes(self) -> list[list[Frame]]:
         frames: Iterable[Any] = self.frames if self.levels is None else map(tuple, self.frames)
-        heard = np.fromiter(frames, object, len(self.frames)).take(self.picks).tolist()
+        if self.levels is None and len(self.picks) < _WORTH_AN_ARRAY:
+            heard = [self.frames[pick] for pick in self.picks.tolist()]
+        else:
+            heard = np.fromiter(frames, object, len(self.frames)).take(self.picks).tolist()
         if self.levels is not None:
             heard = heard_at(self.levels, heard)
         return [heard[start:end] for start, end in pairwise(self.starts.tolist())]

@@ -9,9 +9,10 @@ from flying import swarmrig_cli
 import swarmrig
 from swarmrig import HEADINGS, BadInput, Observation
 from swarmrig.navigation.grid import after
-from swarmrig.study.training import fly_with_oracle, train_feature_q, train_team_q
+from swarmrig.study.training import fly_with_oracle, practice, team_q, train_feature_q, train_team_q
 from swarmrig.study.training.feature_q import tables_of
 from swarmrig.study.training.q_kernel import describe_state
+from swarmrig.vehicle.survey import team_features
 from swarmrig.vehicle.survey.feature_q import FeatureQ
 from swarmrig.vehicle.survey.weights import shipped
 
@@ -67,6 +68,13 @@ def test_team_q_learns_from_blank_weights_to_fly_far_sooner():
         return fmean(swarmrig.run("standard", {**keys, "seed": seed}).ticks for seed in range(1, 9))
 
     assert ticks(learnt) < 0.9 * ticks({**learnt, "learners": [{}]})
+
+
+def test_features_that_a_long_training_never_sees_do_not_make_it_diverge():
+    width = len(team_features.FEATURES) + practice.STATE_FIGURES
+    row = np.eye(width)[-1:]
+    weights = team_q._learn(np.ones(width), [practice.Choice(row, 0, -30.0, True)] * 30_000)
+    assert weights[-1] == pytest.approx(-30, abs=0.1) and np.abs(weights[: len(team_features.FEATURES)]).max() < 0.1
 
 
 def test_team_q_training_gives_the_same_weights_on_workers():

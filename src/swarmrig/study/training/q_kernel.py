@@ -66,7 +66,8 @@ def learn_choices(
         for feature in range(len(weights)):
             trace[feature] = kept * trace[feature] + row[feature]
             total[feature] += weights[feature]
-        td_update(weights, row, trace, rewards[choice] + onward, learning_rate)
+        size = max(_value(row, row), _value(trace, trace), 1.0)  # a rare feature is large, and a full step overshoots
+        td_update(weights, row, trace, rewards[choice] + onward, min(learning_rate, 0.5 / size))
     return total / len(taken)
 
 
