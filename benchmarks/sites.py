@@ -69,9 +69,9 @@ def clearances(folder):
         except BadInput:  # home is in a zone
             continue
         allowed = shapely.Polygon(fence) - shapely.union_all(list(map(shapely.Polygon, zones)))
-        paths = plan(setup.mission, setup.starts, iterations=1).paths
+        made = plan(setup.mission, setup.starts, iterations=1)
         try:
-            export_plan(setup, paths, "qgc", out := folder / f"site-{seed}")
+            export_plan(setup, made.paths, made.routes, "qgc", out := folder / f"site-{seed}")
         except BadInput:  # an aeroplane has no room to land
             continue
         stops = [field.metres(route_in(path)) for path in out.iterdir()]

@@ -111,5 +111,6 @@ def fence_in(path, field):
 
 def exported(scenario, kind, folder):
     setup = prepare_export(scenario, folder)
-    export_plan(setup, plan(setup.mission, setup.starts, iterations=2).paths, kind, folder)
+    made = plan(setup.mission, setup.starts, iterations=2)
+    export_plan(setup, made.paths, made.routes, kind, folder)
     return [next(folder.glob(f"{name}.*")) for name in setup.starts]

@@ -167,11 +167,22 @@ def test_many_small_zones_are_joined_where_no_route_leads_between_them(tmp_path)
     assert allowed.contains(shapely.LineString(field.metres(route_in(path))).buffer(5))
 
 
+def test_an_area_stays_with_its_planned_vehicle_though_another_flies_over_it(tmp_path):
+    world = {"origin": [47, 8], "areas": [[3, 0], [6, 0]], "size": [8, 2], "no_fly": []}
+    fleet = {"vehicles": [[0, 0, "E"], [3, 1, "S"]], "motion": "rotor"}
+    setup = prepare_export(swarmrig.load_scenario({"world": world, "fleet": fleet}), tmp_path)
+    far, near = [(x, 0) for x in [*range(6), *range(6, -1, -1)]], [(3, 1), (3, 0), (3, 1)]
+    paths = {name: [State(cell, "E") for cell in cells] for name, cells in (("uav1", far), ("uav2", near))}
+    export_plan(setup, paths, {"uav1": [State((6, 0), "E")], "uav2": [State((3, 0), "S")]}, "qgc", tmp_path)
+    assert np.abs(Field().metres(route_in(tmp_path / "uav2.plan")) - (60, 0)).sum(axis=1).min() < 0.1
+
+
 def test_a_long_survey_keeps_only_the_ends_of_its_rows(tmp_path):
     world = {"origin": [47, 8], "areas": [[x, 0] for x in range(800)], "size": [800, 2], "no_fly": []}
     scenario = swarmrig.load_scenario({"world": world, "fleet": {"vehicles": [[0, 0, "E"]], "motion": "rotor"}})
     setup = prepare_export(scenario, tmp_path)
-    export_plan(setup, {"uav1": [State((x, 0), "E") for x in [*range(799), *range(799, -1, -1)]]}, "qgc", tmp_path)
+    paths = {"uav1": [State((x, 0), "E") for x in [*range(799), *range(799, -1, -1)]]}
+    export_plan(setup, paths, paths, "qgc", tmp_path)
     east = Field().metres(route_in(tmp_path / "uav1.plan"))[:, 0]
     assert east == pytest.approx([0, 0, 799 * 20, 0, 0], abs=0.1)
 

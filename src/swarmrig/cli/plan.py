@@ -81,7 +81,7 @@ def command(
         if export and out and (made.left or made.stranded):
             print("nothing was exported, since the plan is incomplete")
         elif export and out:
-            print(*export_plan(setup, made.paths, export, out), sep="\n")
+            print(*export_plan(setup, made.paths, made.routes, export, out), sep="\n")
     raise typer.Exit(1 if made.left or made.stranded else 0)
 
 

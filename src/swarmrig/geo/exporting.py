@@ -13,13 +13,20 @@ import shapely
 from swarmrig.errors import BadInput, RigFailure
 from swarmrig.geo.features import all_zones, earth_of, flight_geojson
 from swarmrig.geo.fence_budget import fitted, points_in
-from swarmrig.geo.flight_plans import USUAL_MISSION_ITEMS, FlightPlan, airframes_of, flights, survey_stops, track_stops
+from swarmrig.geo.flight_plans import (
+    USUAL_MISSION_ITEMS,
+    ByVehicle,
+    FlightPlan,
+    airframes_of,
+    flights,
+    survey_stops,
+    track_stops,
+)
 from swarmrig.geo.legs import Sky, Stop
 from swarmrig.geo.mission_items import ABOVE_SEA, ABOVE_TERRAIN, Item, MavCommand
 from swarmrig.geo.qgc_plan import plan_text
 from swarmrig.geo.wpl import fence_items, wpl_text
 from swarmrig.navigation.earth import EarthGrid
-from swarmrig.navigation.grid import State
 from swarmrig.navigation.pads import Place
 from swarmrig.recording.mcap_file import claim_folder
 from swarmrig.scenario import zone_cells
@@ -62,13 +69,13 @@ def prepare_export(scenario: Scenario, out: Path | None) -> Setup:
         ) from None
 
 
-def export_plan(setup: Setup, paths: Mapping[str, Sequence[State]], kind: ExportFormat, out: Path) -> list[str]:
-    """Write a mission for each of a plan's `paths`, and return the lines that say what was written."""
+def export_plan(setup: Setup, paths: ByVehicle, routes: ByVehicle, kind: ExportFormat, out: Path) -> list[str]:
+    """Write a mission for each of a plan's `paths` and `routes`, and return the lines that say what was written."""
     for name, path in paths.items():
         if path[-1].cell != path[0].cell:
             raise BadInput(f"{setup.scenario.source}: {name} has no way home, so nothing was exported")
     export = _Export(setup)
-    stops, visits, moved_m = survey_stops(setup, export.grid, export.sky, paths)
+    stops, visits, moved_m = survey_stops(setup, export.grid, export.sky, paths, routes)
     moved = (
         f"To keep clear of zones, {counted(len(moved_m), 'waypoint')} moved by up to {max(moved_m, default=0):.1f} m."
     )

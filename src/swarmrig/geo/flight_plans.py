@@ -70,19 +70,23 @@ def airframes_of(setup: Setup) -> list[Airframe]:
     return [vehicle.airframe or stand_in(vehicle.motion, speed_mps) for vehicle in setup.mission.fleet]
 
 
+ByVehicle = Mapping[str, Sequence[State]]
+
+
 def survey_stops(
-    setup: Setup, grid: EarthGrid, sky: Sky, paths: Mapping[str, Sequence[State]]
+    setup: Setup, grid: EarthGrid, sky: Sky, paths: ByVehicle, routes: ByVehicle
 ) -> tuple[dict[str, list[Stop]], dict[str, list[Place]], list[float]]:
     """Each path's stops and visits, and by how much each waypoint that lies too near a zone was moved.
 
-    An area that came from waypoints is flown to at those very places, off its cell's middle.
+    A vehicle stops at the areas of its own route. One that came from waypoints is flown to at those very places.
     """
     mission, exact, moved_m = setup.mission, defaultdict(list), []
     for place in (setup.scenario.site or SiteTable()).waypoints:
         exact[grid.cell_at(place)].append(tuple((grid.to_cells(place) * grid.cell_m).tolist()))
-    waiting, stops, visits = set(mission.areas), defaultdict(list), defaultdict(list)
+    stops, visits = defaultdict(list), defaultdict(list)
     for vehicle, frame in zip(mission.fleet, airframes_of(setup), strict=True):
         cells = [state.cell for state in paths.get(vehicle.name, ())]
+        waiting = {stop.cell for stop in routes.get(vehicle.name, ())}
         steps = [(x - from_x, y - from_y) for (from_x, from_y), (x, y) in pairwise(cells)]
         turns = {index for index, (before, after) in enumerate(pairwise(steps), 1) if before != after}
         for index, cell in enumerate(cells):
