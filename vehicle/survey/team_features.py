@@ -15,7 +15,7 @@ from swarmrig.navigation.grid import HEADING_NUMBER, MEAN_MOVE, Cell, moves_betw
 from swarmrig.navigation.open_sky import bearing, open_sky
 from swarmrig.vehicle.survey.crew import Crew
 
-WORKING_FEATURES = ("planned", "detour", "late_detour", "foreign", "neighbours", "strangers", "alone", "relief")
+WORKING_FEATURES = ("planned", "detour", "late_detour", "foreign", "neighbours", "strangers", "relief")
 """Those of a vehicle that has areas of its own left."""
 HELPING_FEATURES = (
     "distance",
@@ -100,7 +100,7 @@ class Situation:
                 detour = min(self._length([area, *rest]), self._length([area, *rest[::-1]])) - self._own_length
             detour, load = min(detour / unit, _FAR), min(self._own_length / unit / _TOUR_STOPS, 1.5)
             working: tuple[float, ...] = area == self._own[0], detour, detour * load, is_foreign
-            working += owner in self._crew.members, is_unheard, is_foreign and not peers.latest, lead
+            working += owner in self._crew.members, is_unheard, lead
             return *working, *[0.0] * len(HELPING_FEATURES)
         age = 0.0 if owner is None or is_unheard else peers.age(owner) / self._pace
         ground, cell = self._briefing.mission.ground, self._here.cell

@@ -174,7 +174,8 @@ class TeamQ(TourFlyer):
         return move
 
     def _choose(self, here: Observation, own: list[Cell]) -> Cell | None:
-        if own and (self._is_thrifty or not self.trader.crew.can_trade):  # no owner would hear of a visit in time
+        would_be_heard = self.trader.crew.can_trade and (self.peers.latest or not self.shares.has_sectors)
+        if own and (self._is_thrifty or not would_be_heard):  # an owner must hear of a visit in time to gain by it
             return own[0]
         if not own and self._is_patient and self.returns.is_calling:
             return None
