@@ -117,3 +117,24 @@ def test_the_ground_plans_every_area_for_a_large_fleet_that_it_hears():
     }
     setup = swarmrig.prepare(swarmrig.load_scenario("standard", keys))
     assert ticks("hybrid", keys, seeds=1) <= 1.2 * plan(setup.mission, setup.starts).makespan
+
+
+def test_a_drift_that_began_like_a_late_move_is_seen_to_end():
+    fleet = {"vehicles": [[11, 1, "E"]], "motion": "rotor", "return_home": True}
+    scenario = {"max_ticks": 40, "world": {"size": [20, 20], "areas": [[12, 9]], "no_fly": []}, "fleet": fleet}
+    for offset in ("[0,1]", "[0,-1]"):
+        assert swarmrig.run(scenario, faults=[f"drift:uav1@10-11,offset={offset}"]).outcome == "complete"
+
+
+def test_silent_aeroplanes_wait_for_each_other_to_land_before_they_set_out_again():
+    areas = [[10, 6], [11, 1], [8, 6], [7, 7], [9, 1], [0, 5], [4, 3]]
+    world = {"size": [14, 14], "areas": areas, "no_fly": [[7, 6], [7, 8]], "cell_m": 100.0}
+    fleet = {"vehicles": [[0, 9, "SE"], [3, 6, "N"], [0, 9, "NW"]], "airframe": "aeroplane", "return_home": True}
+    scenario = {
+        "max_ticks": 250,
+        "tick_s": 2.0,
+        "world": world,
+        "fleet": fleet,
+        "wind": {"speed_mps": 4, "gust_mps": 2},
+    }
+    assert swarmrig.run(scenario, {"radio.loss": 1}).outcome == "complete"

@@ -74,7 +74,9 @@ class Locator:
     def _allow_for_jump(self, jump: Cell, may_have_held: bool) -> None:
         """Either the error has changed, or the move was not flown as asked, as when it came too late."""
         drifted = [(x + jump[0], y + jump[1]) for x, y in self._errors]
-        self._errors = list(dict.fromkeys(self._errors + drifted if may_have_held else drifted + self._errors))
+        ended = [_NONE] if _NONE in drifted else []  # a jump that undoes an earlier one is no coincidence
+        others = self._errors + drifted if may_have_held else drifted + self._errors
+        self._errors = list(dict.fromkeys(ended + others))
         self._doubted.clear()
 
     def _strike_out(self, observation: Observation) -> None:

@@ -5,10 +5,19 @@ import math
 from swarmrig.api.agent import Observation
 from swarmrig.api.briefing import Briefing
 from swarmrig.messaging.gossip import Gossip
+from swarmrig.navigation.flight_cost import landing_cost
 from swarmrig.navigation.grid import Cell, Heading, Pose, State, after
 from swarmrig.vehicle.survey.routes import muster_ticks
 
 _NEARBY_CELLS = 12  # how far from a ground station in a no-fly zone a place to hover is looked for
+
+
+def _homing_ticks(briefing: Briefing) -> float:
+    mission, own = briefing.mission, briefing.mission.fleet[briefing.mission.node_number[briefing.name]]
+    if not mission.return_home or own.endurance_ticks:  # such a battery runs down at home too
+        return 0.0
+    landing_s = landing_cost(own.airframe, own.level_m, mission.wind).seconds if own.airframe else 0.0
+    return max(mission.size) * briefing.ticks_per_cell + landing_s / briefing.tick_s
 
 
 class ReturnPolicy:
@@ -24,7 +33,9 @@ class ReturnPolicy:
         self.doing: str | None = None
         self.destination: Cell | None = None
         """Where the last move that it gave leads."""
-        self._patience = sum(self._mission.size) * briefing.ticks_per_cell + briefing.takeoff_ticks
+        self.homing_ticks = _homing_ticks(briefing)
+        """What it gives its teammates to get home before it sets out again, as all must be there together."""
+        self._patience = sum(self._mission.size) * briefing.ticks_per_cell + briefing.takeoff_ticks + self.homing_ticks
         self._contact_tick = self._called_tick = self._busy_tick = self._visit_tick = 0.0
         self._calling_since: int | None = None
         self._waited = 0

@@ -45,7 +45,7 @@ class Surveyor(Agent):
     def is_stalled(self) -> bool:
         """Whether nothing has been visited for so long that no teammate's word should be trusted."""
         flight_ticks = _STALL_SPACINGS * self.chart.spacing * self.briefing.ticks_per_cell + self.briefing.takeoff_ticks
-        return self.quiet_ticks > flight_ticks + 2 * self.peers.timeout
+        return self.quiet_ticks > flight_ticks + 2 * self.peers.timeout + self.returns.homing_ticks
 
     def steer(self, here: Observation) -> Heading | None:
         """This tick's move. `here` is the observation, with any drift taken out."""

@@ -44,8 +44,7 @@ class TeamQ(TourFlyer):
         if mission.return_home:
             self.gossip.post(briefing.home, HOMES)
         self._is_thrifty = mission.objective == "distance"
-        self._is_patient = self._is_thrifty or mission.return_home or mission.complete_when == "reported"
-        """Whether a flight to an area that is probably visited already has a price."""
+        self._must_come_back = mission.return_home or mission.complete_when == "reported"
         self._own: list[Cell] = []
         """What is left of its share, in the order of flight."""
         self._own_from: object = None
@@ -177,10 +176,12 @@ class TeamQ(TourFlyer):
         would_be_heard = self.trader.crew.can_trade and (self.peers.latest or not self.shares.has_sectors)
         if own and (self._is_thrifty or not would_be_heard):  # an owner must hear of a visit in time to gain by it
             return own[0]
-        if not own and self._is_patient and self.returns.is_calling:
+        # Whether a flight to an area that is probably visited already has a price.
+        is_patient = self._must_come_back or self._may_hold(here)
+        if not own and is_patient and self.returns.is_calling:
             return None
         situation = Situation(self.briefing, self.gossip, self.trader.crew, here, own, self.wanted_areas(here))
-        areas = situation.overdue(self._goal) if self._is_patient and not own else situation.choices(self._goal)
+        areas = situation.overdue(self._goal) if is_patient and not own else situation.choices(self._goal)
         areas = [area for area in dict.fromkeys(areas) if self._is_in_reach(here, area)]
         if len(areas) < 2:
             return next(iter(areas), None)
