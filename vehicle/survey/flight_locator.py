@@ -21,7 +21,8 @@ class FlightLocator(Locator):
             self._chart.visit(cell)
         if not self._briefing.fix_can_drift:
             return super().correct(observation)
-        known = self._briefing.home if observation.tick == 1 else observation.on_area and observation.passed[-1]
+        is_on_pad = observation.tick == 1 or self._has_run_out_to_pad(last, observation)
+        known = self._briefing.home if is_on_pad else observation.on_area and observation.passed[-1]
         if known:
             self._errors = [(x - known[0], y - known[1])]
         elif last is None or observation.tick > last.tick + 1:  # anything may have happened meanwhile
@@ -51,6 +52,11 @@ class FlightLocator(Locator):
         if self._briefing.mission.return_home and self._chart.area_count:
             self._unsure_from = tick
 
+    def _has_run_out_to_pad(self, last: Observation | None, now: Observation) -> bool:
+        """An aeroplane stops only by landing, which it does at home. Its run on the ground is no jump."""
+        frame = self._briefing.airframe
+        return bool(frame and frame.has_wings and last and any(last.velocity_mps) and not any(now.velocity_mps))
+
     def _jump(self, last: Observation, now: Observation) -> Cell:
         """Beyond what its acceleration could explain."""
         frame, tick_s, cell_m = self._briefing.airframe, self._briefing.tick_s, self._briefing.mission.cell_m
@@ -61,8 +67,7 @@ class FlightLocator(Locator):
             - (now.velocity_mps[axis] + last.velocity_mps[axis]) * tick_s / 2
             for axis in (0, 1)
         )
-        has_landed = any(last.velocity_mps) and not any(now.velocity_mps)
-        if has_landed or max(abs(east), abs(north)) <= frame.accel_mps2 * tick_s * tick_s / 4:
+        if max(abs(east), abs(north)) <= frame.accel_mps2 * tick_s * tick_s / 4:
             return 0, 0
         return round(east / cell_m), round(north / cell_m)
 
