@@ -59,14 +59,21 @@ def test_a_survey_outlives_a_drifting_fix_and_a_restart():
     assert swarmrig.run(survey("quadcopter", "greedy", vehicles=1), faults=faults).outcome == "complete"
 
 
-@pytest.mark.parametrize("airframe", ["quadcopter", "aeroplane"])
-def test_a_drift_may_end_just_as_a_vehicle_touches_down(airframe):
-    world = {"size": [14, 14], "areas": [[4, 4]], "no_fly": [], "cell_m": 100 if airframe == "aeroplane" else 20}
-    fleet = {"vehicles": [[6, 4, "W"], [13, 13, "SW"]], "airframe": airframe, "return_home": True, "level_m": [20, 120]}
-    scenario = {"max_ticks": 250, "tick_s": 2.0, "world": world, "fleet": fleet}
-    swarmrig.run(scenario, watchers=[track := Track()])
+@pytest.mark.parametrize(
+    ("airframe", "cell_m", "vehicles"),
+    [
+        ("quadcopter", 20, [[8, 1, "SE"], [1, 13, "NW"], [10, 4, "NE"]]),
+        ("aeroplane", 100, [[6, 4, "W"], [13, 13, "SW"]]),
+    ],
+)
+def test_a_drift_may_end_just_as_a_vehicle_touches_down(airframe, cell_m, vehicles):
+    world = {"size": [14, 14], "areas": [[4, 4]], "no_fly": [], "cell_m": cell_m}
+    fleet = {"vehicles": vehicles, "airframe": airframe, "return_home": True}
+    scenario = {"max_ticks": 200, "tick_s": 2.0, "world": world, "fleet": fleet}
+    calm = swarmrig.run(scenario, watchers=[track := Track()])
     down = int(np.flatnonzero(track.of(0)[:, 2] > 0)[-1]) + 2
-    assert swarmrig.run(scenario, faults=[f"drift:uav1@{down - 1}-{down},offset=[0,2]"]).outcome == "complete"
+    assert down < calm.ticks
+    assert swarmrig.run(scenario, faults=[f"drift:uav1@{down - 1}-{down},offset=[0,2]"]).ticks == calm.ticks
 
 
 def test_a_hexagon_forms_on_quadcopters():
