@@ -15,6 +15,7 @@ _WARINESS = 1.5  # each false alarm raises that by this factor, as on a radio wh
 _RELAY_TICKS, _RELAY_SHARE = 2, 0.5  # how late and how surely a teammate passes on what it hears
 _MARGIN_CELLS, _STRAY_PER_CELL = 1.5, 0.1  # how far off a predicted position may be
 _LINGER_CELLS = 4  # after its last stop, nobody can tell where a teammate is for longer than this takes
+_CROWD, _CROWD_STRIDE = 24, 3
 
 
 def hears_all_in_range(briefing: Briefing) -> bool:
@@ -39,8 +40,8 @@ class Silences:
     def __init__(self, briefing: Briefing, peers: Peers, course_of: Callable[[int], Sequence[Cell]]) -> None:
         self._briefing, self._peers, self._course_of = briefing, peers, course_of
         self._can_tell = hears_all_in_range(briefing)
-        self._stride = max(int(briefing.ticks_per_cell), 1)
-        """A slow vehicle loses little by looking once in each cell of flight."""
+        self._stride = max(int(briefing.ticks_per_cell), _CROWD_STRIDE if len(briefing.mission.fleet) > _CROWD else 1)
+        """A slow vehicle loses little by looking once in each cell of flight, and in a crowd news comes less often."""
         self._frames = _FRAMES_MISSED * self._stride
         self._watches: dict[int, _Watch] = {}
         self._relays: tuple[int, list[Cell]] = 0, []
