@@ -8,6 +8,7 @@ from statistics import fmean
 
 import swarmrig
 
+MOST_AREAS = 20_000  # that a scenario takes
 KILL = {"kind": "kill", "node": "uav1", "at": 10}
 RADIOS = {
     "perfect": {"radio.range_m": math.inf, "radio.loss": 0},
@@ -23,7 +24,7 @@ def scaled(times):
     side = round(30 * times**0.5)
     return {
         "world.size": [side, side],
-        "world.areas": 26 * times,
+        "world.areas": min(26 * times, MOST_AREAS),
         "world.no_fly": 50 * times,
         "fleet.vehicles": 5 * times,
     }

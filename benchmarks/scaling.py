@@ -1,8 +1,9 @@
 """How cost grows with the mission, and how soon input past a limit is refused.
 
-Each world has ten times the cells, areas, no-fly cells and vehicles of the one before, so the density stays the same. A
-figure is the processor time of a whole run in `inproc`, cut off at 50 ticks. The memory is the process's peak, which
-includes the smaller worlds. A refusal is timed from the command line, with memory capped at 2 GB.
+Each world has ten times the cells, areas, no-fly cells and vehicles of the one before, so the density stays the same,
+but the largest stops at the limit of 20,000 areas. A figure is the processor time of a whole run in `inproc`, cut off
+at 50 ticks. The memory is the process's peak, which includes the smaller worlds. A refusal is timed from the command
+line, with memory capped at 2 GB.
 """
 
 import resource
@@ -59,7 +60,15 @@ def growth():
             assert all(run.outcome in ("complete", "timeout") for run in runs), runs
             visited = f"{fmean(run.areas_visited / run.areas_total for run in runs):.0%}"
             times, last = f"{seconds / last:.1f}" if last else "", seconds
-            yield f"`{strategy}`", f"{5 * scale:,}", f"{26 * scale:,}", visited, f"{seconds:.3g}", times, megabytes
+            yield (
+                f"`{strategy}`",
+                f"{5 * scale:,}",
+                f"{keys['world.areas']:,}",
+                visited,
+                f"{seconds:.3g}",
+                times,
+                megabytes,
+            )
 
 
 if __name__ == "__main__":

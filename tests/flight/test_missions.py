@@ -76,6 +76,12 @@ def test_a_drift_may_end_just_as_a_vehicle_touches_down(airframe, cell_m, vehicl
     assert swarmrig.run(scenario, faults=[f"drift:uav1@{down - 1}-{down},offset=[0,2]"]).ticks == calm.ticks
 
 
+def test_an_aeroplane_between_two_in_a_landing_stack_keeps_its_distance_from_both():
+    keys = {"fleet.airframe": "aeroplane", "fleet.start": "ground", "fleet.return_home": True, "world.cell_m": 100.0}
+    keys |= {"wind.speed_mps": 6.0, "wind.gust_mps": 3.0, "wind.from_deg": 304, "radio.range_m": 1200.0}
+    assert swarmrig.run("standard", keys | {"tick_s": 2.0, "seed": 152}).least_separation_m > 4.6
+
+
 def test_a_hexagon_forms_on_quadcopters():
     summary = swarmrig.run("hexagon", {"fleet.airframe": "quadcopter", "wind": WIND})
     assert (summary.outcome, summary.collisions, summary.near_misses) == ("complete", 0, 0)

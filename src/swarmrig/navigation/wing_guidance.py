@@ -73,7 +73,7 @@ def keep_wing_inside(own: Aircraft, frame: Airframe, site: FlightMap, dt_s: floa
     """Choose its climb, within the heights that others leave it. The ground comes first."""
     aim = own.aim_up
     if own.keeps_level:
-        aim = clamp(aim, own.lowest, own.highest) if own.lowest <= own.highest else (own.lowest + own.highest) / 2
+        aim = clamp(aim, own.lowest, own.highest)  # between two it spares the lower, as the upper can always climb
         floor = height_m(site, site.wing_floor, own.east, own.north) + min(_SAFE_HEIGHT_M, own.level_m)
         if own.phase == FLYING and own.up > floor - frame.descent_mps:
             aim = max(aim, floor)
