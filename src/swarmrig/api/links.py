@@ -1,8 +1,7 @@
 """Predicts a link from the radio's figures and the terrain, with the channel's own formulas and none of its draws."""
 
 import math
-from functools import cached_property, lru_cache
-from statistics import NormalDist
+from functools import cache, cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,6 @@ from swarmrig.navigation.propagation import BLOCKED_DB, Landscape, LinkBudget
 
 DEPENDABLE = 0.8
 """The share of frames that must be strong enough for a link to hold."""
-_SHADOWS = np.array([NormalDist().inv_cdf((n + 0.5) / 64) for n in range(64)])  # equally likely, in deviations
 _FARTHEST_M = 1e7
 
 
@@ -91,6 +89,14 @@ def open_signal_dbm(budget: LinkBudget, metres: Any, height_a_m: Any, height_b_m
     return budget.tx_dbm + with_ground * budget.ground_gain_db - loss_db
 
 
+@cache
+def _shadows() -> Floats:
+    """Equally likely, in deviations."""
+    from statistics import NormalDist  # half a megabyte, which most boards never need
+
+    return np.array([NormalDist().inv_cdf((n + 0.5) / 64) for n in range(64)])
+
+
 def chance(budget: LinkBudget, metres: Floats, signal_dbm: Floats, with_ground: bool) -> Floats:
     """That a frame is strong enough on a link of this length and mean power."""
     share: Any = 1.0 * (metres <= (budget.ground_range_m if with_ground else budget.range_m) + 1e-9)
@@ -99,7 +105,7 @@ def chance(budget: LinkBudget, metres: Floats, signal_dbm: Floats, with_ground: 
         share = share * np.interp(metres, distances, delivered, right=0)
     if not budget.has_power:
         return np.asarray(share)
-    shadows_db = budget.shadowing_db * _SHADOWS if budget.shadowing_db else np.zeros(1)
+    shadows_db = budget.shadowing_db * _shadows() if budget.shadowing_db else np.zeros(1)
     margins = np.clip(signal_dbm - budget.sensitivity_dbm, -300, 300)[..., None] + shadows_db
     strong = np.exp(-(10 ** (-margins / 10))) if budget.rayleigh else margins >= 0
     return np.round(share * strong.mean(axis=-1), 6)

@@ -4,8 +4,9 @@ A fixed-wing flies the rotor's distance plus something for its turns. Far from t
 one small table of it, found by the navigator's own search, serves for any distance.
 """
 
-from array import array
+from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -45,13 +46,13 @@ def open_sky_legs(motion: Motion, offsets: NDArray[np.int64]) -> NDArray[np.floa
     lengths = (longer + (DIAGONAL - 1) * diagonal)[..., None]
     if motion == "rotor":
         return np.broadcast_to(lengths, (*offsets.shape[:-1], 8, 8))
-    return lengths + _all_extras()[turn_table_places(offsets)]
+    return lengths + np.moveaxis(_by_arrival(), 0, 2)[turn_table_places(offsets)]
 
 
 def turn_table() -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     """For each near offset, what a fixed-wing's turns add from each heading, and the offset's bearing."""
     span = range(-_REACH, _REACH + 1)
-    return np.reshape(_extras(None), (-1, 8)), np.array([bearing((0, 0), (dx, dy)) for dy in span for dx in span])
+    return _by_arrival().min(axis=0), np.array([bearing((0, 0), (dx, dy)) for dy in span for dx in span])
 
 
 def turn_table_places(offsets: NDArray[np.int64]) -> NDArray[np.int64]:
@@ -70,19 +71,22 @@ def bearing(cell: Cell, goal: Cell) -> int:
 
 
 @cache
-def _extras(arrive: int | None) -> "array[float]":
-    return array("d", (_all_extras().min(axis=2) if arrive is None else _all_extras()[..., arrive]).tobytes())
+def _extras(arrive: int | None) -> Sequence[float]:
+    """A view, which indexes faster than an array and takes no memory of a board's."""
+    table: Any = _by_arrival().min(axis=0) if arrive is None else _by_arrival()[arrive]
+    return table.ravel().data
 
 
 @cache
-def _all_extras() -> NDArray[np.float64]:
-    """[offset, heading at the start, heading on arrival]. Two are searched for, and turned for the rest."""
+def _by_arrival() -> NDArray[np.float64]:
+    """[heading on arrival, offset, heading at the start]. Two are searched for, and turned for the rest."""
     sky = Airspace((1, 1), _REACH + _TURNING_ROOM, "strict", frozenset())
-    away, tables = np.abs(np.arange(-_REACH, _REACH + 1)), []
+    away, tables = np.abs(np.arange(-_REACH, _REACH + 1)), np.empty((8, _SIDE, _SIDE, 8))
     direct = np.maximum.outer(away, away) + (DIAGONAL - 1) * np.minimum.outer(away, away)
     for arrive in (0, 1):
         field = np.frombuffer(DistanceField(sky, "fixed-wing", (0, 0), [arrive], sky.width).distances)
         near = field.reshape(sky.height, sky.width, 8)[_TURNING_ROOM:-_TURNING_ROOM, _TURNING_ROOM:-_TURNING_ROOM]
-        tables.append(near[::-1, ::-1] - direct[..., None])
-    turned = [np.roll(np.rot90(table, turn), 2 * turn, axis=2) for turn in range(4) for table in tables]
-    return np.stack(turned, axis=-1).reshape(-1, 8, 8)
+        tables[arrive] = near[::-1, ::-1] - direct[..., None]
+    for arrive in range(2, 8):
+        tables[arrive] = np.roll(np.rot90(tables[arrive - 2]), 2, axis=2)
+    return tables.reshape(8, -1, 8)
