@@ -4,9 +4,10 @@ import math
 import tomllib
 from collections.abc import Mapping, Sequence
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
+from swarmrig import configs
 from swarmrig.api.briefing import Briefing
 from swarmrig.errors import BadInput, suggest
 
@@ -43,7 +44,7 @@ def weights_for(briefing: Briefing, strategy: str, features: Sequence[str]) -> t
 
 @cache
 def shipped(strategy: str) -> Mapping[str, Any]:
-    return tomllib.loads((files("swarmrig.configs") / "weights" / f"{strategy}.toml").read_text(encoding="utf-8"))
+    return tomllib.loads((Path(configs.__file__).parent / "weights" / f"{strategy}.toml").read_text(encoding="utf-8"))
 
 
 def _learners(table: Any, strategy: str) -> Sequence[Mapping[str, Any]]:
