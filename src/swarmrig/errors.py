@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from difflib import get_close_matches
 
 
 class BadInput(ValueError):
@@ -35,6 +34,8 @@ def blaming(place: str) -> Iterator[None]:
 
 def suggest(word: str, accepted: Iterable[str]) -> str:
     """The end of a message about an unknown word: its likely meaning, or else what is accepted."""
+    from difflib import get_close_matches  # a board that meets no mistake need not hold it
+
     words = list(accepted)
     if close := get_close_matches(word.lower(), words, n=1):
         return f"did you mean {close[0]}?"
