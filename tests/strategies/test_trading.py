@@ -107,6 +107,10 @@ def test_on_a_star_a_teammate_out_of_the_grounds_range_is_not_taken_for_lost():
     assert ticks("hybrid", {"radio.topology": "star"}, seeds=6) < ticks("sectors", {}, seeds=6)
 
 
+def test_heavy_loss_is_not_taken_for_lost_teammates():
+    assert ticks("hybrid", {"radio.loss": 0.8}, seeds=12) < 1.05 * ticks("sectors", {}, seeds=12)
+
+
 def test_the_ground_plans_every_area_for_a_large_fleet_that_it_hears():
     keys = {
         "world.size": [60, 60],

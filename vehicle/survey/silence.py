@@ -10,8 +10,10 @@ from swarmrig.messaging.peers import Peers
 from swarmrig.navigation.grid import Cell
 
 # These were chosen on seeds 1,001 to 1,120 of the standard world.
-_FRAMES_MISSED = 2.3
-_WARINESS = 1.5  # each false alarm raises that by this factor, as on a radio where range says little
+_SURENESS = 4.0
+"""Times the usual gap less half a tick: the frames that a live teammate misses in a row once in 50 times or so."""
+_FEARED_GAP = 1.0  # added until the gaps are known, since early silences may only mean heavy loss
+_WARINESS = 1.5  # each false alarm raises the sureness by this factor, as on a radio where range says little
 _RELAY_TICKS, _RELAY_SHARE = 2, 0.5  # how late and how surely a teammate passes on what it hears
 _MARGIN_CELLS, _STRAY_PER_CELL = 1.5, 0.1  # how far off a predicted position may be
 _LINGER_CELLS = 4  # after its last stop, nobody can tell where a teammate is for longer than this takes
@@ -42,7 +44,7 @@ class Silences:
         self._can_tell = hears_all_in_range(briefing)
         self._stride = max(int(briefing.ticks_per_cell), _CROWD_STRIDE if len(briefing.mission.fleet) > _CROWD else 1)
         """A slow vehicle loses little by looking once in each cell of flight, and in a crowd news comes less often."""
-        self._frames = _FRAMES_MISSED * self._stride
+        self._sureness = _SURENESS * self._stride
         self._watches: dict[int, _Watch] = {}
         self._relays: tuple[int, list[Cell]] = 0, []
 
@@ -54,13 +56,13 @@ class Silences:
         if (age := peers.now - seen.tick - 2 * briefing.latency_ticks) < 2 or not self._can_tell:
             return False
         if (watch := self._watches.get(node)) is None or watch.heard_at != seen.tick:
-            self._frames *= _WARINESS if watch and watch.is_lost else 1
+            self._sureness *= _WARINESS if watch and watch.is_lost else 1
             watch = self._watches[node] = _Watch(seen.tick, self._course_of(node))
         if not (watch.is_over or watch.is_lost or age % self._stride):
             cell, _, spare_ticks = peers.predict(node, watch.course)
             watch.missed += self._stride * self._audibility(cell, age)
             watch.is_over = bool(watch.course) and spare_ticks > _LINGER_CELLS * briefing.ticks_per_cell
-            watch.is_lost = watch.missed >= self._frames * peers.gap_ticks
+            watch.is_lost = watch.missed >= self._sureness * (peers.gap_ticks + _FEARED_GAP * peers.gaps_unknown - 0.5)
         return watch.is_lost
 
     def _audibility(self, cell: Cell, age: int) -> float:

@@ -39,6 +39,8 @@ class Peers:
         """The longest distance over which a frame has been heard."""
         self.gap_ticks = gap_ticks
         """The running mean of the time between two frames from one neighbour. Loss and scarce airtime both raise it."""
+        self.gaps_unknown = 1.0
+        """The share of that mean which is still its first guess."""
         self._fleet, self._latency = mission.fleet, briefing.latency_ticks
         self._briefing, self._paces = briefing, {self.ground: (1.0, 0)}
         self._recharges = mission.recharges
@@ -83,6 +85,7 @@ class Peers:
         now, latest, news = self.now, self.latest, []
         if gap := now - self._heard_at.get(sender, now):
             self.gap_ticks += (min(gap, 4 * self.gap_ticks) - self.gap_ticks) / 16  # longer gaps are absences
+            self.gaps_unknown *= 15 / 16
         self._heard_at[sender] = now
         for sighting in sightings:
             node = sighting[0]
