@@ -51,7 +51,7 @@ class Silences:
     def is_lost(self, node: int) -> bool:
         """That stands until there is newer news of it."""
         peers, briefing, seen = self._peers, self._briefing, self._peers.latest[node]
-        if peers.now > (briefing.mission.fleet[node].endurance_ticks or math.inf) and not briefing.mission.recharges:
+        if briefing.mission.is_flat(node, peers.now):
             return True
         if (age := peers.now - seen.tick - 2 * briefing.latency_ticks) < 2 or not self._can_tell:
             return False

@@ -1,5 +1,6 @@
 """What every node is told before the flight. It holds no vehicle's position, no fault and no seed."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -95,6 +96,10 @@ class Mission:
     @cached_property
     def stationary_numbers(self) -> frozenset[int]:
         return frozenset(number for number, vehicle in enumerate(self.fleet) if vehicle.stationary)
+
+    def is_flat(self, node: int, tick: int) -> bool:
+        """Whether a vehicle is past its `endurance_ticks` for good."""
+        return not self.recharges and tick > (self.fleet[node].endurance_ticks or math.inf)
 
     def height_m(self, node: int) -> float:
         """How high a node on the grid counts as being."""

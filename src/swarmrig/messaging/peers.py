@@ -43,7 +43,6 @@ class Peers:
         """The share of that mean which is still its first guess."""
         self._fleet, self._latency = mission.fleet, briefing.latency_ticks
         self._briefing, self._paces = briefing, {self.ground: (1.0, 0)}
-        self._recharges = mission.recharges
         self._stationary = mission.stationary_numbers
         self._heard_at: dict[int, int] = {}
         self._given_up: dict[int, int] = {}
@@ -127,7 +126,7 @@ class Peers:
 
         That stands until there is newer news of it.
         """
-        if node != self.ground and not self._recharges and self.now > (self._fleet[node].endurance_ticks or math.inf):
+        if node != self.ground and self._briefing.mission.is_flat(node, self.now):
             return True
         if (sighting := self.latest.get(node)) is None or self.now - sighting.tick <= self.timeout:
             return False

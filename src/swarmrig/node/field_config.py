@@ -147,7 +147,7 @@ class FieldConfig(NamedTuple):
 
     def is_spent(self, name: str, tick: int) -> bool:
         mission = self.briefing.mission
-        return not mission.recharges and tick > (mission.fleet[mission.node_number[name]].endurance_ticks or math.inf)
+        return mission.is_flat(mission.node_number[name], tick)
 
     def wired_to(
         self, autopilot: str | None, system_id: int | None = None, interface: str | None = None
